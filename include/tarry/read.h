@@ -1,0 +1,39 @@
+/* Evaluating arrays and reading their values. */
+#ifndef TARRY_READ_H
+#define TARRY_READ_H
+
+#include <tarry/array.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Queues the work that stores x, and returns without waiting. Nothing needs it but a benchmark, or a value
+ * that should be computed now rather than when it is read. */
+tarry_status tarry_eval(const tarry_array *x);
+
+/* The same for several arrays. Those of one shape share a kernel, and so their common work. */
+tarry_status tarry_eval_many(int count, const tarry_array *const *arrays);
+
+/* Write one element, cast to `as`, to `out`: the first, or the one at `index`, which has an entry per axis.
+ * Of a pending array they compute that element alone. They have finished writing when they return. */
+tarry_status tarry_get_scalar(const tarry_array *x, tarry_dtype as, void *out);
+tarry_status tarry_get_element(const tarry_array *x, int rank, const int64_t *index, tarry_dtype as,
+                               void *out);
+
+/* Writes all elements, cast to `as`, to `out` in row-major order, and has finished when it returns.
+ * Fails if they need more than `out_bytes`. `out` may be NULL if x is empty. */
+tarry_status tarry_to_host(const tarry_array *x, tarry_dtype as, void *out, size_t out_bytes);
+
+/* x as NumPy's str() writes it. Of an array of over 1,000 elements only the edges are computed and shown.
+ * Free the text with tarry_free_text. tarry_print writes it, and a newline, to standard output. */
+char *tarry_to_string(const tarry_array *x);
+tarry_status tarry_print(const tarry_array *x);
+
+/* Frees text that Tarry returned as `char *`. NULL does nothing. */
+void tarry_free_text(char *text);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

@@ -1,0 +1,35 @@
+/* Errors. Each thread keeps the status and message of its last failure; success clears neither. */
+#ifndef TARRY_STATUS_H
+#define TARRY_STATUS_H
+
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef int32_t tarry_status;
+enum {
+    TARRY_OK = 0,
+    TARRY_ERROR_ARGUMENT = 1, /* NULL, an unknown number, a short buffer, operands on different devices */
+    TARRY_ERROR_SHAPE = 2,    /* shapes that do not fit together, or one past the limits */
+    TARRY_ERROR_DTYPE = 3,    /* an operation or cast that the dtype does not have */
+    TARRY_ERROR_INDEX = 4,    /* an axis or index out of range */
+    TARRY_ERROR_OVERFLOW = 5, /* an integer scalar that does not fit the type it must take */
+    TARRY_ERROR_MEMORY = 6,   /* out of host or device memory */
+    TARRY_ERROR_DEVICE = 7,   /* a device that is missing, unusable or has failed */
+    TARRY_ERROR_COMPILE = 8,  /* a kernel that did not compile */
+    TARRY_ERROR_IO = 9,       /* a file that could not be opened, read or written */
+    TARRY_ERROR_FORMAT = 10   /* a file whose contents are damaged or unsupported */
+};
+
+/* The last failure's message, which names the function and the values; "" if there is none.
+ * The text belongs to the thread and lasts until its next failure. */
+const char *tarry_last_error(void);
+tarry_status tarry_last_status(void);
+void tarry_clear_error(void);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

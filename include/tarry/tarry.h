@@ -1,0 +1,25 @@
+/* Tarry, a lazy array engine. This header includes all the others.
+ *
+ * Rules that hold for every call:
+ * - A function that returns a pointer returns NULL on failure. NULL never means "omitted": a function that is
+ *   given it fails and keeps the earlier error, so a pipeline is checked once, at its end.
+ * - A failed call changes nothing.
+ * - Each returned array is the caller's to release. No function consumes an argument.
+ * - Any function may be called from any thread. Only writing to or releasing a handle while another thread
+ *   uses that same handle is the caller's fault. */
+#ifndef TARRY_H
+#define TARRY_H
+
+#include <tarry/array.h>
+#include <tarry/create.h>
+#include <tarry/device.h>
+#include <tarry/dtype.h>
+#include <tarry/elementwise.h>
+#include <tarry/inspect.h>
+#include <tarry/npy.h>
+#include <tarry/read.h>
+#include <tarry/status.h>
+#include <tarry/view.h>
+#include <tarry/write.h>
+
+#endif

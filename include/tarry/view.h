@@ -1,0 +1,57 @@
+/* Views: the same elements in another arrangement. A view copies nothing, and a view of a pending array stays
+ * pending. It is a value like any other, so writing to it leaves its parent alone.
+ * Negative axes and indices count from the end. */
+#ifndef TARRY_VIEW_H
+#define TARRY_VIEW_H
+
+#include <tarry/array.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Slice bounds are clamped as in Python, so these stand for an open end: x[2:] is (2, TARRY_END, 1) and
+ * x[::-1] is (TARRY_END, TARRY_BEGIN, -1). */
+#define TARRY_BEGIN INT64_MIN
+#define TARRY_END INT64_MAX
+
+/* `ranges` holds `count` numbers: a start, a stop and a step for each leading axis. Other axes stay whole.
+ * x[1:5, ::2] is tarry_slice(x, TARRY_DIMS(1, 5, 1, 0, TARRY_END, 2)). */
+tarry_array *tarry_slice(const tarry_array *x, int count, const int64_t *ranges);
+tarry_array *tarry_slice_axis(const tarry_array *x, int axis, int64_t start, int64_t stop, int64_t step);
+
+/* Axis i of the result is axis axes[i] of x. */
+tarry_array *tarry_permute_dims(const tarry_array *x, int rank, const int64_t *axes);
+
+/* The same elements in row-major order. One extent may be -1, and is then inferred. */
+tarry_array *tarry_reshape(const tarry_array *x, int rank, const int64_t *shape);
+tarry_array *tarry_broadcast_to(const tarry_array *x, int rank, const int64_t *shape);
+
+/* Reverses, or removes, exactly the listed axes. An axis to remove must have extent 1. */
+tarry_array *tarry_flip(const tarry_array *x, int count, const int64_t *axes);
+tarry_array *tarry_squeeze(const tarry_array *x, int count, const int64_t *axes);
+
+/* Inserts an axis of extent 1, which is axis `axis` of the result. */
+tarry_array *tarry_expand_dims(const tarry_array *x, int axis);
+
+/* Repeats x along each axis. The shorter of x's shape and `repetitions` is extended with leading ones. */
+tarry_array *tarry_tile(const tarry_array *x, int count, const int64_t *repetitions);
+
+/* Moves elements `shift` places towards the end of an axis; those that fall off come back at its start. */
+tarry_array *tarry_roll(const tarry_array *x, int64_t shift, int axis);
+
+/* Joins one or more arrays along an existing axis, or along a new one. Their dtypes promote. */
+tarry_array *tarry_concat(int count, const tarry_array *const *arrays, int axis);
+tarry_array *tarry_stack(int count, const tarry_array *const *arrays, int axis);
+
+/* Surrounds x with `fill`, a weak scalar or an array of rank 0 that is cast to x's dtype.
+ * `widths` holds `count` numbers: how many elements go before and after, for each axis of x. */
+tarry_array *tarry_pad(const tarry_array *x, int count, const int64_t *widths, const tarry_array *fill);
+
+/* Crops or pads each axis at its end, to reach a shape of x's rank. `fill` is as for tarry_pad. */
+tarry_array *tarry_fit(const tarry_array *x, int rank, const int64_t *shape, const tarry_array *fill);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

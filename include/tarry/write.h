@@ -1,0 +1,26 @@
+/* Writes. A write changes only the handle passed: other handles, views and recorded expressions keep their
+ * values. The source is read wholly before the destination is written, so they may overlap.
+ * The work is queued before the call returns. */
+#ifndef TARRY_WRITE_H
+#define TARRY_WRITE_H
+
+#include <tarry/array.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Sets all of dst to src, which is cast to dst's dtype and broadcast to its shape. */
+tarry_status tarry_copy_into(tarry_array *dst, const tarry_array *src);
+
+/* The same for the region of dst that tarry_slice(dst, count, ranges) selects. It costs the region, plus the
+ * smaller of dst and the live values that still read dst's memory. */
+tarry_status tarry_assign(tarry_array *dst, int count, const int64_t *ranges, const tarry_array *src);
+
+/* Sets x to tarry_scale(x, factor). */
+tarry_status tarry_scale_inplace(tarry_array *x, double factor);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

@@ -1,0 +1,23 @@
+/* Source text to a binary for one GPU architecture, by NVRTC, which is loaded on first use. */
+#pragma once
+
+#include <stddef.h>
+#include <tarry/status.h>
+
+/* The files of kernels/, embedded at build time and named by their paths there. Source may include them. */
+extern const int embedded_count;
+extern const char *const embedded_names[];
+extern const char *const embedded_texts[];
+
+typedef struct binary {
+    void *data; /* to be freed */
+    size_t size;
+} binary;
+
+/* Loads NVRTC: the library that TARRY_NVRTC names, else the system's. A failure says what to install. */
+tarry_status compiler_load(void);
+
+/* The binary of `source` for an architecture such as "sm_90", from the disk cache or else compiled and put
+ * there. Counts one or the other in the statistics. Trouble with the cache is never an error.
+ * Any number of threads may call this at once. */
+tarry_status compiler_build(const char *source, const char *architecture, binary *out);

@@ -1,0 +1,41 @@
+/* Recording a failure for the calling thread. */
+#pragma once
+
+#include <stddef.h>
+#include <tarry/status.h>
+
+/* Names the public function that the thread is in; messages start with it. */
+void error_enter(const char *function);
+
+/* While a public function is built on others, keeps its name on their messages. Pairs nest. */
+void error_hold(const char *function);
+void error_unhold(void);
+
+__attribute__((format(printf, 2, 3), cold)) void error_record(tarry_status status, const char *format, ...);
+
+/* Record a failure, and yield its status or NULL. */
+#define fail(status, ...) (error_record(status, __VA_ARGS__), (tarry_status)(status))
+#define fail_null(status, ...) (error_record(status, __VA_ARGS__), NULL)
+
+/* For a NULL handle: keeps the failure that produced it, or records one if there is none. */
+tarry_status error_null_handle(const char *what);
+
+/* The status of the failure just recorded, which is never TARRY_OK. */
+static inline tarry_status error_status(void) {
+    tarry_status status = tarry_last_status();
+    return status ? status : TARRY_ERROR_ARGUMENT;
+}
+
+/* A thread's error state, set aside around a callback or an attempt whose failure must not show. */
+typedef struct error_state {
+    tarry_status status;
+    int holds;
+    const char *function;
+    char message[2048];
+} error_state;
+
+void error_suspend(error_state *saved);
+void error_resume(const error_state *saved);
+
+/* malloc that records its failure. */
+__attribute__((malloc)) void *error_malloc(size_t bytes);

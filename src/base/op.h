@@ -1,0 +1,56 @@
+/* The operation table of <tarry/elementwise.h> as data, and the typing rules that follow from it. */
+#pragma once
+
+#include <tarry/elementwise.h>
+
+#include "base/dtype.h"
+
+#define OP_ROW(number, ...) OP_ROW_##number,
+enum { TARRY_OPS(OP_ROW) OP_COUNT, OP_MAX_ARITY = 3 };
+
+/* A domain is a set of kinds. */
+enum {
+    DOMAIN_TRUTH = 1 << TARRY_KIND_BOOL,
+    DOMAIN_INTEGER = 1 << TARRY_KIND_SIGNED | 1 << TARRY_KIND_UNSIGNED,
+    DOMAIN_FLOAT = 1 << TARRY_KIND_FLOAT,
+    DOMAIN_INEXACT = DOMAIN_FLOAT | 1 << TARRY_KIND_COMPLEX,
+    DOMAIN_BITS = DOMAIN_TRUTH | DOMAIN_INTEGER,
+    DOMAIN_REAL = DOMAIN_INTEGER | DOMAIN_FLOAT,
+    DOMAIN_ORDERED = DOMAIN_TRUTH | DOMAIN_REAL,
+    DOMAIN_NUMBER = DOMAIN_INTEGER | DOMAIN_INEXACT,
+    DOMAIN_ALL = DOMAIN_TRUTH | DOMAIN_NUMBER,
+    DOMAIN_OWN_BITS = 1 << 8, /* narrow floats have functions of their own */
+    DOMAIN_FLOAT_BITS = DOMAIN_FLOAT | DOMAIN_OWN_BITS,
+    DOMAIN_ALL_BITS = DOMAIN_ALL | DOMAIN_OWN_BITS
+};
+
+typedef enum op_signature {
+    SIGNATURE_SAME,
+    SIGNATURE_TEST,
+    SIGNATURE_PART,
+    SIGNATURE_JOIN,
+    SIGNATURE_CHOICE
+} op_signature;
+
+typedef struct op_traits {
+    const char *name;
+    int arity;
+    int domain;
+    op_signature signature;
+} op_traits;
+
+extern const op_traits ops[OP_COUNT];
+
+tarry_status op_check(tarry_op op);
+
+/* The dtype that `op` takes its operands in when they promote to `promoted`. Fails with DTYPE_NONE. */
+tarry_dtype op_operand_dtype(tarry_op op, tarry_dtype promoted);
+tarry_dtype op_result_dtype(tarry_op op, tarry_dtype operand);
+
+/* The dtype of the function in kernels/ that serves operands of this dtype. */
+static inline tarry_dtype op_compute_dtype(tarry_op op, tarry_dtype operand) {
+    return dtype_is_narrow(operand) && !(ops[op].domain & DOMAIN_OWN_BITS) ? TARRY_FLOAT32 : operand;
+}
+
+/* Roughly how many instructions the operation takes, in units of a few. */
+int op_cost(tarry_op op, tarry_dtype operand);

@@ -1,0 +1,31 @@
+/* The process's counters. */
+#include "base/stats.h"
+
+#include "base/error.h"
+
+static _Atomic int64_t events[TARRY_STAT_DISK_CACHE_HITS + 1];
+gauge stats_bytes;
+
+void stats_count(tarry_stat which) { events[which]++; }
+
+void gauge_add(gauge *g, int64_t bytes) {
+    int64_t now = g->now += bytes, peak = g->peak;
+    while (now > peak && !atomic_compare_exchange_weak(&g->peak, &peak, now))
+        continue;
+}
+
+int64_t tarry_stats(tarry_stat which) {
+    if (which >= 0 && which <= TARRY_STAT_DISK_CACHE_HITS)
+        return events[which];
+    if (which == TARRY_STAT_BYTES_IN_USE)
+        return stats_bytes.now;
+    if (which == TARRY_STAT_PEAK_BYTES)
+        return stats_bytes.peak;
+    error_enter(__func__);
+    error_record(TARRY_ERROR_ARGUMENT, "%d is not a counter", which);
+    return -1;
+}
+
+void tarry_reset_peak(void) { stats_bytes.peak = stats_bytes.now; }
+
+const char *tarry_version(void) { return TARRY_VERSION; }

@@ -1,0 +1,81 @@
+/* The driver table: all that Tarry asks of a GPU vendor's library, in the shape of CUDA's driver API. */
+#pragma once
+
+#include <stddef.h>
+#include <tarry/status.h>
+
+typedef struct native_context *native_context;
+typedef struct native_stream *native_stream;
+typedef struct native_event *native_event;
+typedef struct native_pool *native_pool;
+typedef struct native_module *native_module;
+typedef struct native_function *native_function;
+
+/* Results and flags on which vendors agree. */
+enum {
+    DRIVER_OK = 0,
+    DRIVER_OUT_OF_MEMORY = 2,
+    DRIVER_NOT_READY = 600,
+    DRIVER_STREAM_NON_BLOCKING = 1,
+    DRIVER_EVENT_UNTIMED = 2,
+    DRIVER_HOST_PORTABLE_MAPPED = 3
+};
+
+/* What Tarry keeps of an opened device. */
+typedef struct driver_device {
+    native_context context;
+    native_pool pool;
+    char architecture[32];
+    int multiprocessors;
+    int warp_width;
+} driver_device;
+
+/* X(member, CUDA's symbol, parameters). Each returns a driver result. */
+#define DRIVER_CALLS(X)                                                                                    \
+    X(error_text, cuGetErrorString, (int result, const char **text))                                       \
+    X(context_current, cuCtxGetCurrent, (native_context * context))                                        \
+    X(context_push, cuCtxPushCurrent_v2, (native_context context))                                         \
+    X(context_pop, cuCtxPopCurrent_v2, (native_context * context))                                         \
+    X(pool_allocate, cuMemAllocFromPoolAsync, (void **memory, size_t bytes, native_pool, native_stream))   \
+    X(pool_free, cuMemFreeAsync, (void *memory, native_stream))                                            \
+    X(pool_trim, cuMemPoolTrimTo, (native_pool, size_t keep))                                              \
+    X(host_allocate, cuMemHostAlloc, (void **memory, size_t bytes, unsigned flags))                        \
+    X(host_free, cuMemFreeHost, (void *memory))                                                            \
+    X(copy, cuMemcpyAsync, (void *to, const void *from, size_t bytes, native_stream))                      \
+    X(fill, cuMemsetD8Async, (void *to, unsigned char byte, size_t bytes, native_stream))                  \
+    X(stream_create, cuStreamCreate, (native_stream * stream, unsigned flags))                             \
+    X(stream_destroy, cuStreamDestroy_v2, (native_stream))                                                 \
+    X(stream_synchronize, cuStreamSynchronize, (native_stream))                                            \
+    X(stream_wait, cuStreamWaitEvent, (native_stream, native_event, unsigned flags))                       \
+    X(event_create, cuEventCreate, (native_event * event, unsigned flags))                                 \
+    X(event_destroy, cuEventDestroy_v2, (native_event))                                                    \
+    X(event_record, cuEventRecord, (native_event, native_stream))                                          \
+    X(event_query, cuEventQuery, (native_event))                                                           \
+    X(event_synchronize, cuEventSynchronize, (native_event))                                               \
+    X(module_load, cuModuleLoadData, (native_module * module, const void *image))                          \
+    X(module_unload, cuModuleUnload, (native_module))                                                      \
+    X(module_function, cuModuleGetFunction, (native_function * function, native_module, const char *name)) \
+    X(launch, cuLaunchKernel,                                                                              \
+      (native_function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x,               \
+       unsigned block_y, unsigned block_z, unsigned shared_bytes, native_stream, void **arguments,         \
+       void **extra))
+
+typedef struct driver {
+    const char *name; /* the prefix of its devices' names */
+    int device_count;
+    tarry_status (*open)(int ordinal, driver_device *device);
+#define DRIVER_MEMBER(member, symbol, parameters) int(*member) parameters;
+    DRIVER_CALLS(DRIVER_MEMBER)
+} driver;
+
+/* Loads CUDA's driver: the library that TARRY_CUDA_DRIVER names, else the system's. On a machine with no GPU
+ * it succeeds with no devices. It fails, with NULL, if there is a GPU that cannot be used. Needs
+ * LOCK_DEVICES. */
+const driver *cuda_load(void);
+
+/* Records a driver result as a failure to do `what`. */
+tarry_status driver_fail(const driver *d, int result, const char *what);
+
+static inline tarry_status driver_check(const driver *d, int result, const char *what) {
+    return result == DRIVER_OK ? TARRY_OK : driver_fail(d, result, what);
+}
