@@ -1,0 +1,59 @@
+# The test programs, and their runs:
+#   suite/  on every back end      gpu/  on every GPU back end      host/  once, with the CPU as the device
+# The back ends are `cpu`, `standin` (generated CUDA source run on the host) and `cuda` (skipped without a GPU).
+
+pkg_check_modules(criterion REQUIRED IMPORTED_TARGET criterion)
+set(caches ${CMAKE_CURRENT_BINARY_DIR}/caches)
+
+add_library(tarry_test_support OBJECT support/check.c)
+target_include_directories(tarry_test_support PUBLIC .)
+target_compile_definitions(tarry_test_support PUBLIC _GNU_SOURCE TARRY_WITH_CUDA=$<BOOL:${CUDAToolkit_FOUND}>)
+target_link_libraries(tarry_test_support PUBLIC
+  tarry::tarry PkgConfig::criterion Threads::Threads ${CMAKE_DL_LIBS} m)
+
+foreach(folder suite gpu host)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.c)
+  add_executable(test_${folder} ${sources})
+  target_link_libraries(test_${folder} PRIVATE tarry_test_support)
+endforeach()
+
+add_executable(require_gpu support/require_gpu.c)
+target_link_libraries(require_gpu PRIVATE tarry::tarry)
+
+# Tests in host/ set up their own environment, from these paths.
+target_compile_definitions(test_host PRIVATE TARRY_LIBRARY="$<TARGET_FILE:tarry>")
+if(CUDAToolkit_FOUND AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/standin/CMakeLists.txt)
+  add_subdirectory(standin)
+  add_dependencies(test_host tarry_standin_cuda tarry_standin_nvrtc)
+  target_compile_definitions(test_host PRIVATE
+    TARRY_STANDIN_CUDA="$<TARGET_FILE:tarry_standin_cuda>"
+    TARRY_STANDIN_NVRTC="$<TARGET_FILE:tarry_standin_nvrtc>"
+    TARRY_REAL_NVRTC="$<TARGET_FILE:CUDA::nvrtc>")
+  set(gpu_back_ends standin)
+endif()
+list(APPEND gpu_back_ends cuda)
+
+set(cpu_environment TARRY_DEVICE=cpu)
+set(standin_environment TARRY_DEVICE=cuda:0
+  TARRY_CUDA_DRIVER=$<TARGET_FILE:tarry_standin_cuda> TARRY_NVRTC=$<TARGET_FILE:tarry_standin_nvrtc>)
+set(cuda_launcher require_gpu)
+
+# Every run starts with an empty disk cache of its own.
+add_test(NAME empty_caches COMMAND ${CMAKE_COMMAND} -E rm -rf ${caches})
+set_tests_properties(empty_caches PROPERTIES FIXTURES_SETUP caches)
+
+function(add_runs folder)
+  foreach(back_end IN LISTS ARGN)
+    set(run ${folder}.${back_end})
+    add_test(NAME ${run} COMMAND ${${back_end}_launcher} $<TARGET_FILE:test_${folder}>)
+    set_tests_properties(${run} PROPERTIES
+      ENVIRONMENT "${${back_end}_environment};TARRY_CACHE_DIR=${caches}/${run}"
+      FIXTURES_REQUIRED caches
+      SKIP_RETURN_CODE 77
+      TIMEOUT 1200)
+  endforeach()
+endfunction()
+
+add_runs(suite cpu ${gpu_back_ends})
+add_runs(gpu ${gpu_back_ends})
+add_runs(host cpu)
