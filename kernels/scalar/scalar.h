@@ -1,0 +1,135 @@
+/* Every scalar operation and cast, in the subset that compiles as C, CUDA and HIP.
+ *
+ *     add_f32(a, b)        <name>_<type>, for each row of TARRY_OPS and each type that it computes in
+ *     CAST(f32, u8, x)     any legal cast
+ *     BITCAST(f32, u32, x)
+ *
+ * Define USES_<type> as 1 for each type that is an operand or a result, or USES_ALL. The other types'
+ * functions are left out, which saves time in the run-time compiler. */
+#pragma once
+
+#include "scalar/types.h"
+
+#include "scalar/cast.h"
+#include "scalar/narrow.h"
+
+/* A family's file is included once for each of its types, T, and undefines its parameters at its end. */
+#define TYPED(name) PASTE(name##_, T)
+
+#if USES_ALL || USES_b8
+#include "scalar/bool.h"
+#endif
+
+#if USES_ALL || USES_i8
+#define T i8
+#define WIDTH 8
+#define IS_SIGNED 1
+#include "scalar/integer.h"
+#endif
+
+#if USES_ALL || USES_i16
+#define T i16
+#define WIDTH 16
+#define IS_SIGNED 1
+#include "scalar/integer.h"
+#endif
+
+#if USES_ALL || USES_i32
+#define T i32
+#define WIDTH 32
+#define IS_SIGNED 1
+#include "scalar/integer.h"
+#endif
+
+#if USES_ALL || USES_i64
+#define T i64
+#define WIDTH 64
+#define IS_SIGNED 1
+#include "scalar/integer.h"
+#endif
+
+#if USES_ALL || USES_u8
+#define T u8
+#define WIDTH 8
+#define IS_SIGNED 0
+#include "scalar/integer.h"
+#endif
+
+#if USES_ALL || USES_u16
+#define T u16
+#define WIDTH 16
+#define IS_SIGNED 0
+#include "scalar/integer.h"
+#endif
+
+#if USES_ALL || USES_u32
+#define T u32
+#define WIDTH 32
+#define IS_SIGNED 0
+#include "scalar/integer.h"
+#endif
+
+#if USES_ALL || USES_u64
+#define T u64
+#define WIDTH 64
+#define IS_SIGNED 0
+#include "scalar/integer.h"
+#endif
+
+#if USES_ALL || USES_f16
+#define T f16
+#define WIDTH 16
+#define TOP_BITS 0x7c00
+#include "scalar/encoding.h"
+#endif
+
+#if USES_ALL || USES_bf16
+#define T bf16
+#define WIDTH 16
+#define TOP_BITS 0x7f80
+#include "scalar/encoding.h"
+#endif
+
+#if USES_ALL || USES_e4m3
+#define T e4m3
+#define WIDTH 8
+#define TOP_BITS 0x7e
+#include "scalar/encoding.h"
+#endif
+
+#if USES_ALL || USES_e5m2
+#define T e5m2
+#define WIDTH 8
+#define TOP_BITS 0x7c
+#include "scalar/encoding.h"
+#endif
+
+#if USES_ALL || USES_f32 || USES_c64
+#define T f32
+#define WIDTH 32
+#define TOP_BITS 0x7f800000
+#define COMPLEX_T c64
+#define LIBM(name) name##f
+#include "scalar/real.h"
+#endif
+
+#if USES_ALL || USES_f64 || USES_c64 || USES_c128
+#define T f64
+#define WIDTH 64
+#define TOP_BITS 0x7ff0000000000000
+#define COMPLEX_T c128
+#define LIBM(name) name
+#include "scalar/real.h"
+#endif
+
+#if USES_ALL || USES_c64 || USES_c128
+#define T c64
+#define PART_T f32
+#include "scalar/complex.h"
+
+#define T c128
+#define PART_T f64
+#include "scalar/complex.h"
+
+#include "scalar/complex_functions.h"
+#endif
