@@ -30,7 +30,7 @@
 
 #define Integer_to_Bool Real_to_Bool
 #define Integer_to_Integer Real_to_Real
-#define Integer_to_Narrow(from, to, x) to##_from_f32(f32_toward_narrow_##from(x, IS_LONG_RANGED_##to))
+#define Integer_to_Narrow(from, to, x) NARROW_FROM_INTEGER_##to(from, to, x)
 #define Integer_to_Real Real_to_Real
 #define Integer_to_Complex Real_to_Complex
 
@@ -53,8 +53,8 @@
 #define COMPLEX_FROM_REAL_c64(x) make_complex_f32((f32)(x), 0)
 #define COMPLEX_FROM_REAL_c128(x) make_complex_f64((f64)(x), 0)
 
-/* Whether a narrow float reaches past 2^24, where float32 stops holding every integer. */
-#define IS_LONG_RANGED_f16 0
-#define IS_LONG_RANGED_bf16 1
-#define IS_LONG_RANGED_e4m3 0
-#define IS_LONG_RANGED_e5m2 0
+/* float32 holds every integer up to 2^24, which is beyond the range of all narrow floats but bfloat16. */
+#define NARROW_FROM_INTEGER_f16 Bool_to_Narrow
+#define NARROW_FROM_INTEGER_bf16 Real_to_Narrow
+#define NARROW_FROM_INTEGER_e4m3 Bool_to_Narrow
+#define NARROW_FROM_INTEGER_e5m2 Bool_to_Narrow

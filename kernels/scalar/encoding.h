@@ -5,6 +5,7 @@
 
 INLINE T TYPED(where)(b8 condition, T a, T b) { return condition ? a : b; }
 
+#if USES(OP_nextafter)
 INLINE T TYPED(nextafter)(T from, T toward) {
     WORD a = BITCAST(T, WORD, from), b = BITCAST(T, WORD, toward), sign = (WORD)1 << (WIDTH - 1);
     WORD size_a = a & (sign - 1), size_b = b & (sign - 1);
@@ -13,6 +14,7 @@ INLINE T TYPED(nextafter)(T from, T toward) {
     next = a == b || (size_a | size_b) == 0 || size_b > TOP_BITS ? b : next;
     return BITCAST(WORD, T, (WORD)(size_a > TOP_BITS ? a : next));
 }
+#endif
 
 #undef WORD
 #undef TOP_BITS

@@ -32,17 +32,21 @@ INLINE T TYPED(sign)(T x) { return (T)((x > 0) - (x < 0)); }
 INLINE T TYPED(reciprocal)(T x) { return (T)(x == 1 || x == -1 ? x : 0); }
 INLINE T TYPED(bitwise_right_shift)(T a, T b) { return (T)(a >> ((WORD)b < WIDTH ? b : WIDTH - 1)); }
 
+#if USES(OP_floor_divide)
 /* Dividing by 0 or -1 may trap, and multiplying by them gives the quotients wanted. */
 INLINE T TYPED(floor_divide)(T a, T b) {
     if (b == 0 || b == -1)
         return TYPED(multiply)(a, b);
     return (T)(a / b - (a % b != 0 && (a ^ b) < 0));
 }
+#endif
 
+#if USES(OP_remainder)
 INLINE T TYPED(remainder)(T a, T b) {
     T rest = (T)(b == 0 || b == -1 ? 0 : a % b);
     return (T)(rest != 0 && (rest ^ b) < 0 ? rest + b : rest);
 }
+#endif
 #else
 #define PTX_TYPE "u" QUOTE(WIDTH)
 
@@ -54,6 +58,7 @@ INLINE T TYPED(floor_divide)(T a, T b) { return (T)(b ? a / b : 0); }
 INLINE T TYPED(remainder)(T a, T b) { return (T)(b ? a % b : 0); }
 #endif
 
+#if USES(OP_pow)
 INLINE T TYPED(pow)(T base, T exponent) {
 #if IS_SIGNED
     if (exponent < 0)
@@ -64,6 +69,7 @@ INLINE T TYPED(pow)(T base, T exponent) {
         result *= rest & 1 ? power : 1;
     return (T)result;
 }
+#endif
 
 /* From a float: truncates, saturates, and turns NaN into 0. */
 #if PTX_ARCH
@@ -89,15 +95,15 @@ INLINE T TYPED(pow)(T base, T exponent) {
 FROM_FLOAT(f32, "f")
 FROM_FLOAT(f64, "d")
 
-/* A float32 that rounds to the same narrow float as x does. Only bfloat16 is `long_ranged` enough to tell
- * this from a plain conversion. */
-INLINE f32 TYPED(f32_toward_narrow)(T x, int long_ranged) {
-    if (WIDTH <= 16 || !long_ranged)
-        return (f32)x;
-    /* Beyond 2^53, fold the bits that float64 would round away into the one above them. */
+#if USES(bf16)
+INLINE bf16 TYPED(bf16_from)(T x) {
+    if (WIDTH <= 16)
+        return bf16_from_f32((f32)x);
+    /* Beyond 2^53, round to odd: fold the bits that float64 would lose into the one above them. */
     u64 bits = (u64)x, folded = (bits | ((bits & 0x7ff) + 0x7ff)) & ~0x7ffULL;
-    return f32_rounded_to_odd(WIDTH == 64 && fabs((f64)x) >= 0x1p53 ? (f64)(T)folded : (f64)x);
+    return bf16_from_f64(WIDTH == 64 && fabs((f64)x) >= 0x1p53 ? (f64)(T)folded : (f64)x);
 }
+#endif
 
 #undef FROM_FLOAT
 #undef PTX_TYPE

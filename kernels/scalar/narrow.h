@@ -10,8 +10,9 @@ INLINE f32 f32_rounded_to_odd(f64 x) {
     return BITCAST(u32, f32, toward_zero | ((f64)nearest != x));
 }
 
-#if USES_ALL || USES_f16 || USES_e4m3 || USES_e5m2
+#define USES_FLOAT8 (USES(e4m3) || USES(e5m2))
 
+#if (USES(f16) && !PTX_ARCH) || (USES_FLOAT8 && PTX_ARCH < 890)
 typedef struct narrow_format {
     u32 width, fraction, bias; /* the first two count bits */
     u32 largest, overflow;     /* the bits of the largest finite value, and of what anything larger becomes */
@@ -43,7 +44,9 @@ INLINE f32 narrow_decode(u32 bits, narrow_format format) {
     result = magnitude > format.largest ? special : result;
     return BITCAST(u32, f32, result | (bits & sign) << (32 - format.width));
 }
+#endif
 
+#if USES(f16) || USES_FLOAT8
 #if PTX_ARCH
 INLINE f16 f16_from_f32(f32 x) {
     f16 result;
@@ -71,7 +74,7 @@ INLINE f32 f32_from_f16(f16 x) { return narrow_decode(x, f16_format()); }
 #endif
 #endif
 
-#if USES_ALL || USES_bf16
+#if USES(bf16)
 INLINE bf16 bf16_from_f32(f32 x) {
 #if PTX_ARCH >= 800
     bf16 result;
@@ -86,7 +89,7 @@ INLINE bf16 bf16_from_f64(f64 x) { return bf16_from_f32(f32_rounded_to_odd(x)); 
 INLINE f32 f32_from_bf16(bf16 x) { return BITCAST(u32, f32, (u32)x << 16); }
 #endif
 
-#if USES_ALL || USES_e4m3 || USES_e5m2
+#if USES_FLOAT8
 #if PTX_ARCH >= 890
 /* These instructions convert pairs; the low half is the one wanted. */
 INLINE e4m3 e4m3_from_f32(f32 x) {

@@ -74,17 +74,22 @@ INLINE T TYPED(minimum)(T a, T b) {
 INLINE T TYPED(maximum)(T a, T b) { return -TYPED(minimum)(-a, -b); }
 #endif
 
+#if USES(OP_logaddexp)
 INLINE T TYPED(logaddexp)(T a, T b) {
     T gap = a == b ? 0 : TYPED(abs)(a - b); /* equal infinities have no difference */
     return (a > b ? a : b) + TYPED(log1p)(TYPED(exp)(-gap));
 }
+#endif
 
+#if USES(OP_remainder)
 /* Has the sign of b. */
 INLINE T TYPED(remainder)(T a, T b) {
     T rest = LIBM(fmod)(a, b);
     return TYPED(copysign)(rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest, b);
 }
+#endif
 
+#if USES(OP_floor_divide)
 /* floor(a / b) would be one too high where the division rounds up to a whole number, as in 1 / 0.1. */
 INLINE T TYPED(floor_divide)(T a, T b) {
     T rest = LIBM(fmod)(a, b);
@@ -93,6 +98,7 @@ INLINE T TYPED(floor_divide)(T a, T b) {
     T whole = near - below > (T)0.5 ? below + 1 : below;
     return rest != rest || TYPED(isinf)(b) ? a / b : TYPED(copysign)(whole, a / b);
 }
+#endif
 
 #include "scalar/ordered.h"
 

@@ -4,9 +4,12 @@
  *     CAST(f32, u8, x)     any legal cast
  *     BITCAST(f32, u32, x)
  *
- * Define USES_<type> as 1 for each type that is an operand or a result, or USES_ALL. The other types'
- * functions are left out, which saves time in the run-time compiler. */
+ * Define USES_<type> as 1 for each type that is an operand or a result, and USES_OP_<name> for each
+ * operation; or define USES_ALL. Other types, and other operations of more than a line or two, are left out
+ * to save time in the run-time compiler. */
 #pragma once
+
+#define USES(name) (USES_ALL || USES_##name)
 
 #include "scalar/types.h"
 
@@ -16,95 +19,95 @@
 /* A family's file is included once for each of its types, T, and undefines its parameters at its end. */
 #define TYPED(name) PASTE(name##_, T)
 
-#if USES_ALL || USES_b8
+#if USES(b8)
 #include "scalar/bool.h"
 #endif
 
-#if USES_ALL || USES_i8
+#if USES(i8)
 #define T i8
 #define WIDTH 8
 #define IS_SIGNED 1
 #include "scalar/integer.h"
 #endif
 
-#if USES_ALL || USES_i16
+#if USES(i16)
 #define T i16
 #define WIDTH 16
 #define IS_SIGNED 1
 #include "scalar/integer.h"
 #endif
 
-#if USES_ALL || USES_i32
+#if USES(i32)
 #define T i32
 #define WIDTH 32
 #define IS_SIGNED 1
 #include "scalar/integer.h"
 #endif
 
-#if USES_ALL || USES_i64
+#if USES(i64)
 #define T i64
 #define WIDTH 64
 #define IS_SIGNED 1
 #include "scalar/integer.h"
 #endif
 
-#if USES_ALL || USES_u8
+#if USES(u8)
 #define T u8
 #define WIDTH 8
 #define IS_SIGNED 0
 #include "scalar/integer.h"
 #endif
 
-#if USES_ALL || USES_u16
+#if USES(u16)
 #define T u16
 #define WIDTH 16
 #define IS_SIGNED 0
 #include "scalar/integer.h"
 #endif
 
-#if USES_ALL || USES_u32
+#if USES(u32)
 #define T u32
 #define WIDTH 32
 #define IS_SIGNED 0
 #include "scalar/integer.h"
 #endif
 
-#if USES_ALL || USES_u64
+#if USES(u64)
 #define T u64
 #define WIDTH 64
 #define IS_SIGNED 0
 #include "scalar/integer.h"
 #endif
 
-#if USES_ALL || USES_f16
+#if USES(f16)
 #define T f16
 #define WIDTH 16
 #define TOP_BITS 0x7c00
 #include "scalar/encoding.h"
 #endif
 
-#if USES_ALL || USES_bf16
+#if USES(bf16)
 #define T bf16
 #define WIDTH 16
 #define TOP_BITS 0x7f80
 #include "scalar/encoding.h"
 #endif
 
-#if USES_ALL || USES_e4m3
+#if USES(e4m3)
 #define T e4m3
 #define WIDTH 8
 #define TOP_BITS 0x7e
 #include "scalar/encoding.h"
 #endif
 
-#if USES_ALL || USES_e5m2
+#if USES(e5m2)
 #define T e5m2
 #define WIDTH 8
 #define TOP_BITS 0x7c
 #include "scalar/encoding.h"
 #endif
 
-#if USES_ALL || USES_f32 || USES_c64
+#if USES(f32) || USES(c64)
 #define T f32
 #define WIDTH 32
 #define TOP_BITS 0x7f800000
@@ -113,7 +116,7 @@
 #include "scalar/real.h"
 #endif
 
-#if USES_ALL || USES_f64 || USES_c64 || USES_c128
+#if USES(f64) || USES(c64) || USES(c128)
 #define T f64
 #define WIDTH 64
 #define TOP_BITS 0x7ff0000000000000
@@ -122,7 +125,7 @@
 #include "scalar/real.h"
 #endif
 
-#if USES_ALL || USES_c64 || USES_c128
+#if USES(c64) || USES(c128)
 #define T c64
 #define PART_T f32
 #include "scalar/complex.h"
