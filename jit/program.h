@@ -84,6 +84,16 @@ static inline int64_t program_size(const program *p) { return shape_size(p->rank
 
 static inline bool access_is_memory(const program_access *a) { return a->role <= ACCESS_STORE; }
 
+const program_access *program_first_store(const program *p);
+
+/* Lists the axes along which an access moves, from its smallest stride to its largest. Returns how many. */
+int access_axis_order(const program *p, const program_access *a, int *order);
+
+/* Whether a step along `outer` takes the access to where the next step along `inner` would. */
+static inline bool access_continues(const program *p, const program_access *a, int inner, int outer) {
+    return a->strides[outer] == a->strides[inner] * p->extents[inner];
+}
+
 /* The address at the origin of the iteration space. Under a guard it may lie outside the array. */
 static inline uintptr_t access_address(const program_access *a) {
     return (uintptr_t)a->base + (uintptr_t)a->offset * (uintptr_t)dtypes[a->dtype].size;
@@ -98,5 +108,6 @@ typedef struct program_bulk {
 } program_bulk;
 bool program_as_bulk(const program *p, program_bulk *bulk);
 
-/* The bytes that the program's loads and stores cover. */
+/* The bytes that one load or store covers, and that all do. */
+int64_t access_bytes(const program *p, const program_access *a);
 int64_t program_bytes(const program *p);
