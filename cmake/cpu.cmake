@@ -1,0 +1,32 @@
+# The CPU back end's typed loops, compiled once for each vector width. src/cpu/loops.c chooses among them.
+
+set(vector_widths baseline)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$")
+  list(APPEND vector_widths avx2 avx512)
+  set(avx2_flags -mavx2 -mf16c)
+  set(avx512_flags ${avx2_flags} -mavx512f -mavx512bw -mavx512dq -mavx512vl -mprefer-vector-width=512)
+
+  # glibc has had all the vector functions since 2.35, and its -lm links them. Only GCC can be told of them.
+  if(CMAKE_C_COMPILER_ID STREQUAL GNU)
+    include(CheckLibraryExists)
+    check_library_exists(m _ZGVbN4v_erff "" TARRY_HAVE_VECTOR_MATH)
+  endif()
+endif()
+
+# The loops are optimised in every build type, since their vector forms decide the last bits of a result.
+# A sanitizer prevents those, and makes optimising slow.
+if(TARRY_SANITIZE)
+  set(loop_flags -O0 -g1)
+else()
+  set(loop_flags -O2 -g0 -ftree-vectorize $<$<C_COMPILER_ID:GNU>:-fvect-cost-model=dynamic>)
+endif()
+
+file(GLOB loop_sources CONFIGURE_DEPENDS src/cpu/loops/*.c)
+foreach(width IN LISTS vector_widths)
+  set(target tarry_loops_${width})
+  add_library(${target} OBJECT ${loop_sources})
+  target_link_libraries(${target} PRIVATE tarry_internal)
+  target_compile_definitions(${target} PRIVATE VECTORS=${width} $<$<BOOL:${TARRY_HAVE_VECTOR_MATH}>:VECTOR_MATH>)
+  target_compile_options(${target} PRIVATE ${loop_flags} ${${width}_flags} -fno-math-errno -fno-trapping-math)
+  list(APPEND tarry_extra_objects $<TARGET_OBJECTS:${target}>)
+endforeach()

@@ -1,0 +1,112 @@
+/* The thread pool. A caller works on its own job too, so no job depends on a worker being free, or existing.
+ */
+#include "base/workers.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <utlist.h>
+
+#include "base/lock.h"
+#include "base/shape.h"
+
+enum { DEFAULT_MOST_THREADS = 16, MOST_THREADS = 1024 };
+
+/* One call of workers_run, on its caller's stack. */
+typedef struct job {
+    void (*task)(void *context, int i);
+    void *context;
+    int count, begun, finished;
+    struct job *next;
+} job;
+
+/* Under LOCK_WORKERS. */
+static struct thread_pool {
+    unsigned forks;
+    int size, started;
+    job *waiting; /* the jobs with tasks not yet begun, oldest first */
+} pool;
+
+static int wanted_size(void) {
+    const char *setting = getenv("TARRY_THREADS");
+    long asked = setting ? strtol(setting, NULL, 10) : 0;
+    if (asked > 0)
+        return (int)min64(asked, MOST_THREADS);
+    cpu_set_t allowed;
+    /* The call fails on a machine with more processors than the set holds. */
+    if (sched_getaffinity(0, sizeof allowed, &allowed))
+        return DEFAULT_MOST_THREADS;
+    return (int)min64(CPU_COUNT(&allowed), DEFAULT_MOST_THREADS);
+}
+
+/* A forked child has none of its parent's threads, and starts afresh. */
+static void take_pool(void) {
+    lock_take(LOCK_WORKERS);
+    if (!pool.size || pool.forks != lock_fork_count())
+        pool = (struct thread_pool){.forks = lock_fork_count(), .size = wanted_size()};
+}
+
+/* Drops the lock meanwhile. Returns whether that finished the job. */
+static bool run_next_task(job *j) {
+    int i = j->begun++;
+    if (j->begun == j->count)
+        LL_DELETE(pool.waiting, j);
+    lock_drop(LOCK_WORKERS);
+    j->task(j->context, i);
+    lock_take(LOCK_WORKERS);
+    return ++j->finished == j->count;
+}
+
+static void *work(void *unused) {
+    pthread_setname_np(pthread_self(), "tarry-worker");
+    lock_take(LOCK_WORKERS);
+    for (;;) {
+        if (!pool.waiting)
+            lock_wait(LOCK_WORKERS);
+        else if (run_next_task(pool.waiting))
+            lock_wake(LOCK_WORKERS);
+    }
+    return unused;
+}
+
+/* Workers leave the process's signals to its own threads. A fault is the exception: if it were blocked, it
+ * would kill the process without calling its handler. */
+static void start_workers(int wanted) {
+    sigset_t blocked, before;
+    sigfillset(&blocked);
+    sigdelset(&blocked, SIGSEGV);
+    sigdelset(&blocked, SIGBUS);
+    pthread_sigmask(SIG_SETMASK, &blocked, &before);
+    for (pthread_t thread; pool.started < wanted && !pthread_create(&thread, NULL, work, NULL);
+         pool.started++)
+        pthread_detach(thread);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
+int workers_count(void) {
+    take_pool();
+    int size = pool.size;
+    lock_drop(LOCK_WORKERS);
+    return size;
+}
+
+void workers_run(int count, void (*task)(void *context, int i), void *context) {
+    if (count == 1)
+        task(context, 0);
+    if (count <= 1)
+        return;
+    job own = {.task = task, .context = context, .count = count};
+    take_pool();
+    int wanted = (int)min64(count, pool.size) - 1;
+    if (pool.started < wanted)
+        start_workers(wanted);
+    LL_APPEND(pool.waiting, &own);
+    lock_wake(LOCK_WORKERS);
+    while (own.begun < count)
+        run_next_task(&own);
+    while (own.finished < count)
+        lock_wait(LOCK_WORKERS);
+    lock_drop(LOCK_WORKERS);
+}

@@ -1,0 +1,18 @@
+/* A program's accesses, a block at a time: from memory, indices and guards into lanes, and from lanes to
+ * memory. */
+#pragma once
+
+#include "cpu/block.h"
+#include "cpu/loops.h"
+
+/* The value of a load, index or guard over the block, in whole groups with every lane initialised. It is put
+ * in `space`, unless it is a constant, or `in_place` allows a load to be used where it lies. */
+lanes access_fetch(const block *b, const program_access *a, char *space, bool in_place);
+
+/* Where a loop may write the block's lanes of a store directly, or NULL if they do not lie so. */
+char *access_in_place(const block *b, const program_access *a);
+
+void access_store(const block *b, const program_access *a, lanes value);
+
+/* From a load with no guard straight to a store of the same element size. */
+void access_copy(const block *b, const program_access *store, const program_access *load);

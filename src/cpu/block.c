@@ -1,0 +1,136 @@
+/* The shape of a program's blocks, and their order. */
+#include "cpu/block.h"
+
+#include "cpu/loops.h"
+
+enum {
+    /* A transposing tile reaches this far along both sides' memory, so that it uses whole cache lines. */
+    CROSSED_RUN_BYTES = 256,
+    CROSSED_RUN_MOST = 128,
+    /* A row this long repays a block of its own, which can be read where it lies. */
+    LONG_ROW = 256
+};
+_Static_assert(BLOCK_MAX_LANES >= CROSSED_RUN_MOST * CROSSED_RUN_MOST, "a transposing tile must fit a block");
+
+/* The axis with the smallest step that is not 0, among those not in `taken`; -1 if there is none. */
+static int closest_axis(const program *p, const program_access *a, uint32_t taken) {
+    int best = -1;
+    for (int axis = 0; axis < p->rank; axis++)
+        if (a->strides[axis] && !(taken >> axis & 1) &&
+            (best < 0 || abs64(a->strides[axis]) < abs64(a->strides[best])))
+            best = axis;
+    return best;
+}
+
+int tiling_closest_axis(const program *p, const program_access *a) { return closest_axis(p, a, 0); }
+
+const program_access *tiling_crossed_load(const program *p) {
+    for (const program_access *a = p->accesses; a < p->accesses + p->access_count; a++)
+        if (a->role == ACCESS_LOAD && abs64(a->strides[0]) > 1 && closest_axis(p, a, 0) > 0)
+            return a;
+    return NULL;
+}
+
+/* Widens the tile until it covers runs of about `run` neighbours in the memory of `a`. */
+static void cover_runs(const program *p, const program_access *a, int run, int *spans) {
+    uint32_t taken = 0;
+    for (int axis; run > 1 && (axis = closest_axis(p, a, taken)) >= 0; taken |= 1U << axis) {
+        int span = (int)min64(p->extents[axis], run);
+        spans[axis] = (int)max64(spans[axis], span);
+        run /= span;
+    }
+}
+
+static void cover_crossing(const program *p, const program_access *load, int *spans) {
+    int run = (int)min64(CROSSED_RUN_BYTES / dtypes[load->dtype].size, CROSSED_RUN_MOST);
+    cover_runs(p, load, run, spans);
+    for (int axis = 0; axis < p->rank && run > 1; axis++) {
+        int span = (int)min64(p->extents[axis], run);
+        spans[axis] = (int)max64(spans[axis], span);
+        run /= span;
+    }
+}
+
+/* Widens the tile, innermost axis first, to at most `lanes` points: in whole groups where it can, since only
+ * such blocks are used in place. */
+static void fill_tile(const program *p, int lanes, int *spans) {
+    int points = 1;
+    for (int axis = 0; axis < p->rank; axis++)
+        points *= spans[axis];
+    for (int axis = 0; axis < p->rank && points < lanes; axis++) {
+        int others = points / spans[axis], room = lanes / others;
+        if (room < p->extents[axis]) {
+            int unit = room >= GROUP_LANES ? GROUP_LANES : (int)max64(GROUP_LANES / (others & -others), 1);
+            spans[axis] = (int)max64(spans[axis], room >= unit ? room - room % unit : room);
+            return;
+        }
+        spans[axis] = (int)p->extents[axis];
+        points = others * spans[axis];
+        if (axis == 0 && others == 1 && points >= LONG_ROW && points % GROUP_LANES == 0)
+            return;
+    }
+}
+
+void tiling_choose(tiling *t, program *p, int lanes) {
+    int spans[PROGRAM_MAX_RANK], order[PROGRAM_MAX_RANK];
+    for (int axis = 0; axis < p->rank; axis++)
+        spans[axis] = 1;
+    const program_access *crossed = tiling_crossed_load(p);
+    if (crossed)
+        cover_crossing(p, crossed, spans);
+    fill_tile(p, lanes, spans);
+
+    t->tile.rank = 0;
+    t->lanes = 1;
+    t->blocks = 1;
+    bool in_order = true;
+    for (int axis = 0; axis < p->rank; axis++) {
+        t->blocks *= divide_up(p->extents[axis], spans[axis]);
+        if (axis > 0 && spans[axis] == 1)
+            continue;
+        in_order &= axis == t->tile.rank;
+        order[t->tile.rank] = axis;
+        t->tile.extents[t->tile.rank++] = spans[axis];
+        t->lanes *= spans[axis];
+    }
+    if (in_order)
+        return;
+    for (int axis = 1, place = t->tile.rank; axis < p->rank; axis++)
+        if (spans[axis] == 1)
+            order[place++] = axis;
+    program_permute_axes(p, order);
+}
+
+static int span_of(const tiling *t, int axis) { return axis < t->tile.rank ? t->tile.extents[axis] : 1; }
+
+static void measure(block *b, const tiling *t) {
+    b->lanes = 1;
+    b->reshaped = false;
+    for (int axis = 0; axis < t->tile.rank; axis++) {
+        int extent = (int)min64(t->tile.extents[axis], b->program->extents[axis] - b->start[axis]);
+        b->reshaped |= extent != b->shape.extents[axis];
+        b->shape.extents[axis] = extent;
+        b->lanes *= extent;
+    }
+}
+
+void block_seek(block *b, const program *p, const tiling *t, int64_t number) {
+    b->program = p;
+    b->shape = (box){.rank = t->tile.rank};
+    for (int axis = 0; axis < p->rank; axis++) {
+        int64_t count = number ? divide_up(p->extents[axis], span_of(t, axis)) : 1;
+        b->start[axis] = number % count * span_of(t, axis);
+        number /= count;
+    }
+    measure(b, t);
+}
+
+void block_advance(block *b, const tiling *t) {
+    for (int axis = 0; axis < b->program->rank; axis++) {
+        b->start[axis] += span_of(t, axis);
+        if (b->start[axis] < b->program->extents[axis])
+            break;
+        b->start[axis] = 0;
+    }
+    measure(b, t);
+}

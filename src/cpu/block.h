@@ -1,0 +1,48 @@
+/* Cutting an iteration space into blocks, and walking them. A block is a box of points, which lie in its
+ * lanes in order, axis 0 innermost. */
+#pragma once
+
+#include "jit/program.h"
+
+/* A tile holds at most 1 << 14 points, and spans two or more on each of its axes but the first. */
+enum { BLOCK_MAX_LANES = 1 << 14, BLOCK_MAX_RANK = 16 };
+
+typedef struct box {
+    int rank;
+    int extents[BLOCK_MAX_RANK];
+} box;
+
+typedef struct tiling {
+    box tile; /* a whole block, on the program's first axes; it spans one point of each other axis */
+    int lanes;
+    int64_t blocks;
+} tiling;
+
+typedef struct block {
+    const program *program;
+    box shape; /* smaller than the tile at the far edges */
+    int lanes;
+    bool reshaped; /* the shape is not that of the block before */
+    int64_t start[PROGRAM_MAX_RANK];
+} block;
+
+/* A load that lies closest in memory along another axis than the first, or NULL. */
+const program_access *tiling_crossed_load(const program *p);
+
+/* The axis on which an access has its smallest step other than 0. */
+int tiling_closest_axis(const program *p, const program_access *a);
+
+/* Chooses blocks of about `lanes` points, or more where a transposition needs them, and moves the axes that
+ * they span to the front of the program. */
+void tiling_choose(tiling *t, program *p, int lanes);
+
+void block_seek(block *b, const program *p, const tiling *t, int64_t number);
+void block_advance(block *b, const tiling *t);
+
+/* The position of an access at the block's first point. It wraps, as the values of an index may. */
+static inline int64_t block_position(const block *b, const program_access *a) {
+    uint64_t position = (uint64_t)a->offset;
+    for (int axis = 0; axis < b->program->rank; axis++)
+        position += (uint64_t)b->start[axis] * (uint64_t)a->strides[axis];
+    return (int64_t)position;
+}

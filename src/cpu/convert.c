@@ -1,0 +1,47 @@
+/* Converting dense elements with no program, for scalars and transfers. */
+#include "cpu/cpu.h"
+
+#include <string.h>
+
+#include "cpu/loops.h"
+
+enum { STAGED_LANES = 256, MOST_GROUPS = 1 << 20 };
+
+static bool is_aligned(const void *data, tarry_dtype dtype) {
+    return (uintptr_t)data % dtype_alignment(dtype) == 0;
+}
+
+/* Through buffers that are aligned and padded to whole groups. */
+static void convert_staged(lane_loop *loop, char *to, size_t to_size, const char *from, size_t from_size,
+                           int count) {
+    _Alignas(64) char in[STAGED_LANES * LARGEST_ELEMENT], out[STAGED_LANES * LARGEST_ELEMENT];
+    int groups = whole_groups(count);
+    memcpy(in, from, count * from_size);
+    memset(in + count * from_size, 0, (groups * GROUP_LANES - count) * from_size);
+    loop(out, &(lanes){in, false}, groups);
+    memcpy(to, out, count * to_size);
+}
+
+void cpu_convert(void *to, tarry_dtype to_dtype, const void *from, tarry_dtype from_dtype, int64_t count) {
+    size_t to_size = dtypes[to_dtype].size, from_size = dtypes[from_dtype].size;
+    if (to_dtype == from_dtype && to_dtype != TARRY_BOOL) {
+        if (count)
+            memcpy(to, from, count * to_size);
+        return;
+    }
+    lane_loop *loop = loops_chosen()->casts[from_dtype][to_dtype];
+    bool aligned = is_aligned(to, to_dtype) && is_aligned(from, from_dtype);
+    unsigned mode = loops_enter_ieee();
+    for (int64_t done = 0; done < count;) {
+        char *out = (char *)to + done * to_size;
+        const char *in = (const char *)from + done * from_size;
+        int64_t groups = aligned ? min64((count - done) / GROUP_LANES, MOST_GROUPS) : 0;
+        int64_t taken = groups ? groups * GROUP_LANES : min64(count - done, STAGED_LANES);
+        if (groups)
+            loop(out, &(lanes){in, false}, (int)groups);
+        else
+            convert_staged(loop, out, to_size, in, from_size, (int)taken);
+        done += taken;
+    }
+    loops_leave_ieee(mode);
+}

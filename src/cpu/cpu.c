@@ -1,0 +1,159 @@
+/* Running a program on the host: how large its blocks are, and how threads share them. */
+#include "cpu/cpu.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "base/workers.h"
+#include "cpu/steps.h"
+
+enum {
+    /* Registers get most of a first-level cache, unless that would leave too few lanes to repay a dispatch.
+     */
+    REGISTER_BYTES = 16 << 10,
+    FEWEST_LANES = 256,
+    MOST_LANES = 2048,
+    STACK_BYTES = 32 << 10,
+    /* Work is counted in bytes moved. This much takes several times as long as waking a thread. */
+    THREAD_WORK = 1 << 20,
+    /* Threads take the blocks in several shares each, so that a slow one does not hold up the rest. */
+    SHARES_PER_THREAD = 8,
+    PAGE_BYTES = 4096,
+    MOST_INTERLEAVED = 4
+};
+
+static int threads_for(double work) {
+    if (work < 2.0 * THREAD_WORK)
+        return 1;
+    int most = workers_count();
+    return work < (double)most * THREAD_WORK ? (int)(work / THREAD_WORK) : most;
+}
+
+typedef struct bulk_job {
+    program_bulk bulk;
+    size_t share;
+} bulk_job;
+
+static void run_bulk_share(void *context, int i) {
+    const bulk_job *job = context;
+    size_t first = i * job->share,
+           bytes = (size_t)min64((int64_t)job->share, (int64_t)(job->bulk.bytes - first));
+    if (job->bulk.from)
+        memmove((char *)job->bulk.to + first, (const char *)job->bulk.from + first, bytes);
+    else
+        memset((char *)job->bulk.to + first, job->bulk.byte, bytes);
+}
+
+static void run_bulk(const program_bulk *bulk) {
+    int64_t bytes = (int64_t)bulk->bytes;
+    int64_t share = divide_up(bytes, (int64_t)threads_for((double)bytes) * PAGE_BYTES) * PAGE_BYTES;
+    workers_run((int)divide_up(bytes, share), run_bulk_share, &(bulk_job){*bulk, (size_t)share});
+}
+
+typedef struct block_job {
+    const program *program;
+    const program_access *source, *target; /* of a program that only copies, and so needs no registers */
+    tiling tiling;
+    int64_t share;
+    _Atomic int64_t next_block;
+    char *memory; /* for each task's registers, if they do not fit its stack */
+    size_t machine_bytes;
+    step_list list;
+} block_job;
+
+static void find_plain_copy(block_job *job) {
+    const program *p = job->program;
+    const instruction *read = &p->instructions[0], *write = &p->instructions[1];
+    job->source = job->target = NULL;
+    if (p->instruction_count != 2 || read->code != CODE_READ || write->code != CODE_WRITE)
+        return;
+    const program_access *load = &p->accesses[read->slot];
+    if (load->role == ACCESS_LOAD && load->guard == PROGRAM_NONE) {
+        job->source = load;
+        job->target = &p->accesses[write->slot];
+    }
+}
+
+static void run_share(const block_job *job, machine *m, int64_t first) {
+    block b;
+    block_seek(&b, job->program, &job->tiling, first);
+    for (int64_t left = min64(job->share, job->tiling.blocks - first); left > 0; left--) {
+        if (job->source) {
+            access_copy(&b, job->target, job->source);
+        } else {
+            machine_compute(m, &b);
+            machine_store(m, &b);
+        }
+        block_advance(&b, &job->tiling);
+    }
+}
+
+static void run_shares(void *context, int task) {
+    block_job *job = context;
+    _Alignas(MACHINE_ALIGNMENT) char on_stack[STACK_BYTES];
+    machine m;
+    machine_start(&m, &job->list, job->program, job->tiling.lanes,
+                  job->memory ? job->memory + task * job->machine_bytes : on_stack);
+    unsigned mode = loops_enter_ieee();
+    for (int64_t first; (first = atomic_fetch_add(&job->next_block, job->share)) < job->tiling.blocks;)
+        run_share(job, &m, first);
+    loops_leave_ieee(mode);
+}
+
+static double work_of(const program *p) {
+    int per_point = 0;
+    for (const instruction *in = p->instructions; in < p->instructions + p->instruction_count; in++) {
+        if (in->code == CODE_APPLY)
+            per_point += op_cost(in->slot, in->from);
+        else if (in->code == CODE_READ || in->code == CODE_WRITE)
+            per_point += dtypes[p->accesses[in->slot].dtype].size;
+        else
+            per_point += in->code == CODE_CAST;
+    }
+    return (double)program_size(p) * per_point;
+}
+
+tarry_status cpu_run(program *p) {
+    if (loops_check_setting())
+        return error_status();
+    program_bulk bulk;
+    if (program_as_bulk(p, &bulk)) {
+        run_bulk(&bulk);
+        return TARRY_OK;
+    }
+    block_job job;
+    job.program = p;
+    find_plain_copy(&job);
+    steps_prepare(&job.list, p);
+    int64_t lanes = min64(max64(REGISTER_BYTES / max64(job.list.lane_bytes, 1), FEWEST_LANES), MOST_LANES);
+    tiling_choose(&job.tiling, p, (int)lanes);
+
+    int threads = job.tiling.blocks > 1 ? (int)min64(threads_for(work_of(p)), job.tiling.blocks) : 1;
+    job.share = divide_up(job.tiling.blocks, threads > 1 ? threads * SHARES_PER_THREAD : 1);
+    atomic_init(&job.next_block, 0);
+    job.machine_bytes = machine_bytes(&job.list, job.tiling.lanes);
+    job.memory = NULL;
+    char *allocation = NULL;
+    if (job.machine_bytes > STACK_BYTES) {
+        allocation = error_malloc(threads * job.machine_bytes + MACHINE_ALIGNMENT);
+        if (!allocation)
+            return TARRY_ERROR_MEMORY;
+        job.memory = allocation + -(uintptr_t)allocation % MACHINE_ALIGNMENT;
+    }
+    workers_run(threads, run_shares, &job);
+    free(allocation);
+    return TARRY_OK;
+}
+
+const char *cpu_loop_name(const program *p) {
+    program_bulk bulk;
+    if (program_as_bulk(p, &bulk))
+        return bulk.from ? "memcpy" : "memset";
+    const program_access *crossed = tiling_crossed_load(p);
+    if (!crossed)
+        return p->rank == 1 ? "linear" : "strided";
+    int64_t shorter = min64(p->extents[0], p->extents[tiling_closest_axis(p, crossed)]);
+    return shorter <= MOST_INTERLEAVED ? "interleaved" : "tiled";
+}

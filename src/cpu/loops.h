@@ -1,0 +1,54 @@
+/* The typed loops. Those in loops/ are compiled once for each vector width, and one set is chosen at run
+ * time. */
+#pragma once
+
+#include "base/op.h"
+#include "base/shape.h"
+
+/* Loops work on whole groups of lanes, so no element meets a scalar tail, whose math functions would give
+ * other bits than the vector ones. */
+enum { GROUP_LANES = 32, LARGEST_ELEMENT = 16, SIZE_CLASSES = 5 };
+
+static inline int whole_groups(int lanes) { return (lanes + GROUP_LANES - 1) / GROUP_LANES; }
+
+/* Elements have 1 << class bytes. */
+static inline int size_class(int size) { return __builtin_ctz((unsigned)size); }
+
+/* A value at each point of a block. A uniform one is the same at all of them, and fills only one group. */
+typedef struct lanes {
+    const char *data;
+    bool uniform;
+} lanes;
+
+/* `out` is apart from each operand, or exactly on one that is not uniform. */
+typedef void lane_loop(void *out, const lanes *operands, int groups);
+
+/* One axis of a copy; strides count elements. */
+typedef struct move_axis {
+    int64_t extent, to, from;
+} move_axis;
+
+/* Copies a rectangle. `x` is the axis on which the destination lies closest. */
+typedef void plane_loop(void *to, const void *from, const move_axis *x, const move_axis *y);
+
+typedef lane_loop *const operation_table[OP_COUNT][DTYPE_COUNT];
+typedef lane_loop *const cast_table[DTYPE_COUNT][DTYPE_COUNT]; /* from, then to */
+typedef plane_loop *const plane_table[SIZE_CLASSES];
+
+typedef struct loop_set {
+    const char *name;
+    lane_loop *const (*operations)[DTYPE_COUNT];
+    lane_loop *const (*casts)[DTYPE_COUNT];
+    plane_loop *const *planes;
+} loop_set;
+
+/* The widest set that the processor runs and TARRY_CPU_VECTORS allows. */
+const loop_set *loops_chosen(void);
+
+/* Fails if TARRY_CPU_VECTORS names no set. */
+tarry_status loops_check_setting(void);
+
+/* Puts the thread in IEEE mode (round to nearest, subnormals kept, no traps), whatever its owner has set, so
+ * that results do not depend on who computes them. The second call undoes the first. */
+unsigned loops_enter_ieee(void);
+void loops_leave_ieee(unsigned before);

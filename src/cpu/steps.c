@@ -1,0 +1,194 @@
+/* Giving instructions their loops and registers, and running them on a block. */
+#include "cpu/steps.h"
+
+#include "cpu/move.h"
+
+/* As a last use: the value outlives the block's instructions, or its register has been handed on. */
+enum { UNTIL_STORED = PROGRAM_MAX_INSTRUCTIONS };
+
+static void link_step(step_list *list, const program *p, int number, const loop_set *loops) {
+    const instruction *in = &p->instructions[number];
+    step *s = &list->steps[number];
+    *s = (step){.last_use = UNTIL_STORED, .store = PROGRAM_NONE};
+    if (in->code == CODE_CAST)
+        s->loop = loops->casts[in->from][in->dtype];
+    if (in->code == CODE_APPLY)
+        s->loop = loops->operations[in->slot][in->from];
+    for (; s->arity < OP_MAX_ARITY && in->operands[s->arity] != PROGRAM_NONE; s->arity++) {
+        int16_t operand = in->operands[s->arity];
+        if (p->instructions[operand].code == CODE_BITCAST)
+            operand = list->steps[operand].operands[0];
+        s->operands[s->arity] = operand;
+        if (s->loop)
+            list->steps[operand].last_use = (int16_t)number;
+    }
+}
+
+/* Whether block after block is likely to find the access at the same position, as with a row that is
+ * broadcast or a guard on columns. */
+static bool repeats(const program *p, const program_access *a) {
+    if (a->guard != PROGRAM_NONE)
+        return false;
+    for (int axis = 0; axis < p->rank; axis++)
+        if (!a->strides[axis])
+            return true;
+    return false;
+}
+
+static bool may_share_memory(const program *p, const program_access *store) {
+    for (const program_access *a = p->accesses; a < p->accesses + p->access_count; a++)
+        if (a->role == ACCESS_LOAD && (a->base == store->base || access_address(a) == access_address(store)))
+            return true;
+    return false;
+}
+
+/* Where a store may land on a load, working in place is safe only if nothing is read after it is written. */
+static void link_writes(step_list *list, const program *p) {
+    int writes = 0, last_value = 0, written = 0;
+    bool shared = false;
+    list->first_write = p->instruction_count;
+    for (int number = 0; number < p->instruction_count; number++) {
+        const instruction *in = &p->instructions[number];
+        if (in->code != CODE_WRITE) {
+            last_value = in->code == CODE_BITCAST ? last_value : number;
+            continue;
+        }
+        if (!writes++)
+            list->first_write = number;
+        shared |= may_share_memory(p, &p->accesses[in->slot]);
+        written = list->steps[number].operands[0];
+        list->steps[written].last_use = UNTIL_STORED;
+        list->steps[written].store = in->slot;
+    }
+    list->in_place = !shared || (writes == 1 && written == last_value);
+}
+
+/* The registers whose values are dead, as a stack for each element size, linked through their last owners. */
+typedef struct free_registers {
+    int16_t top[SIZE_CLASSES];
+    int16_t below[PROGRAM_MAX_INSTRUCTIONS];
+} free_registers;
+
+static int16_t claim(int *total, int size) {
+    *total += size;
+    return (int16_t)(*total - size);
+}
+
+/* A result never takes the register of its own operand, which a uniform operand would not survive. */
+static void place_step(step_list *list, const program *p, int number, free_registers *spare) {
+    const instruction *in = &p->instructions[number];
+    step *s = &list->steps[number];
+    int size = dtypes[in->dtype].size;
+    int16_t *top = &spare->top[size_class(size)];
+    s->kept = in->code == CODE_READ && repeats(p, &p->accesses[in->slot]);
+    if (s->kept || in->code == CODE_SCALAR) {
+        s->place = claim(s->kept ? &list->lane_bytes : &list->scalar_bytes, size);
+        s->last_use = UNTIL_STORED;
+    } else if (*top == PROGRAM_NONE) {
+        s->place = claim(&list->lane_bytes, size);
+    } else {
+        s->place = list->steps[*top].place;
+        *top = spare->below[*top];
+    }
+    for (int k = 0; k < s->arity; k++) {
+        int16_t operand = s->operands[k];
+        if (list->steps[operand].last_use != number)
+            continue;
+        list->steps[operand].last_use = UNTIL_STORED;
+        top = &spare->top[size_class(dtypes[p->instructions[operand].dtype].size)];
+        spare->below[operand] = *top;
+        *top = operand;
+    }
+}
+
+void steps_prepare(step_list *list, const program *p) {
+    const loop_set *loops = loops_chosen();
+    for (int number = 0; number < p->instruction_count; number++)
+        link_step(list, p, number, loops);
+    link_writes(list, p);
+    free_registers spare;
+    for (int i = 0; i < SIZE_CLASSES; i++)
+        spare.top[i] = PROGRAM_NONE;
+    list->lane_bytes = list->scalar_bytes = 0;
+    for (int number = 0; number < p->instruction_count; number++)
+        if (p->instructions[number].code != CODE_WRITE && p->instructions[number].code != CODE_BITCAST)
+            place_step(list, p, number, &spare);
+}
+
+static size_t aligned(size_t bytes) { return (bytes + MACHINE_ALIGNMENT - 1) & -(size_t)MACHINE_ALIGNMENT; }
+
+size_t machine_bytes(const step_list *list, int block_lanes) {
+    return aligned(list->lane_bytes * aligned(block_lanes) + (size_t)list->scalar_bytes * GROUP_LANES);
+}
+
+void machine_start(machine *m, const step_list *list, const program *p, int block_lanes, char *memory) {
+    m->list = list;
+    m->registers = memory;
+    m->capacity = aligned(block_lanes);
+    char *scalars = memory + list->lane_bytes * m->capacity;
+    for (int number = 0; number < p->instruction_count; number++) {
+        const instruction *in = &p->instructions[number];
+        if (in->code != CODE_SCALAR)
+            continue;
+        char *group = scalars + (size_t)list->steps[number].place * GROUP_LANES;
+        move_splat(group, &p->scalars[in->slot], dtypes[in->dtype].size);
+        m->values[number] = (lanes){group, true};
+    }
+}
+
+static char *register_of(const machine *m, const step *s) { return m->registers + s->place * m->capacity; }
+
+static void read_access(machine *m, const block *b, int number) {
+    const step *s = &m->list->steps[number];
+    int slot = b->program->instructions[number].slot;
+    const program_access *a = &b->program->accesses[slot];
+    if (s->kept) {
+        int64_t position = block_position(b, a);
+        if (!b->reshaped && position == m->kept_positions[slot])
+            return;
+        m->kept_positions[slot] = position;
+    }
+    m->values[number] = access_fetch(b, a, register_of(m, s), m->list->in_place);
+}
+
+/* Uniform operands give a uniform result for the price of one group. That covers work on scalars, on
+ * broadcast columns, and beneath a guard that is false throughout the block. */
+static lanes run_loop(const machine *m, const block *b, const step *s) {
+    lanes operands[OP_MAX_ARITY];
+    bool uniform = true;
+    for (int k = 0; k < s->arity; k++) {
+        operands[k].data = m->values[s->operands[k]].data;
+        operands[k].uniform = m->values[s->operands[k]].uniform;
+        uniform &= operands[k].uniform;
+    }
+    char *out = NULL;
+    if (s->store != PROGRAM_NONE && !uniform && m->list->in_place)
+        out = access_in_place(b, &b->program->accesses[s->store]);
+    if (!out)
+        out = register_of(m, s);
+    s->loop(out, operands, uniform ? 1 : whole_groups(b->lanes));
+    return (lanes){out, uniform};
+}
+
+void machine_compute(machine *m, const block *b) {
+    const program *p = b->program;
+    for (int number = 0; number < p->instruction_count; number++) {
+        const step *s = &m->list->steps[number];
+        if (s->loop)
+            m->values[number] = run_loop(m, b, s);
+        else if (p->instructions[number].code == CODE_READ)
+            read_access(m, b, number);
+    }
+}
+
+void machine_store(const machine *m, const block *b) {
+    const program *p = b->program;
+    for (int number = m->list->first_write; number < p->instruction_count; number++) {
+        if (p->instructions[number].code != CODE_WRITE)
+            continue;
+        const program_access *a = &p->accesses[p->instructions[number].slot];
+        lanes value = m->values[m->list->steps[number].operands[0]];
+        if (value.data != access_in_place(b, a))
+            access_store(b, a, value);
+    }
+}
