@@ -17,6 +17,9 @@ typedef struct binary {
 /* Loads NVRTC: the library that TARRY_NVRTC names, else the system's. A failure says what to install. */
 tarry_status compiler_load(void);
 
+/* Loads NVRTC, and checks that its binaries suit a CUDA driver (12040 for 12.4) and a GPU (90 for sm_90). */
+tarry_status compiler_check(int driver_version, int capability);
+
 /* The binary of `source` for an architecture such as "sm_90", from the disk cache or else compiled and put
  * there. Counts one or the other in the statistics. Trouble with the cache is never an error.
  * Any number of threads may call this at once. */

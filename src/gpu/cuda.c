@@ -1,0 +1,161 @@
+/* Fills the driver table from CUDA's driver library, and opens its devices. */
+#include "gpu/driver.h"
+
+static driver cuda = {.name = "cuda"};
+
+#if TARRY_WITH_CUDA
+
+#include <cuda.h>
+#include <dlfcn.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/error.h"
+#include "jit/compiler.h"
+
+_Static_assert(DRIVER_OK == (int)CUDA_SUCCESS && DRIVER_OUT_OF_MEMORY == (int)CUDA_ERROR_OUT_OF_MEMORY &&
+                   DRIVER_NOT_READY == (int)CUDA_ERROR_NOT_READY &&
+                   DRIVER_STREAM_NON_BLOCKING == (int)CU_STREAM_NON_BLOCKING &&
+                   DRIVER_EVENT_UNTIMED == (int)CU_EVENT_DISABLE_TIMING &&
+                   DRIVER_HOST_PORTABLE_MAPPED == (CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP),
+               "the driver table's constants are CUDA's");
+
+enum { OLDEST_MAJOR = 12 };
+
+/* The calls that only this file makes. Drivers too old for the rest still have those that count devices. */
+#define COUNTING_CALLS(X) X(cuInit) X(cuDriverGetVersion) X(cuDeviceGetCount) X(cuGetErrorString)
+#define OPENING_CALLS(X)                                                                                   \
+    X(cuDeviceGet)                                                                                         \
+    X(cuDeviceGetAttribute) X(cuDevicePrimaryCtxRetain) X(cuDevicePrimaryCtxRelease_v2) X(cuMemPoolCreate) \
+        X(cuMemPoolSetAttribute) X(cuMemPoolDestroy)
+
+static struct {
+#define CUDA_MEMBER(symbol) __typeof__ (&symbol)(symbol);
+    COUNTING_CALLS(CUDA_MEMBER)
+    OPENING_CALLS(CUDA_MEMBER)
+} calls;
+
+static int driver_version;
+
+static tarry_status describe(CUdevice handle, int ordinal, driver_device *device) {
+    int major = 0, minor = 0, has_pools = 0;
+    const struct {
+        CUdevice_attribute attribute;
+        int *value;
+    } queries[] = {{CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, &major},
+                   {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, &minor},
+                   {CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED, &has_pools},
+                   {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, &device->multiprocessors},
+                   {CU_DEVICE_ATTRIBUTE_WARP_SIZE, &device->warp_width}};
+    for (size_t i = 0; i < sizeof queries / sizeof *queries; i++) {
+        CUresult result = calls.cuDeviceGetAttribute(queries[i].value, queries[i].attribute, handle);
+        if (result != CUDA_SUCCESS)
+            return driver_fail(&cuda, result, "query the device");
+    }
+    if (!has_pools)
+        return fail(TARRY_ERROR_DEVICE, "cuda:%d has no stream-ordered memory pools, which Tarry needs",
+                    ordinal);
+    snprintf(device->architecture, sizeof device->architecture, "sm_%d%d", major, minor);
+    return compiler_check(driver_version, major * 10 + minor);
+}
+
+/* A pool of our own, so that keeping freed memory does not change the default pool, which others share. */
+static CUresult create_pool(int ordinal, native_pool *out) {
+    CUmemPoolProps properties = {.allocType = CU_MEM_ALLOCATION_TYPE_PINNED,
+                                 .location = {.type = CU_MEM_LOCATION_TYPE_DEVICE, .id = ordinal}};
+    CUmemoryPool pool;
+    CUresult result = calls.cuMemPoolCreate(&pool, &properties);
+    if (result != CUDA_SUCCESS)
+        return result;
+    cuuint64_t unlimited = UINT64_MAX;
+    result = calls.cuMemPoolSetAttribute(pool, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &unlimited);
+    if (result == CUDA_SUCCESS)
+        *out = (native_pool)pool;
+    else
+        calls.cuMemPoolDestroy(pool);
+    return result;
+}
+
+static tarry_status open_device(int ordinal, driver_device *device) {
+    CUdevice handle;
+    CUcontext context;
+    if (driver_check(&cuda, calls.cuDeviceGet(&handle, ordinal), "find the device") ||
+        describe(handle, ordinal, device) ||
+        driver_check(&cuda, calls.cuDevicePrimaryCtxRetain(&context, handle), "open the device"))
+        return error_status();
+    device->context = (native_context)context;
+    int result = cuda.context_push(device->context);
+    if (result == DRIVER_OK) {
+        result = create_pool(ordinal, &device->pool);
+        native_context popped;
+        cuda.context_pop(&popped);
+    }
+    if (result != DRIVER_OK)
+        calls.cuDevicePrimaryCtxRelease_v2(handle);
+    return driver_check(&cuda, result, "create a memory pool");
+}
+
+#define FIND(pointer, symbol) found = found && (*(void **)&(pointer) = dlsym(library, symbol));
+#define FIND_CALL(symbol) FIND(calls.symbol, #symbol)
+#define FIND_MEMBER(member, symbol, parameters) FIND(cuda.member, #symbol)
+
+static tarry_status check_found(bool found) {
+    return found ? TARRY_OK
+                 : fail(TARRY_ERROR_DEVICE, "%s; install an NVIDIA driver for CUDA %d or later", dlerror(),
+                        OLDEST_MAJOR);
+}
+
+static tarry_status count_devices(void *library, int *count) {
+    bool found = true;
+    COUNTING_CALLS(FIND_CALL)
+    if (check_found(found))
+        return error_status();
+    CUresult result = calls.cuInit(0);
+    if (result == CUDA_ERROR_NO_DEVICE || result == CUDA_ERROR_STUB_LIBRARY)
+        return TARRY_OK;
+    if (result == CUDA_SUCCESS)
+        result = calls.cuDeviceGetCount(count);
+    if (result == CUDA_SUCCESS)
+        return TARRY_OK;
+    const char *text = NULL;
+    calls.cuGetErrorString(result, &text);
+    return fail(TARRY_ERROR_DEVICE, "the NVIDIA driver did not start: %s (error %d); %s",
+                text ? text : "unknown error", (int)result,
+                result == CUDA_ERROR_NOT_INITIALIZED
+                    ? "a process cannot use CUDA if it was forked from one that had"
+                    : "install it again or restart the machine, or set TARRY_DEVICE=cpu");
+}
+
+static tarry_status fill_table(void *library) {
+    calls.cuDriverGetVersion(&driver_version);
+    if (driver_version < OLDEST_MAJOR * 1000)
+        return fail(TARRY_ERROR_DEVICE,
+                    "the NVIDIA driver is too old: it supports CUDA %d.%d; install one for CUDA %d or later",
+                    driver_version / 1000, driver_version % 1000 / 10, OLDEST_MAJOR);
+    bool found = true;
+    OPENING_CALLS(FIND_CALL)
+    DRIVER_CALLS(FIND_MEMBER)
+    cuda.open = open_device;
+    return check_found(found);
+}
+
+const driver *cuda_load(void) {
+    static bool loaded;
+    if (loaded)
+        return &cuda;
+    const char *chosen = secure_getenv("TARRY_CUDA_DRIVER");
+    void *library = dlopen(chosen && *chosen ? chosen : "libcuda.so.1", RTLD_NOW);
+    int count = 0;
+    if (library && (count_devices(library, &count) || (count > 0 && fill_table(library))))
+        return NULL;
+    cuda.device_count = count;
+    loaded = true;
+    return &cuda;
+}
+
+#else
+
+const driver *cuda_load(void) { return &cuda; }
+
+#endif
