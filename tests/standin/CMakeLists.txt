@@ -1,0 +1,35 @@
+# A CUDA driver and an NVRTC that run generated kernels on the host. standin.h describes them.
+
+# The digest rebuilds the compiler when the prelude changes, and with that voids every kernel it has kept.
+set(prelude_files prelude.cuh kernel.h)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${prelude_files})
+foreach(name IN LISTS prelude_files)
+  file(READ ${name} text)
+  string(SHA256 prelude_digest "${prelude_digest}${text}")
+endforeach()
+
+add_library(tarry_standin_nvrtc SHARED nvrtc.c)
+target_compile_definitions(tarry_standin_nvrtc PRIVATE
+  HOST_COMPILER="${CMAKE_C_COMPILER}"
+  PRELUDE="${CMAKE_CURRENT_SOURCE_DIR}/prelude.cuh"
+  PRELUDE_DIGEST="${prelude_digest}"
+  KERNEL_FOLDER="${CMAKE_CURRENT_BINARY_DIR}/kernels")
+
+add_library(tarry_standin_cuda SHARED block.c copy.c device.c memory.c module.c stream.c)
+target_link_libraries(tarry_standin_cuda PRIVATE Threads::Threads)
+# Neither sanitizers nor shadow stacks can follow the scheduler from one fiber to another.
+set_source_files_properties(block.c PROPERTIES COMPILE_OPTIONS "-fno-sanitize=all;-fcf-protection=none;-O2")
+
+foreach(library tarry_standin_nvrtc tarry_standin_cuda)
+  target_compile_definitions(${library} PRIVATE _GNU_SOURCE)
+  target_include_directories(${library} SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+  target_link_libraries(${library} PRIVATE ${CMAKE_DL_LIBS})
+endforeach()
+
+# The stand-in's own tests, which show that it catches the faults it is there to catch.
+add_executable(test_standin tests/fixture.c tests/kernels.c tests/streams.c)
+target_compile_definitions(test_standin PRIVATE _GNU_SOURCE)
+target_include_directories(test_standin PRIVATE ..)
+target_include_directories(test_standin SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+target_link_libraries(test_standin PRIVATE tarry_standin_cuda tarry_standin_nvrtc PkgConfig::criterion)
+add_test(NAME standin.itself COMMAND test_standin)
