@@ -1,0 +1,107 @@
+/* Loading and saving .npy files. */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <tarry/tarry.h>
+
+#include "base/dtype.h"
+#include "base/error.h"
+#include "base/shape.h"
+#include "interop/npy_header.h"
+#include "interop/npy_output.h"
+
+/* Refuses a short file before its elements are allocated. A pipe's length shows only when it is read. */
+static tarry_status check_length(FILE *file, const char *path, int64_t bytes) {
+    struct stat about;
+    if (fstat(fileno(file), &about) != 0 || !S_ISREG(about.st_mode))
+        return TARRY_OK;
+    int64_t present = about.st_size - ftello(file);
+    if (present < bytes)
+        return fail(TARRY_ERROR_FORMAT,
+                    "%s is truncated: its shape needs %" PRId64 " bytes, but %" PRId64 " follow the header",
+                    path, bytes, present);
+    return TARRY_OK;
+}
+
+static void reverse_byte_order(unsigned char *data, size_t bytes, size_t width) {
+    for (unsigned char *number = data; number < data + bytes; number += width)
+        for (size_t low = 0, high = width - 1; low < high; low++, high--) {
+            unsigned char byte = number[low];
+            number[low] = number[high];
+            number[high] = byte;
+        }
+}
+
+/* Column-major elements are the row-major elements of the transpose. */
+static tarry_array *from_column_major(const void *data, const npy_header *header) {
+    int64_t shape[TARRY_MAX_RANK], axes[TARRY_MAX_RANK];
+    for (int axis = 0; axis < header->rank; axis++) {
+        axes[axis] = header->rank - 1 - axis;
+        shape[axis] = header->shape[axes[axis]];
+    }
+    tarry_array *transpose = tarry_from_host(data, header->dtype, header->rank, shape);
+    tarry_array *x = tarry_permute_dims(transpose, header->rank, axes);
+    tarry_release(transpose);
+    return x;
+}
+
+static tarry_array *read_array(FILE *file, const char *path) {
+    npy_header header = {0};
+    if (npy_header_read(file, path, &header))
+        return NULL;
+    int64_t bytes = shape_size(header.rank, header.shape) * dtypes[header.dtype].size;
+    void *data = check_length(file, path, bytes) ? NULL : error_malloc((size_t)bytes);
+    tarry_array *x = NULL;
+    if (data && npy_read(file, path, "elements", data, (size_t)bytes) == TARRY_OK) {
+        if (header.swapped)
+            reverse_byte_order(data, (size_t)bytes, (size_t)dtype_alignment(header.dtype));
+        x = header.column_major ? from_column_major(data, &header)
+                                : tarry_from_host(data, header.dtype, header.rank, header.shape);
+    }
+    free(data);
+    return x;
+}
+
+static tarry_array *load(const char *path) {
+    if (!path)
+        return fail_null(TARRY_ERROR_ARGUMENT, "the path is NULL");
+    FILE *file = fopen(path, "rbe");
+    if (!file)
+        return fail_null(TARRY_ERROR_IO, "cannot open %s: %m", path);
+    tarry_array *x = read_array(file, path);
+    fclose(file);
+    return x;
+}
+
+static tarry_status save(const char *path, const tarry_array *x) {
+    if (!x)
+        return error_null_handle("the array");
+    if (!path)
+        return fail(TARRY_ERROR_ARGUMENT, "the path is NULL");
+    tarry_dtype dtype = tarry_dtype_of(x);
+    char header[NPY_HEADER_CAPACITY];
+    size_t header_bytes = npy_header_format(dtype, tarry_rank(x), tarry_shape(x), header);
+    size_t bytes = (size_t)tarry_size(x) * (size_t)dtypes[dtype].size;
+    void *data = header_bytes ? error_malloc(bytes) : NULL;
+    if (!data)
+        return error_status();
+    tarry_status status = tarry_to_host(x, dtype, data, bytes);
+    if (!status)
+        status = npy_output(path, 2, (struct iovec[]){{header, header_bytes}, {data, bytes}});
+    free(data);
+    return status;
+}
+
+tarry_array *tarry_load(const char *path) {
+    error_hold(__func__);
+    tarry_array *x = load(path);
+    error_unhold();
+    return x;
+}
+
+tarry_status tarry_save(const char *path, const tarry_array *x) {
+    error_hold(__func__);
+    tarry_status status = save(path, x);
+    error_unhold();
+    return status;
+}
