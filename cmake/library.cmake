@@ -28,7 +28,7 @@ add_library(tarry_objects OBJECT ${sources} embedded.c)
 target_link_libraries(tarry_objects PRIVATE tarry_internal)
 
 set(tarry_extra_objects "")
-include(cmake/cpu.cmake OPTIONAL)
+include(cmake/cpu.cmake)
 set(objects $<TARGET_OBJECTS:tarry_objects> ${tarry_extra_objects})
 
 # Never unloaded, since its threads and thread-exit destructors outlive a dlclose.

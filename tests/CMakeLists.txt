@@ -1,28 +1,35 @@
 # The test programs, and their runs:
-#   suite/  on every back end      gpu/  on every GPU back end      host/  once, with the CPU as the device
+#   suite/, examples/  on every back end
+#   gpu/               on every GPU back end
+#   host/              once, with the CPU as the device
+#   install/           once, against an installed copy
 # The back ends are `cpu`, `standin` (generated CUDA source run on the host) and `cuda` (skipped without a GPU).
 
 pkg_check_modules(criterion REQUIRED IMPORTED_TARGET criterion)
 set(caches ${CMAKE_CURRENT_BINARY_DIR}/caches)
 
-add_library(tarry_test_support OBJECT support/check.c)
+add_library(tarry_test_support OBJECT support/check.c support/scratch.c)
 target_include_directories(tarry_test_support PUBLIC .)
 target_compile_definitions(tarry_test_support PUBLIC _GNU_SOURCE TARRY_WITH_CUDA=$<BOOL:${CUDAToolkit_FOUND}>)
 target_link_libraries(tarry_test_support PUBLIC
   tarry::tarry PkgConfig::criterion Threads::Threads ${CMAKE_DL_LIBS} m)
 
-foreach(folder suite gpu host)
+foreach(folder suite gpu host examples)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.c)
   add_executable(test_${folder} ${sources})
   target_link_libraries(test_${folder} PRIVATE tarry_test_support)
 endforeach()
+
+target_link_libraries(test_examples PRIVATE PkgConfig::stb)
+target_compile_definitions(test_examples PRIVATE TARRY_IMAGE_PREP="$<TARGET_FILE:image_prep>")
+add_dependencies(test_examples image_prep)
 
 add_executable(require_gpu support/require_gpu.c)
 target_link_libraries(require_gpu PRIVATE tarry::tarry)
 
 # Tests in host/ set up their own environment, from these paths.
 target_compile_definitions(test_host PRIVATE TARRY_LIBRARY="$<TARGET_FILE:tarry>")
-if(CUDAToolkit_FOUND AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/standin/CMakeLists.txt)
+if(CUDAToolkit_FOUND)
   add_subdirectory(standin)
   add_dependencies(test_host tarry_standin_cuda tarry_standin_nvrtc)
   target_compile_definitions(test_host PRIVATE
@@ -38,6 +45,11 @@ set(standin_environment TARRY_DEVICE=cuda:0
   TARRY_CUDA_DRIVER=$<TARGET_FILE:tarry_standin_cuda> TARRY_NVRTC=$<TARGET_FILE:tarry_standin_nvrtc>)
 set(cuda_launcher require_gpu)
 
+# Criterion notices a leak only if it ends the test with a signal.
+set(sanitizer_environment
+  ASAN_OPTIONS=abort_on_error=1:allocator_may_return_null=1:protect_shadow_gap=0
+  UBSAN_OPTIONS=abort_on_error=1:print_stacktrace=1)
+
 # Every run starts with an empty disk cache of its own.
 add_test(NAME empty_caches COMMAND ${CMAKE_COMMAND} -E rm -rf ${caches})
 set_tests_properties(empty_caches PROPERTIES FIXTURES_SETUP caches)
@@ -47,7 +59,7 @@ function(add_runs folder)
     set(run ${folder}.${back_end})
     add_test(NAME ${run} COMMAND ${${back_end}_launcher} $<TARGET_FILE:test_${folder}>)
     set_tests_properties(${run} PROPERTIES
-      ENVIRONMENT "${${back_end}_environment};TARRY_CACHE_DIR=${caches}/${run}"
+      ENVIRONMENT "${${back_end}_environment};TARRY_CACHE_DIR=${caches}/${run};${sanitizer_environment}"
       FIXTURES_REQUIRED caches
       SKIP_RETURN_CODE 77
       TIMEOUT 1200)
@@ -57,3 +69,10 @@ endfunction()
 add_runs(suite cpu ${gpu_back_ends})
 add_runs(gpu ${gpu_back_ends})
 add_runs(host cpu)
+add_runs(examples cpu ${gpu_back_ends})
+
+# A sanitized library links only into sanitized programs.
+if(NOT TARRY_SANITIZE)
+  add_test(NAME install COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install/run.sh
+                                ${PROJECT_BINARY_DIR} ${CMAKE_CURRENT_BINARY_DIR}/installed)
+endif()
