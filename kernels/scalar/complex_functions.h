@@ -74,8 +74,9 @@ INLINE c128 sqrt_c128(c128 z) {
 
 /* z times exp(x), which may be finite although exp(x) is not. */
 INLINE c128 complex_times_exp(c128 z, f64 x) {
-    f64 factor = exp(x > EXP_LIMIT ? x / 2 : x);
-    return complex_times(complex_times(z, factor), x > EXP_LIMIT ? factor : 1);
+    for (int step = 0; step < 2 && x > EXP_LIMIT; step++, x -= EXP_LIMIT)
+        z = complex_times(z, 8.218407461554972e307); /* exp(EXP_LIMIT) */
+    return complex_times(z, exp(x));
 }
 
 INLINE c128 exp_c128(c128 z) {

@@ -107,7 +107,7 @@
 #include "scalar/encoding.h"
 #endif
 
-#if USES(f32) || USES(c64)
+#if USES(f32) || USES(c64) || USES(c128)
 #define T f32
 #define WIDTH 32
 #define TOP_BITS 0x7f800000
