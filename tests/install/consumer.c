@@ -14,6 +14,7 @@ int main(void) {
 
     tarry_scope scope = tarry_scope_open();
     tarry_array *x = tarry_from_host(values, TARRY_FLOAT32, TARRY_DIMS(rows, columns));
+    /* NOLINTNEXTLINE(bugprone-macro-repeated-side-effects): the next call shows that it happens once. */
     tarry_array *turned = tarry_permute_dims(x, TARRY_DIMS(one, axis++));
     tarry_array *flat = tarry_reshape(turned, TARRY_DIMS(shape_size(), (uint64_t)axis, 1U));
     tarry_status status = tarry_print(tarry_scale(tarry_squeeze(flat, TARRY_DIMS(1, -1)), 0.5));
