@@ -60,7 +60,6 @@ static bool run_next_task(job *j) {
 }
 
 static void *work(void *unused) {
-    pthread_setname_np(pthread_self(), "tarry-worker");
     lock_take(LOCK_WORKERS);
     for (;;) {
         if (!pool.waiting)
@@ -80,8 +79,10 @@ static void start_workers(int wanted) {
     sigdelset(&blocked, SIGBUS);
     pthread_sigmask(SIG_SETMASK, &blocked, &before);
     for (pthread_t thread; pool.started < wanted && !pthread_create(&thread, NULL, work, NULL);
-         pool.started++)
+         pool.started++) {
+        pthread_setname_np(thread, "tarry-worker");
         pthread_detach(thread);
+    }
     pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 

@@ -8,45 +8,28 @@ enum {
     CROSSED_RUN_BYTES = 256,
     CROSSED_RUN_MOST = 128,
     /* A row this long repays a block of its own, which can be read where it lies. */
-    LONG_ROW = 256
+    LONG_ROW = 1024
 };
 _Static_assert(BLOCK_MAX_LANES >= CROSSED_RUN_MOST * CROSSED_RUN_MOST, "a transposing tile must fit a block");
 
-/* The axis with the smallest step that is not 0, among those not in `taken`; -1 if there is none. */
-static int closest_axis(const program *p, const program_access *a, uint32_t taken) {
-    int best = -1;
-    for (int axis = 0; axis < p->rank; axis++)
-        if (a->strides[axis] && !(taken >> axis & 1) &&
-            (best < 0 || abs64(a->strides[axis]) < abs64(a->strides[best])))
-            best = axis;
-    return best;
+int tiling_closest_axis(const program *p, const program_access *a) {
+    int order[PROGRAM_MAX_RANK];
+    return access_axis_order(p, a, order) ? order[0] : 0;
 }
-
-int tiling_closest_axis(const program *p, const program_access *a) { return closest_axis(p, a, 0); }
 
 const program_access *tiling_crossed_load(const program *p) {
     for (const program_access *a = p->accesses; a < p->accesses + p->access_count; a++)
-        if (a->role == ACCESS_LOAD && abs64(a->strides[0]) > 1 && closest_axis(p, a, 0) > 0)
+        if (a->role == ACCESS_LOAD && abs64(a->strides[0]) > 1 && tiling_closest_axis(p, a) > 0)
             return a;
     return NULL;
 }
 
 /* Widens the tile until it covers runs of about `run` neighbours in the memory of `a`. */
 static void cover_runs(const program *p, const program_access *a, int run, int *spans) {
-    uint32_t taken = 0;
-    for (int axis; run > 1 && (axis = closest_axis(p, a, taken)) >= 0; taken |= 1U << axis) {
-        int span = (int)min64(p->extents[axis], run);
-        spans[axis] = (int)max64(spans[axis], span);
-        run /= span;
-    }
-}
-
-static void cover_crossing(const program *p, const program_access *load, int *spans) {
-    int run = (int)min64(CROSSED_RUN_BYTES / dtypes[load->dtype].size, CROSSED_RUN_MOST);
-    cover_runs(p, load, run, spans);
-    for (int axis = 0; axis < p->rank && run > 1; axis++) {
-        int span = (int)min64(p->extents[axis], run);
-        spans[axis] = (int)max64(spans[axis], span);
+    int order[PROGRAM_MAX_RANK], count = access_axis_order(p, a, order);
+    for (int i = 0; i < count && run > 1; i++) {
+        int span = (int)min64(p->extents[order[i]], run);
+        spans[order[i]] = (int)max64(spans[order[i]], span);
         run /= span;
     }
 }
@@ -76,8 +59,11 @@ void tiling_choose(tiling *t, program *p, int lanes) {
     for (int axis = 0; axis < p->rank; axis++)
         spans[axis] = 1;
     const program_access *crossed = tiling_crossed_load(p);
-    if (crossed)
-        cover_crossing(p, crossed, spans);
+    if (crossed) {
+        int run = (int)min64(CROSSED_RUN_BYTES / dtypes[crossed->dtype].size, CROSSED_RUN_MOST);
+        cover_runs(p, crossed, run, spans);
+        cover_runs(p, program_first_store(p), run, spans);
+    }
     fill_tile(p, lanes, spans);
 
     t->tile.rank = 0;

@@ -21,6 +21,7 @@ enum {
     /* Threads take the blocks in several shares each, so that a slow one does not hold up the rest. */
     SHARES_PER_THREAD = 8,
     PAGE_BYTES = 4096,
+    COLLIDING_STRIDE = 2048,
     MOST_INTERLEAVED = 4
 };
 
@@ -63,16 +64,25 @@ typedef struct block_job {
     step_list list;
 } block_job;
 
+/* A transposition writes many rows a little at a time. If they fall in a few sets of the cache, it is faster
+ * to assemble them in a register. */
+static bool rows_collide(const program *p, const program_access *store) {
+    const program_access *crossed = tiling_crossed_load(p);
+    int axis = crossed ? tiling_closest_axis(p, crossed) : 0;
+    return p->extents[axis] > MOST_INTERLEAVED &&
+           store->strides[axis] * dtypes[store->dtype].size % COLLIDING_STRIDE == 0;
+}
+
 static void find_plain_copy(block_job *job) {
     const program *p = job->program;
     const instruction *read = &p->instructions[0], *write = &p->instructions[1];
     job->source = job->target = NULL;
     if (p->instruction_count != 2 || read->code != CODE_READ || write->code != CODE_WRITE)
         return;
-    const program_access *load = &p->accesses[read->slot];
-    if (load->role == ACCESS_LOAD && load->guard == PROGRAM_NONE) {
+    const program_access *load = &p->accesses[read->slot], *store = &p->accesses[write->slot];
+    if (load->role == ACCESS_LOAD && load->guard == PROGRAM_NONE && !rows_collide(p, store)) {
         job->source = load;
-        job->target = &p->accesses[write->slot];
+        job->target = store;
     }
 }
 

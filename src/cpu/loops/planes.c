@@ -5,7 +5,7 @@
 
 #include "cpu/loops/width.h"
 
-enum { VECTOR_BYTES = 16, MOST_CHANNELS = 4, SHORT_ROW = 8 };
+enum { VECTOR_BYTES = 16, CACHE_LINE = 64, SHORT_ROW = 8 };
 
 typedef uint8_t vector __attribute__((vector_size(VECTOR_BYTES)));
 
@@ -37,12 +37,20 @@ INLINE void copy_channels(int size, char *to, const char *from, move_axis points
     }
 }
 
-INLINE void interleave(int size, int channels, char *to, const char *from, move_axis x, move_axis y) {
-    copy_channels(size, to, from, (move_axis){y.extent, channels, 1}, (move_axis){channels, 1, x.from});
-}
-
-INLINE void separate(int size, int channels, char *to, const char *from, move_axis x, move_axis y) {
-    copy_channels(size, to, from, (move_axis){x.extent, 1, channels}, (move_axis){channels, y.to, 1});
+/* Joins planes into pixels, splits pixels into planes, or reverses each pixel, if that is what the copy does.
+ */
+INLINE bool copy_pixels(int size, int channels, char *to, const char *from, move_axis x, move_axis y) {
+    bool to_pixels = x.extent == channels && y.to == channels;
+    if (to_pixels && y.from == 1)
+        copy_channels(size, to, from, (move_axis){y.extent, channels, 1}, (move_axis){channels, 1, x.from});
+    else if (to_pixels && y.from == channels && x.from == -1)
+        copy_channels(size, to, from, (move_axis){y.extent, channels, channels},
+                      (move_axis){channels, 1, -1});
+    else if (y.extent == channels && y.from == 1 && x.from == channels)
+        copy_channels(size, to, from, (move_axis){x.extent, 1, channels}, (move_axis){channels, y.to, 1});
+    else
+        return false;
+    return true;
 }
 
 /* Byte i of the result of alternating the elements of two vectors, from byte `start` of each. */
@@ -90,35 +98,36 @@ INLINE void transpose_square(int size, char *to, int64_t to_row, const char *fro
         memcpy(to + i * to_row * size, &rows[i], VECTOR_BYTES);
 }
 
-/* The last square on each axis steps back to overlap its neighbour, so there is no ragged edge. */
-INLINE void transpose(int size, char *to, const char *from, move_axis x, move_axis y) {
+/* The squares of a strip of source rows. The last steps back over its neighbour, so there is no ragged edge.
+ */
+INLINE void transpose_strip(int size, char *to, const char *from, int64_t from_row, move_axis y) {
     const int64_t side = VECTOR_BYTES / size;
-    for (int64_t next_x = 0; next_x < x.extent; next_x += side) {
-        int64_t i = min64(next_x, x.extent - side);
-        for (int64_t next_y = 0; next_y < y.extent; next_y += side) {
-            int64_t j = min64(next_y, y.extent - side);
-            transpose_square(size, to + (j * y.to + i) * size, y.to, from + (i * x.from + j) * size, x.from);
-        }
+    for (int64_t next = 0; next < y.extent; next += side) {
+        int64_t j = min64(next, y.extent - side);
+        transpose_square(size, to + j * y.to * size, y.to, from + j * size, from_row);
     }
 }
 
-/* The destination is dense along x and the source along y. Returns false if no loop suits the extents. */
-INLINE bool copy_crossed(int size, char *to, const char *from, move_axis x, move_axis y) {
-#pragma GCC unroll 3
-    for (int channels = 2; channels <= MOST_CHANNELS; channels++) {
-        if (x.extent == channels && y.to == channels) {
-            interleave(size, channels, to, from, x, y);
-            return true;
-        }
-        if (y.extent == channels && x.from == channels) {
-            separate(size, channels, to, from, x, y);
-            return true;
-        }
+/* Sixteen rows a power of two apart would evict each other from the cache, so each line is read in one go. */
+INLINE void transpose_byte_strip(char *to, const char *from, int64_t from_row, move_axis y) {
+    for (int64_t next = 0; next < y.extent; next += CACHE_LINE) {
+        int64_t j = min64(next, y.extent - CACHE_LINE);
+        char lines[VECTOR_BYTES * CACHE_LINE];
+        for (int64_t row = 0; row < VECTOR_BYTES; row++)
+            memcpy(lines + row * CACHE_LINE, from + row * from_row + j, CACHE_LINE);
+        transpose_strip(1, to + j * y.to, lines, CACHE_LINE, (move_axis){CACHE_LINE, y.to, 1});
     }
-    if (size == VECTOR_BYTES || min64(x.extent, y.extent) * size < VECTOR_BYTES)
-        return false;
-    transpose(size, to, from, x, y);
-    return true;
+}
+
+INLINE void transpose(int size, char *to, const char *from, move_axis x, move_axis y) {
+    const int64_t side = VECTOR_BYTES / size;
+    for (int64_t next = 0; next < x.extent; next += side) {
+        int64_t i = min64(next, x.extent - side);
+        if (size == 1 && y.extent >= CACHE_LINE)
+            transpose_byte_strip(to + i, from + i * x.from, x.from, y);
+        else
+            transpose_strip(size, to + i * size, from + i * x.from * size, x.from, y);
+    }
 }
 
 /* The destination is dense along x. Returns false if no loop suits the source's step. */
@@ -139,10 +148,18 @@ INLINE bool copy_rows(int size, char *to, const char *from, move_axis x, move_ax
 
 INLINE void copy_plane(int size, char *to, const char *from, move_axis x, move_axis y) {
     bool short_rows = x.extent < SHORT_ROW && y.extent > x.extent;
-    if (x.to == 1 && y.from == 1 && abs64(x.from) > 1 && copy_crossed(size, to, from, x, y))
-        return;
-    if (x.to == 1 && !short_rows && copy_rows(size, to, from, x, y))
-        return;
+    bool has_squares = size < VECTOR_BYTES && min64(x.extent, y.extent) * size >= VECTOR_BYTES;
+    if (x.to == 1) {
+        if (copy_pixels(size, 2, to, from, x, y) || copy_pixels(size, 3, to, from, x, y) ||
+            copy_pixels(size, 4, to, from, x, y))
+            return;
+        if (has_squares && y.from == 1 && abs64(x.from) > 1) {
+            transpose(size, to, from, x, y);
+            return;
+        }
+        if (!short_rows && copy_rows(size, to, from, x, y))
+            return;
+    }
     copy_lines(size, to, from, short_rows ? y : x, short_rows ? x : y);
 }
 
