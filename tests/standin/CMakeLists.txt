@@ -8,17 +8,22 @@ foreach(name IN LISTS prelude_files)
   string(SHA256 prelude_digest "${prelude_digest}${text}")
 endforeach()
 
+# Always GCC, since clang's UBSan does not check the alignment of a copied struct, which is what a wide access is.
+find_program(TARRY_STANDIN_COMPILER g++ REQUIRED)
+
 add_library(tarry_standin_nvrtc SHARED nvrtc.c)
 target_compile_definitions(tarry_standin_nvrtc PRIVATE
-  HOST_COMPILER="${CMAKE_C_COMPILER}"
+  HOST_COMPILER="${TARRY_STANDIN_COMPILER}"
   PRELUDE="${CMAKE_CURRENT_SOURCE_DIR}/prelude.cuh"
   PRELUDE_DIGEST="${prelude_digest}"
   KERNEL_FOLDER="${CMAKE_CURRENT_BINARY_DIR}/kernels")
 
 add_library(tarry_standin_cuda SHARED block.c copy.c device.c memory.c module.c stream.c)
 target_link_libraries(tarry_standin_cuda PRIVATE Threads::Threads)
-# Neither sanitizers nor shadow stacks can follow the scheduler from one fiber to another.
-set_source_files_properties(block.c PROPERTIES COMPILE_OPTIONS "-fno-sanitize=all;-fcf-protection=none;-O2")
+# Neither sanitizers nor shadow stacks can follow the scheduler from one fiber to another, and a tail call
+# would drop the frame that a fiber comes back to.
+set_source_files_properties(block.c PROPERTIES
+  COMPILE_OPTIONS "-O2;-fno-sanitize=all;-fcf-protection=none;-fno-optimize-sibling-calls")
 
 foreach(library tarry_standin_nvrtc tarry_standin_cuda)
   target_compile_definitions(${library} PRIVATE _GNU_SOURCE)
@@ -33,3 +38,4 @@ target_include_directories(test_standin PRIVATE ..)
 target_include_directories(test_standin SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 target_link_libraries(test_standin PRIVATE tarry_standin_cuda tarry_standin_nvrtc PkgConfig::criterion)
 add_test(NAME standin.itself COMMAND test_standin)
+set_tests_properties(standin.itself PROPERTIES ENVIRONMENT "ASAN_OPTIONS=abort_on_error=1")

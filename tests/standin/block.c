@@ -158,8 +158,3 @@ void block_run(kernel_link *link, const void *arguments) {
         fault("divergent barrier or shuffle: %u of the %u threads of block %u wait for ever",
               link->threads - block.exited, link->threads, link->block);
 }
-
-void block_spoil(char *variable, size_t bytes) {
-    for (volatile char *byte = variable; byte < variable + bytes; byte++)
-        *byte = (char)JUNK;
-}

@@ -174,7 +174,8 @@ static allocation *place(arena *a, size_t bytes) {
     if (reach > a->reserved)
         return NULL;
     if (reach > a->touched) {
-        ASAN_POISON_MEMORY_REGION(memory_at(a->start + a->touched), reach - a->touched);
+        if (!machine.real_cubins)
+            ASAN_POISON_MEMORY_REGION(memory_at(a->start + a->touched), reach - a->touched);
         a->touched = reach;
     }
     allocation *placed = record_new(sizeof *placed);
@@ -184,9 +185,11 @@ static allocation *place(arena *a, size_t bytes) {
     return placed;
 }
 
-/* Fills an allocation and its red zones with junk, and poisons them. Returns whether the zones were intact.
- */
-static bool spoil(const allocation *m) {
+/* Fills an allocation and its red zones with junk, and poisons all that is not usable. Returns whether the
+ * zones were intact. */
+static bool spoil(const allocation *m, bool usable) {
+    if (machine.real_cubins)
+        return true; /* No kernel runs, so a huge array can stay untouched. */
     set_exposed(m->arena, true);
     unsigned char *before = (unsigned char *)memory_at(m->start - RED_ZONE);
     size_t bytes = m->bytes + 2 * (size_t)RED_ZONE;
@@ -196,13 +199,14 @@ static bool spoil(const allocation *m) {
         intact &= before[i] == JUNK && before[bytes - 1 - i] == JUNK;
     memset(before, JUNK, bytes);
     ASAN_POISON_MEMORY_REGION(before, bytes);
+    if (usable)
+        ASAN_UNPOISON_MEMORY_REGION(before + RED_ZONE, m->bytes);
     return intact;
 }
 
 static void perform_allocation(void *details) {
     allocation *m = *(allocation **)details;
-    spoil(m);
-    ASAN_UNPOISON_MEMORY_REGION(memory_at(m->start), m->bytes);
+    spoil(m, true);
     m->live = true;
 }
 
@@ -210,7 +214,7 @@ static void perform_release(void *details) {
     allocation *m = *(allocation **)details;
     if (!m->live)
         fault("device memory at %#llx is released before its allocation", m->start);
-    if (!spoil(m))
+    if (!spoil(m, false))
         fault("a kernel wrote outside the %zu bytes at %#llx", m->bytes, m->start);
     m->arena->allocated -= m->bytes;
     m->arena->awaiting_release -= m->bytes;

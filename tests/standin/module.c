@@ -127,7 +127,7 @@ static void perform_launch(void *details) {
     link->threads = l->threads;
     for (link->block = 0; link->block < l->blocks; link->block++) {
         for (int i = 0; i < module->shared_count; i++)
-            block_spoil(module->shared[i].address, module->shared[i].bytes);
+            memset(module->shared[i].address, JUNK, module->shared[i].bytes);
         block_run(link, l->arguments);
     }
 }

@@ -112,7 +112,7 @@ static bool run_host_compiler(const char *stem, const char *output, int log) {
     snprintf(folder, sizeof folder, "-I%.*s", (int)(strrchr(stem, '/') - stem), stem);
     // clang-format off
     const char *command[] = {
-        HOST_COMPILER, "-x", "c++", "-std=c++17", "-Og", "-g1", "-pipe", "-w", "-fno-exceptions", "-fno-rtti",
+        HOST_COMPILER, "-xc++", "-std=c++17", "-Og", "-g1", "-pipe", "-w", "-fno-exceptions", "-fno-rtti",
         "-ffp-contract=off", "-fno-strict-aliasing", "-fno-math-errno", "-fno-threadsafe-statics",
         address_checks(), behaviour_checks(), on_failed_check(), "-nostdinc", folder, source, PRELUDE,
         "-shared", "-fPIC", "-nostdlib", "-Wl,-Bsymbolic", "-lm", "-lgcc", "-o", output, NULL};

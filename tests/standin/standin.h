@@ -90,6 +90,3 @@ static inline char *memory_at(CUdeviceptr address) {
 
 /* Runs block `link->block` to its end. */
 void block_run(kernel_link *link, const void *arguments);
-
-/* Fills a __shared__ variable with junk, unseen by sanitizers: clang counts its red zone in its size. */
-void block_spoil(char *variable, size_t bytes);

@@ -45,7 +45,7 @@ static bool has_passed(moment m) { return !m.stream || m.stream->completed >= m.
 
 /* An operation waits only for earlier ones, so this recurses at most once per stream. */
 static void run_until(moment m) {
-    while (!has_passed(m)) {
+    while (!has_passed(m) && m.stream->queue) {
         operation *first = m.stream->queue;
         run_until(first->after);
         if (first->perform)
