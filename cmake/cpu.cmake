@@ -3,8 +3,10 @@
 set(vector_widths baseline)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$")
   list(APPEND vector_widths avx2 avx512)
-  set(avx2_flags -mavx2 -mf16c)
-  set(avx512_flags ${avx2_flags} -mavx512f -mavx512bw -mavx512dq -mavx512vl -mprefer-vector-width=512)
+  # FMA is off even under -march=native: GCC 12 uses it for complex products, despite -ffp-contract=off.
+  set(baseline_flags -mno-fma -mno-avx512f)
+  set(avx2_flags ${baseline_flags} -mavx2 -mf16c)
+  set(avx512_flags -mf16c -mavx512f -mavx512bw -mavx512dq -mavx512vl -mprefer-vector-width=512)
 
   # glibc has had all the vector functions since 2.35, and its -lm links them. Only GCC can be told of them.
   if(CMAKE_C_COMPILER_ID STREQUAL GNU)

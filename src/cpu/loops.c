@@ -14,9 +14,9 @@
 /* X(name, whether the processor runs it), narrowest first. cmake/cpu.cmake has the matching flags. */
 #ifdef __x86_64__
 #define HAS(feature) __builtin_cpu_supports(feature)
-#define WIDTHS(X)                      \
-    X(baseline, true)                  \
-    X(avx2, HAS("avx2") && HAS("fma")) \
+#define WIDTHS(X)        \
+    X(baseline, true)    \
+    X(avx2, HAS("avx2")) \
     X(avx512, HAS("avx512f") && HAS("avx512bw") && HAS("avx512dq") && HAS("avx512vl"))
 #else
 #define WIDTHS(X) X(baseline, true)
@@ -55,6 +55,12 @@ const loop_set *loops_chosen(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, choose);
     return chosen;
+}
+
+lane_loop *loops_operation(const loop_set *set, tarry_op op, tarry_dtype dtype) {
+    while (set > sets && !set->operations[op][dtype])
+        set--;
+    return set->operations[op][dtype];
 }
 
 #define LISTED(name, ...) " " #name

@@ -45,6 +45,9 @@ typedef struct loop_set {
 /* The widest set that the processor runs and TARRY_CPU_VECTORS allows. */
 const loop_set *loops_chosen(void);
 
+/* That set's loop for an operation, or the next narrower set's where it leaves one out. */
+lane_loop *loops_operation(const loop_set *set, tarry_op op, tarry_dtype dtype);
+
 /* Fails if TARRY_CPU_VECTORS names no set. */
 tarry_status loops_check_setting(void);
 

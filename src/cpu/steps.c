@@ -13,7 +13,7 @@ static void link_step(step_list *list, const program *p, int number, const loop_
     if (in->code == CODE_CAST)
         s->loop = loops->casts[in->from][in->dtype];
     if (in->code == CODE_APPLY)
-        s->loop = loops->operations[in->slot][in->from];
+        s->loop = loops_operation(loops, in->slot, in->from);
     for (; s->arity < OP_MAX_ARITY && in->operands[s->arity] != PROGRAM_NONE; s->arity++) {
         int16_t operand = in->operands[s->arity];
         if (p->instructions[operand].code == CODE_BITCAST)

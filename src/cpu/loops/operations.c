@@ -1,6 +1,13 @@
 /* A loop for each operation and each type of its domain. */
 #include "cpu/loops/stamp.h"
 
+/* GCC 12 fuses a complex product into FMA whatever it is told, and AVX-512 cannot be had without FMA. So the
+ * AVX2 loops serve for complex numbers. */
+#ifdef __AVX512F__
+#undef TYPES_COMPLEX
+#define TYPES_COMPLEX(...)
+#endif
+
 #define ARGUMENTS_1(leading, type) OPERAND(0, leading)
 #define ARGUMENTS_2(leading, type) OPERAND(0, leading), OPERAND(1, type)
 #define ARGUMENTS_3(leading, type) OPERAND(0, leading), OPERAND(1, type), OPERAND(2, type)

@@ -9,11 +9,12 @@
 #ifdef VECTOR_MATH
 #define VECTORISED(name) __attribute__((simd("notinbranch"), const)) __typeof__(name) name;
 #define BOTH_PRECISIONS(name) VECTORISED(name) VECTORISED(name##f)
-#define VECTOR_FUNCTIONS(X)                                                                          \
-    X(acos)                                                                                          \
-    X(acosh)                                                                                         \
-    X(asin) X(asinh) X(atan) X(atan2) X(atanh) X(cos) X(cosh) X(erf) X(exp) X(expm1) X(hypot) X(log) \
-        X(log10) X(log1p) X(log2) X(pow) X(sin) X(sinh) X(tan) X(tanh)
+#define VECTOR_FUNCTIONS(X)                                                                           \
+    X(acos)                                                                                           \
+    X(acosh)                                                                                          \
+    X(asin)                                                                                           \
+    X(asinh) X(atan) X(atan2) X(atanh) X(cos) X(cosh) X(erf) X(exp) X(expm1) X(hypot) X(log) X(log10) \
+        X(log1p) X(log2) X(pow) X(sin) X(sinh) X(tan) X(tanh)
 VECTOR_FUNCTIONS(BOTH_PRECISIONS)
 #endif
 
