@@ -9,6 +9,7 @@
 
 /* exp overflows a little above this. */
 #define EXP_LIMIT 709
+#define EXP_AT_LIMIT 8.218407461554972e307
 
 /* Beyond this a square may overflow, and 1 is lost beside the number. */
 #define SQUARE_LIMIT 0x1p500
@@ -75,7 +76,7 @@ INLINE c128 sqrt_c128(c128 z) {
 /* z times exp(x), which may be finite although exp(x) is not. */
 INLINE c128 complex_times_exp(c128 z, f64 x) {
     for (int step = 0; step < 2 && x > EXP_LIMIT; step++, x -= EXP_LIMIT)
-        z = complex_times(z, 8.218407461554972e307); /* exp(EXP_LIMIT) */
+        z = complex_times(z, EXP_AT_LIMIT);
     return complex_times(z, exp(x));
 }
 
@@ -138,7 +139,8 @@ INLINE c128 pow_c128(c128 base, c128 exponent) {
 /* (a cosh x, b sinh x), without overflow on the way. */
 INLINE c128 complex_hyperbolic(f64 x, f64 a, f64 b) {
     if (fabs(x) > EXP_LIMIT)
-        return complex_times_exp(complex_of(a / 2, (x < 0 ? -b : b) / 2), fabs(x));
+        return complex_times_exp(complex_times(complex_of(a, x < 0 ? -b : b), EXP_AT_LIMIT / 2),
+                                 fabs(x) - EXP_LIMIT);
     return complex_of(a * cosh(x), b * sinh(x));
 }
 

@@ -97,11 +97,12 @@ FROM_FLOAT(f64, "d")
 
 #if USES(bf16)
 INLINE bf16 TYPED(bf16_from)(T x) {
-    if (WIDTH <= 16)
-        return bf16_from_f32((f32)x);
+#if WIDTH == 64
     /* Beyond 2^53, round to odd: fold the bits that float64 would lose into the one above them. */
     u64 bits = (u64)x, folded = (bits | ((bits & 0x7ff) + 0x7ff)) & ~0x7ffULL;
-    return bf16_from_f64(WIDTH == 64 && fabs((f64)x) >= 0x1p53 ? (f64)(T)folded : (f64)x);
+    x = fabs((f64)x) >= 0x1p53 ? (T)folded : x;
+#endif
+    return WIDTH <= 16 ? bf16_from_f32((f32)x) : bf16_from_f64((f64)x);
 }
 #endif
 
