@@ -8,7 +8,8 @@
 pkg_check_modules(criterion REQUIRED IMPORTED_TARGET criterion)
 set(caches ${CMAKE_CURRENT_BINARY_DIR}/caches)
 
-add_library(tarry_test_support OBJECT support/check.c support/scratch.c)
+add_library(tarry_test_support OBJECT support/check.c support/scratch.c
+  support/reference.c support/reference_operations.c)
 target_include_directories(tarry_test_support PUBLIC .)
 target_compile_definitions(tarry_test_support PUBLIC _GNU_SOURCE TARRY_WITH_CUDA=$<BOOL:${CUDAToolkit_FOUND}>)
 target_link_libraries(tarry_test_support PUBLIC
