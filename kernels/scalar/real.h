@@ -15,35 +15,39 @@ INLINE T TYPED(conj)(T x) { return x; }
 INLINE T TYPED(sign)(T x) { return x == x ? (T)(x > 0) - (T)(x < 0) : x; }
 
 INLINE T TYPED(abs)(T x) { return LIBM(fabs)(x); }
-INLINE T TYPED(acos)(T x) { return LIBM(acos)(x); }
-INLINE T TYPED(acosh)(T x) { return LIBM(acosh)(x); }
-INLINE T TYPED(asin)(T x) { return LIBM(asin)(x); }
-INLINE T TYPED(asinh)(T x) { return LIBM(asinh)(x); }
-INLINE T TYPED(atan)(T x) { return LIBM(atan)(x); }
 INLINE T TYPED(atan2)(T a, T b) { return LIBM(atan2)(a, b); }
-INLINE T TYPED(atanh)(T x) { return LIBM(atanh)(x); }
-INLINE T TYPED(ceil)(T x) { return LIBM(ceil)(x); }
 INLINE T TYPED(copysign)(T a, T b) { return LIBM(copysign)(a, b); }
-INLINE T TYPED(cos)(T x) { return LIBM(cos)(x); }
-INLINE T TYPED(cosh)(T x) { return LIBM(cosh)(x); }
-INLINE T TYPED(erf)(T x) { return LIBM(erf)(x); }
-INLINE T TYPED(exp)(T x) { return LIBM(exp)(x); }
-INLINE T TYPED(expm1)(T x) { return LIBM(expm1)(x); }
-INLINE T TYPED(floor)(T x) { return LIBM(floor)(x); }
 INLINE T TYPED(hypot)(T a, T b) { return LIBM(hypot)(a, b); }
-INLINE T TYPED(log)(T x) { return LIBM(log)(x); }
-INLINE T TYPED(log10)(T x) { return LIBM(log10)(x); }
-INLINE T TYPED(log1p)(T x) { return LIBM(log1p)(x); }
-INLINE T TYPED(log2)(T x) { return LIBM(log2)(x); }
 INLINE T TYPED(pow)(T a, T b) { return LIBM(pow)(a, b); }
 INLINE T TYPED(round)(T x) { return LIBM(rint)(x); }
 INLINE T TYPED(rsqrt)(T x) { return 1 / LIBM(sqrt)(x); }
-INLINE T TYPED(sin)(T x) { return LIBM(sin)(x); }
-INLINE T TYPED(sinh)(T x) { return LIBM(sinh)(x); }
-INLINE T TYPED(sqrt)(T x) { return LIBM(sqrt)(x); }
-INLINE T TYPED(tan)(T x) { return LIBM(tan)(x); }
-INLINE T TYPED(tanh)(T x) { return LIBM(tanh)(x); }
-INLINE T TYPED(trunc)(T x) { return LIBM(trunc)(x); }
+
+#define AS_IN_LIBM(name) \
+    INLINE T TYPED(name)(T x) { return LIBM(name)(x); }
+AS_IN_LIBM(acos)
+AS_IN_LIBM(acosh)
+AS_IN_LIBM(asin)
+AS_IN_LIBM(asinh)
+AS_IN_LIBM(atan)
+AS_IN_LIBM(atanh)
+AS_IN_LIBM(ceil)
+AS_IN_LIBM(cos)
+AS_IN_LIBM(cosh)
+AS_IN_LIBM(erf)
+AS_IN_LIBM(exp)
+AS_IN_LIBM(expm1)
+AS_IN_LIBM(floor)
+AS_IN_LIBM(log)
+AS_IN_LIBM(log10)
+AS_IN_LIBM(log1p)
+AS_IN_LIBM(log2)
+AS_IN_LIBM(sin)
+AS_IN_LIBM(sinh)
+AS_IN_LIBM(sqrt)
+AS_IN_LIBM(tan)
+AS_IN_LIBM(tanh)
+AS_IN_LIBM(trunc)
+#undef AS_IN_LIBM
 
 INLINE b8 TYPED(isnan)(T x) { return x != x; }
 INLINE b8 TYPED(isinf)(T x) { return TYPED(abs)(x) == BITCAST(WORD, T, TOP_BITS); }
