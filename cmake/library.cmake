@@ -39,11 +39,13 @@ set_target_properties(tarry PROPERTIES
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} LINK_DEPENDS ${exports})
 
 # An archive has no version script. Its objects are merged into one, which lets the internal symbols be local.
+# Names with a dot are the optimiser's own copies of functions.
 add_executable(tarry_merged ${objects})
 target_link_options(tarry_merged PRIVATE -r -nostdlib -fno-sanitize=all)
 add_custom_command(
   OUTPUT tarry.o
-  COMMAND ${CMAKE_OBJCOPY} --wildcard --keep-global-symbol=tarry_* $<TARGET_FILE:tarry_merged> tarry.o
+  COMMAND ${CMAKE_OBJCOPY} --wildcard --keep-global-symbol=tarry_* --keep-global-symbol=!*.*
+          $<TARGET_FILE:tarry_merged> tarry.o
   DEPENDS tarry_merged
   VERBATIM)
 add_library(tarry_static STATIC tarry.o)
