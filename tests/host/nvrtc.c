@@ -1,0 +1,126 @@
+/* The real NVRTC compiles all that the generator can write, for an old and a recent architecture. The
+ * stand-in driver checks that each result is a cubin for its device, and runs none. */
+#include "support/check.h"
+
+#if TARRY_WITH_CUDA
+
+enum { OUTPUTS_PER_KERNEL = 16 };
+
+static void use_real_nvrtc(const char *architecture) {
+    setenv("TARRY_CUDA_DRIVER", TARRY_STANDIN_CUDA, 1);
+    setenv("TARRY_NVRTC", TARRY_REAL_NVRTC, 1);
+    setenv("TARRY_STANDIN_REAL_CUBINS", "1", 1);
+    setenv("TARRY_STANDIN_ARCHITECTURE", architecture, 1);
+    setenv("TARRY_CACHE_BYTES", "0", 1);
+    check_ok(tarry_set_device(tarry_device_get("cuda:0")));
+}
+
+/* One body, as a test for each architecture. */
+#define ArchitectureTest(name)                                            \
+    static void name(void);                                               \
+    ScopedTest(nvrtc, name##_for_sm_75) { use_real_nvrtc("75"), name(); } \
+    ScopedTest(nvrtc, name##_for_sm_90) { use_real_nvrtc("90"), name(); } \
+    static void name(void)
+
+static tarry_array *stored(tarry_dtype dtype, int rank, const int64_t *shape) {
+    static const char zeros[1 << 20];
+    return tarry_from_host(zeros, dtype, rank, shape);
+}
+
+static void check_compiles(int count, const tarry_array *const *results) {
+    int64_t before = tarry_stats(TARRY_STAT_COMPILES);
+    check_ok(tarry_eval_many(count, results));
+    cr_assert_gt(tarry_stats(TARRY_STAT_COMPILES), before);
+}
+
+static void check_compiles_as(const char *loop_shape, const tarry_array *x) {
+    char *plan = tarry_explain(x, TARRY_EXPLAIN_PLAN);
+    check_ok(plan);
+    cr_assert_not_null(strstr(plan, loop_shape), "expected a %s kernel:\n%s", loop_shape, plan);
+    tarry_free_text(plan);
+    check_compiles(1, &x);
+}
+
+ArchitectureTest(compiles_every_loop_shape) {
+    const tarry_dtype one_of_each_size[] = {TARRY_UINT8, TARRY_FLOAT16, TARRY_FLOAT32, TARRY_INT64,
+                                            TARRY_COMPLEX128};
+    for (size_t i = 0; i < sizeof one_of_each_size / sizeof *one_of_each_size; i++) {
+        tarry_array *matrix = tarry_square(stored(one_of_each_size[i], TARRY_DIMS(256, 256)));
+        tarry_array *pixels = tarry_square(stored(one_of_each_size[i], TARRY_DIMS(4096, 3)));
+        check_compiles_as("strided", tarry_copy(tarry_slice_axis(matrix, 1, 0, 128, 1)));
+        check_compiles_as("tiled", tarry_copy(tarry_permute_dims(matrix, TARRY_DIMS(1, 0))));
+        check_compiles_as("interleaved", tarry_copy(tarry_permute_dims(pixels, TARRY_DIMS(1, 0))));
+        check_compiles_as("linear", matrix);
+    }
+}
+
+ArchitectureTest(compiles_guards_indices_and_long_strides) {
+    tarry_array *odd = stored(TARRY_FLOAT16, TARRY_DIMS(131, 257));
+    tarry_array *padded = tarry_pad(odd, TARRY_DIMS(1, 2, 3, 3), tarry_int(7));
+    check_compiles_as("tiled", tarry_copy(tarry_permute_dims(padded, TARRY_DIMS(1, 0))));
+    check_compiles_as("strided", tarry_copy(padded));
+    check_compiles_as("linear", tarry_arange(tarry_int(0), tarry_int(4099), tarry_int(1), TARRY_FLOAT32));
+    /* Past 2^31 elements, indices have 64 bits. */
+    tarry_array *row = stored(TARRY_UINT8, TARRY_DIMS(1 << 16));
+    tarry_array *column = stored(TARRY_UINT8, TARRY_DIMS((1 << 15) + 1, 1));
+    check_compiles_as("strided", tarry_add(row, column));
+}
+
+static struct {
+    const tarry_array *results[OUTPUTS_PER_KERNEL];
+    int count;
+} batch;
+
+static void flush_batch(void) {
+    check_ok(tarry_eval_many(batch.count, batch.results));
+    batch.count = 0;
+}
+
+/* Returns whether the result exists. The only excuse is a dtype that the operation does not have. */
+static bool add_to_batch(const tarry_array *result) {
+    if (!result) {
+        cr_assert_eq(tarry_last_status(), TARRY_ERROR_DTYPE, "%s", tarry_last_error());
+        return false;
+    }
+    batch.results[batch.count++] = result;
+    if (batch.count == OUTPUTS_PER_KERNEL)
+        flush_batch();
+    return true;
+}
+
+/* One element keeps each kernel to one copy of its expression. */
+static tarry_array *operand(tarry_dtype dtype) { return stored(dtype, TARRY_DIMS(1)); }
+
+ArchitectureTest(compiles_every_operation) {
+    uint32_t dtypes_taken[256] = {0};
+    for (tarry_dtype dtype = 0; dtype < tarry_dtype_count(); dtype++) {
+        const tarry_array *operands[] = {operand(dtype), operand(dtype), operand(dtype)};
+        const tarry_array *choices[] = {operand(TARRY_BOOL), operands[1], operands[2]};
+        int64_t before = tarry_stats(TARRY_STAT_COMPILES);
+        for (tarry_op op = 0; op < tarry_op_count(); op++)
+            dtypes_taken[op] +=
+                add_to_batch(tarry_apply(op, tarry_op_arity(op), op == TARRY_OP_WHERE ? choices : operands));
+        add_to_batch(tarry_scale(operands[0], 3));
+        cr_assert_gt(tarry_stats(TARRY_STAT_COMPILES), before, "%s", tarry_dtype_name(dtype));
+    }
+    flush_batch();
+    /* The smallest domain is the eight integer types. */
+    for (tarry_op op = 0; op < tarry_op_count(); op++)
+        cr_assert_geq(dtypes_taken[op], 8, "%s", tarry_op_name(op));
+}
+
+ArchitectureTest(compiles_every_cast) {
+    int casts = 0;
+    for (tarry_dtype from = 0; from < tarry_dtype_count(); from++) {
+        const tarry_array *x = operand(from);
+        int64_t before = tarry_stats(TARRY_STAT_COMPILES);
+        for (tarry_dtype to = 0; to < tarry_dtype_count(); to++)
+            casts += to != from && add_to_batch(tarry_cast(x, to));
+        flush_batch();
+        cr_assert_gt(tarry_stats(TARRY_STAT_COMPILES), before, "%s", tarry_dtype_name(from));
+    }
+    /* Each of the 15 other dtypes casts to 16, and each complex one to its fellow and to bool. */
+    cr_assert_eq(casts, 15 * 16 + 2 * 2);
+}
+
+#endif
