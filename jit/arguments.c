@@ -1,0 +1,42 @@
+/* Packs what may change between launches of one kernel, as `Arguments` in kernels/loops/patch.cuh lays it
+ * out. */
+#include "jit/plan.h"
+
+enum { DIVISOR_WORDS = 3, HEADER_WORDS = 3 + 2 * DIVISOR_WORDS };
+
+bool plan_arguments_fit(const program *p) {
+    int words =
+        HEADER_WORDS + p->rank * DIVISOR_WORDS + p->access_count * (2 + p->rank) + p->scalar_words + 1;
+    return words * sizeof(uint64_t) <= sizeof(kernel_arguments);
+}
+
+/* Granlund and Montgomery's multiplier: n / value is (high_half(n * magic) + n) >> shift. The sum cannot
+ * carry, since positions are not negative and so leave the top bit clear. */
+static uint64_t *pack_divisor(uint64_t *words, uint64_t value, bool long_index) {
+    int shift = value > 1 ? 64 - __builtin_clzll(value - 1) : 0;
+    uint64_t excess = (UINT64_C(1) << shift) - value;
+    *words++ = value;
+    *words++ = 1 + (long_index ? (uint64_t)(((__uint128_t)excess << 64) / value) : (excess << 32) / value);
+    *words++ = (uint64_t)shift;
+    return words;
+}
+
+void plan_arguments(const plan *planned, const program *p, kernel_arguments *arguments) {
+    uint64_t *words = arguments->words;
+    *words++ = (uint64_t)program_size(p);
+    for (int side = 0; side < 2; side++)
+        *words++ = (uint64_t)planned->sides[side];
+    for (int side = 0; side < 2; side++)
+        words = pack_divisor(words, (uint64_t)planned->tiles[side], planned->form.long_index);
+    for (int axis = 0; axis < p->rank; axis++)
+        words = pack_divisor(words, (uint64_t)p->extents[axis], planned->form.long_index);
+    for (const program_access *a = p->accesses; a < p->accesses + p->access_count; a++) {
+        *words++ = access_is_memory(a) ? access_address(a) : (uint64_t)a->offset;
+        *words++ = (uint64_t)a->limit;
+        for (int axis = 0; axis < p->rank; axis++)
+            *words++ = (uint64_t)a->strides[axis];
+    }
+    for (int i = 0; i < p->scalar_words; i++)
+        *words++ = p->scalars[i];
+    *words = 0;
+}

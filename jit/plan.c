@@ -1,0 +1,181 @@
+/* Chooses a loop shape from a program's strides, and the size of its patches. */
+#include "jit/plan.h"
+
+#include <string.h>
+
+#include "jit/tile.h"
+#include "jit/width.h"
+
+enum {
+    THREADS = 256,
+    SECTOR_BYTES = 32,   /* the unit in which memory is read */
+    TINY_EXTENT = 8,     /* an axis that a thread can hold whole */
+    MOST_LANES = 48,     /* of an interleaved patch */
+    UNROLLED_COST = 1024 /* more unrolling than this costs compile time and gains nothing */
+};
+
+const char *const loop_names[] = {"linear", "strided", "interleaved", "tiled"};
+
+/* How many copies of the instructions a kernel may hold: a power of two. */
+static int unroll_budget(const program *p) {
+    int cost = 0, copies = 64;
+    for (const instruction *i = p->instructions; i < p->instructions + p->instruction_count; i++)
+        cost += i->code == CODE_APPLY ? op_cost(i->slot, i->from) : i->code != CODE_SCALAR;
+    while (copies > 1 && copies * cost > UNROLLED_COST)
+        copies /= 2;
+    return copies;
+}
+
+/* As many lanes as give the widest type that moves along an axis one full vector. More would scatter its
+ * accesses, and fewer would leave too few bytes in flight. */
+static int ideal_lanes(const program *p, int axis) {
+    int widest = 1;
+    for (const program_access *a = p->accesses; a < p->accesses + p->access_count; a++)
+        if (access_is_memory(a) && a->strides[axis])
+            widest = (int)max64(widest, dtypes[a->dtype].size);
+    return VECTOR_BYTES / widest;
+}
+
+/* Stores decide the lanes: narrow loads meet again in the cache, but narrow stores each reach memory. */
+static int row_lanes(const program *p, int most) {
+    while (p->rank > 1 && p->extents[0] % most)
+        most /= 2;
+    for (const program_access *a = p->accesses; a < p->accesses + p->access_count; a++)
+        if (a->role == ACCESS_STORE)
+            most = width_along(p, a, 0, most);
+    return most;
+}
+
+static int wrapping_lanes(const program *p, int most) {
+    while (most > p->extents[0])
+        most /= 2;
+    for (const program_access *a = p->accesses; a < p->accesses + p->access_count; a++)
+        if (a->role == ACCESS_STORE)
+            most = width_through(p, a, p->rank, most);
+    return most;
+}
+
+static void plan_rows(kernel_form *form, const program *p) {
+    int ideal = program_size(p) == 1 ? 1 : (int)min64(ideal_lanes(p, 0), unroll_budget(p));
+    int lanes = row_lanes(p, ideal);
+    if (lanes < ideal && lanes < 4 && p->rank > 1) {
+        int wrapping = wrapping_lanes(p, ideal);
+        form->wraps = (int16_t)(wrapping > lanes);
+        lanes = form->wraps ? wrapping : lanes;
+    }
+    form->shape = p->rank == 1 ? LOOP_LINEAR : LOOP_STRIDED;
+    form->lanes[0] = (int16_t)lanes;
+    form->repeat = (int16_t)min64(ideal / lanes, 4);
+}
+
+/* Axis 0 is the tiny one. */
+static void plan_interleaved(kernel_form *form, const program *p) {
+    int tiny = (int)p->extents[0], ideal = ideal_lanes(p, 1);
+    while (ideal > 1 && ideal * tiny > min64(MOST_LANES, unroll_budget(p)))
+        ideal /= 2;
+    int lanes = ideal;
+    while (p->rank > 2 && p->extents[1] % lanes)
+        lanes /= 2;
+    for (const program_access *a = p->accesses; a < p->accesses + p->access_count; a++)
+        if (a->role == ACCESS_STORE && a->strides[1] == 1)
+            lanes = width_along(p, a, 1, lanes);
+    form->shape = LOOP_INTERLEAVED;
+    form->axis_1 = 1;
+    form->lanes[0] = (int16_t)tiny;
+    form->lanes[1] = (int16_t)lanes;
+    form->repeat = (int16_t)min64(ideal / lanes, 2);
+}
+
+/* The axis along which a load would rather be read than in the stores' order, or 0. Leading axes on which the
+ * two agree settle it only once they fill a sector. */
+static int preferred_axis(const program *p, const program_access *a) {
+    if (a->role != ACCESS_LOAD)
+        return 0;
+    int order[PROGRAM_MAX_RANK], count = access_axis_order(p, a, order);
+    int64_t run = dtypes[a->dtype].size;
+    for (int i = 0, axis = 0; i < count && axis < p->rank && run < SECTOR_BYTES; axis++) {
+        if (a->strides[axis] && order[i++] != axis)
+            return abs64(a->strides[order[i - 1]]) * dtypes[a->dtype].size < SECTOR_BYTES ? order[i - 1] : 0;
+        run *= p->extents[axis];
+    }
+    return 0;
+}
+
+static void move_axis_first(program *p, int first) {
+    int order[PROGRAM_MAX_RANK] = {first};
+    for (int axis = 0, place = 1; axis < p->rank; axis++)
+        if (axis != first)
+            order[place++] = axis;
+    program_permute_axes(p, order);
+}
+
+/* Whether threads that each hold all of `tiny` read the load in runs, as they step along `other`. */
+static bool interleaves(const program *p, const program_access *load, int tiny, int other) {
+    return p->extents[tiny] <= TINY_EXTENT &&
+           p->extents[other] * dtypes[load->dtype].size >= 2 * SECTOR_BYTES &&
+           abs64(load->strides[other]) <= 2 * TINY_EXTENT;
+}
+
+static void choose_shape(plan *out, program *p) {
+    int preferred[PROGRAM_MAX_ACCESSES], lead = PROGRAM_NONE;
+    int64_t most = 0;
+    for (int i = 0; p->rank > 1 && i < p->access_count; i++) {
+        preferred[i] = preferred_axis(p, &p->accesses[i]);
+        int64_t bytes = preferred[i] ? access_bytes(p, &p->accesses[i]) : 0;
+        if (bytes > most) {
+            most = bytes;
+            lead = i;
+        }
+    }
+    if (lead == PROGRAM_NONE) {
+        if (p->rank > 1 && p->extents[0] <= TINY_EXTENT && row_lanes(p, TINY_EXTENT) < ideal_lanes(p, 0))
+            plan_interleaved(&out->form, p);
+        else
+            plan_rows(&out->form, p);
+    } else if (preferred[lead] == 1 && interleaves(p, &p->accesses[lead], 0, 1)) {
+        plan_interleaved(&out->form, p);
+    } else if (interleaves(p, &p->accesses[lead], preferred[lead], 0)) {
+        move_axis_first(p, preferred[lead]);
+        plan_interleaved(&out->form, p);
+    } else {
+        tile_plan(out, p, lead, preferred, unroll_budget(p));
+    }
+}
+
+/* Threads past the end, wrapped rows and guarded positions all reach somewhat beyond the elements used. */
+static bool needs_long_index(const program *p) {
+    const int64_t limit = INT32_MAX - (1 << 20);
+    bool needed = program_size(p) > limit;
+    for (const program_access *a = p->accesses; a < p->accesses + p->access_count; a++) {
+        double reach = a->role == ACCESS_GUARD ? (double)abs64(a->offset) + (double)a->limit : 0;
+        for (int axis = 0; axis < p->rank; axis++)
+            reach += (double)abs64(a->strides[axis]) * (double)(p->extents[axis] - (axis > 0));
+        needed |= reach > (double)limit;
+    }
+    return needed;
+}
+
+void plan_program(plan *out, program *p) {
+    kernel_form *form = &out->form;
+    memset(out, 0, offsetof(plan, form.accesses));
+    out->tiles[0] = out->tiles[1] = form->lanes[0] = form->lanes[1] = 1;
+    form->rank = (int16_t)p->rank;
+    form->access_count = (int16_t)p->access_count;
+    form->threads = THREADS;
+    choose_shape(out, p);
+    form->long_index = needs_long_index(p);
+    if (form->shape == LOOP_TILED)
+        return;
+    int64_t size = program_size(p), lanes = (int64_t)form->lanes[0] * form->lanes[1];
+    out->blocks = divide_up(size, lanes * form->repeat * THREADS);
+    form->ragged = (int16_t)(form->repeat > 1 || size % lanes != 0);
+    width_plan_accesses(form, p);
+}
+
+void plan_key(const plan *planned, const program *p, kernel_key *key) {
+    size_t form_bytes = offsetof(kernel_form, accesses) + p->access_count * sizeof(access_plan);
+    size_t instruction_bytes = p->instruction_count * sizeof(instruction);
+    memcpy(key->bytes, &planned->form, form_bytes);
+    memcpy(key->bytes + form_bytes, p->instructions, instruction_bytes);
+    key->size = form_bytes + instruction_bytes;
+}

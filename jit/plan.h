@@ -1,0 +1,60 @@
+/* A plan: how a GPU runs a program. With the program's instructions, it decides the kernel's source. */
+#pragma once
+
+#include "jit/program.h"
+
+typedef enum loop_shape { LOOP_LINEAR, LOOP_STRIDED, LOOP_INTERLEAVED, LOOP_TILED } loop_shape;
+
+extern const char *const loop_names[];
+
+enum { PLAN_ANY_STEP = 127 };
+
+typedef struct access_plan {
+    int8_t role, dtype, guard;
+    int8_t steps[2]; /* the stride along each side of a patch, or PLAN_ANY_STEP if it is an argument */
+    int8_t along;    /* the side of a patch along which vectors run */
+    int8_t width;    /* elements per memory instruction */
+    int8_t staged;   /* passes through shared memory */
+} access_plan;
+
+/* All that a kernel's source depends on besides the instructions. It has no padding: its bytes are a cache
+ * key. */
+typedef struct kernel_form {
+    int16_t shape, rank, access_count;
+    int16_t long_index; /* positions need 64 bits */
+    int16_t threads;    /* per block */
+    int16_t repeat;     /* patches per thread */
+    int16_t lanes[2];   /* a patch's extents along axis 0 and along axis_1 */
+    int16_t axis_1;
+    int16_t wraps;      /* a patch may run from the end of one row into the next */
+    int16_t ragged;     /* some thread has part of its patches past the end */
+    int16_t batch_axis; /* tiled: the first axis outside the tile's two sides */
+    int16_t tile[2];    /* tiled: patches along each side of a tile */
+    access_plan accesses[PROGRAM_MAX_ACCESSES];
+} kernel_form;
+
+typedef struct plan {
+    int64_t blocks;
+    int64_t sides[2], tiles[2]; /* tiled: the elements and the tiles along each side of the matrix */
+    kernel_form form;
+} plan;
+
+/* Plans a simplified program whose addresses are known. It may reorder the program's axes. */
+void plan_program(plan *out, program *p);
+
+/* The bytes that identify a kernel. */
+typedef struct kernel_key {
+    size_t size;
+    char bytes[sizeof(kernel_form) + PROGRAM_MAX_INSTRUCTIONS * sizeof(instruction)];
+} kernel_key;
+void plan_key(const plan *planned, const program *p, kernel_key *key);
+
+/* The kernel's source, to be freed. Fails with NULL. */
+char *plan_source(const plan *planned, const program *p);
+
+/* The kernel's one parameter, which drivers limit to 4 KiB. A program that does not fit must be cut. */
+typedef struct kernel_arguments {
+    uint64_t words[4096 / sizeof(uint64_t)];
+} kernel_arguments;
+bool plan_arguments_fit(const program *p);
+void plan_arguments(const plan *planned, const program *p, kernel_arguments *arguments);

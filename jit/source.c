@@ -1,0 +1,96 @@
+/* Writes a kernel's source: the plan's constants, and the program's instructions as the body of `compute`. */
+#include "base/text.h"
+#include "jit/plan.h"
+
+static const char *type_name(tarry_dtype dtype) { return dtypes[dtype].kernel_name; }
+
+/* Naming what is used lets the compiler skip the rest of the scalar library. */
+static void write_uses(FILE *out, const program *p) {
+    bool dtype_used[DTYPE_COUNT] = {0}, op_used[OP_COUNT] = {0};
+    for (const instruction *i = p->instructions; i < p->instructions + p->instruction_count; i++) {
+        if (i->code == CODE_CAST || i->code == CODE_BITCAST || i->code == CODE_APPLY)
+            dtype_used[i->dtype] = dtype_used[i->from] = true;
+        if (i->code == CODE_APPLY)
+            op_used[i->slot] = true;
+    }
+    for (tarry_dtype dtype = 0; dtype < DTYPE_COUNT; dtype++)
+        if (dtype_used[dtype])
+            fprintf(out, "#define USES_%s 1\n", type_name(dtype));
+    for (tarry_op op = 0; op < OP_COUNT; op++)
+        if (op_used[op])
+            fprintf(out, "#define USES_OP_%s 1\n", ops[op].name);
+    fputs("#include \"scalar/scalar.h\"\n\n", out);
+}
+
+static void define(FILE *out, const char *name, int value) { fprintf(out, "#define %s %d\n", name, value); }
+
+static void write_form(FILE *out, const kernel_form *form, const program *p) {
+    int bits = form->long_index ? 64 : 32;
+    fprintf(out, "typedef i%d Index;\ntypedef u%d Unsigned;\n", bits, bits);
+    define(out, "RANK", form->rank);
+    define(out, "THREADS", form->threads);
+    define(out, "REPEAT", form->repeat);
+    define(out, "LANES_0", form->lanes[0]);
+    define(out, "LANES_1", form->lanes[1]);
+    define(out, "AXIS_1", form->axis_1);
+    define(out, "WRAPS", form->wraps);
+    if (form->shape == LOOP_TILED) {
+        define(out, "BATCH_AXIS", form->batch_axis);
+        define(out, "TILE_0", form->tile[0]);
+        define(out, "TILE_1", form->tile[1]);
+    } else {
+        define(out, "INTERLEAVED", form->shape == LOOP_INTERLEAVED);
+        define(out, "RAGGED", form->ragged);
+    }
+    define(out, "SCALAR_WORDS", p->scalar_words + 1); /* C++ has no empty arrays */
+    define(out, "ACCESS_COUNT", form->access_count);
+
+    static const char *const roles[] = {"LOAD", "STORE", "INDEX", "GUARD"};
+    fputs("#define ACCESSES(X)", out);
+    for (int number = 0; number < form->access_count; number++) {
+        const access_plan *a = &form->accesses[number];
+        fprintf(out, " \\\n    X(%d, %s, %s, %d, %d, %d, %d, %d, %d)", number, roles[a->role],
+                type_name(a->dtype), a->guard, a->steps[0], a->steps[1], a->along, a->width, a->staged);
+    }
+    fprintf(out, "\n#include \"loops/%s.cuh\"\n\n", form->shape == LOOP_TILED ? "tiled" : "strided");
+}
+
+static void write_value(FILE *out, const instruction *i) {
+    const char *type = type_name(i->dtype), *from = type_name(i->from);
+    switch (i->code) {
+    case CODE_READ: fprintf(out, "e.v%d", i->slot); break;
+    case CODE_SCALAR: fprintf(out, "scalar<%s>(scalars + %d)", type, i->slot); break;
+    case CODE_CAST: fprintf(out, "CAST(%s, %s, t%d)", from, type, i->operands[0]); break;
+    case CODE_BITCAST: fprintf(out, "BITCAST(%s, %s, t%d)", from, type, i->operands[0]); break;
+    default:
+        fprintf(out, "%s_%s(", ops[i->slot].name, from);
+        for (int n = 0; n < ops[i->slot].arity; n++)
+            fprintf(out, "%st%d", n ? ", " : "", i->operands[n]);
+        fputc(')', out);
+    }
+}
+
+static void write_compute(FILE *out, const program *p) {
+    fputs("INLINE void compute(Element &e, const u64 *scalars) {\n", out);
+    for (int number = 0; number < p->instruction_count; number++) {
+        const instruction *i = &p->instructions[number];
+        if (i->code == CODE_WRITE) {
+            fprintf(out, "    e.v%d = t%d;\n", i->slot, i->operands[0]);
+            continue;
+        }
+        fprintf(out, "    const %s t%d = ", type_name(i->dtype), number);
+        write_value(out, i);
+        fputs(";\n", out);
+    }
+    fputs("}\n", out);
+}
+
+char *plan_source(const plan *planned, const program *p) {
+    text source;
+    if (text_open(&source))
+        return NULL;
+    write_uses(source.file, p);
+    write_form(source.file, &planned->form, p);
+    write_compute(source.file, p);
+    return text_close(&source);
+}

@@ -1,0 +1,16 @@
+/* How many elements each access can move with one memory instruction. */
+#pragma once
+
+#include "jit/plan.h"
+
+enum { VECTOR_BYTES = 16 };
+
+/* The widest vector, of at most `most` elements, that stays aligned and under one value of its guard wherever
+ * it is placed along `axis` at a multiple of its width. `most` is a power of two. */
+int width_along(const program *p, const program_access *a, int axis, int most);
+
+/* The same for an access that runs densely through axes [0, end), whose vectors may then cross rows. */
+int width_through(const program *p, const program_access *a, int end, int most);
+
+/* Fills in the form's accesses, given its patch. */
+void width_plan_accesses(kernel_form *form, const program *p);

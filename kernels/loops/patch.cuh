@@ -1,0 +1,201 @@
+/* What all loop shapes are made of. A thread works on patches of the iteration space, held in registers:
+ * LANES_0 elements along axis 0 by LANES_1 along axis AXIS_1. This file moves a patch between memory and
+ * registers, as widely as each access allows. The generator defines the constants of jit/plan.h, and
+ *     ACCESSES(X)  X(number, role, type, guard, step along axis 0, step along AXIS_1, along, width, staged)
+ */
+
+enum Role { LOAD, STORE, INDEX, GUARD };
+enum { NONE = -1, ANY_STEP = 127, LANES = LANES_0 * LANES_1 };
+
+/* The kernel's parameter, as jit/arguments.c packs it. */
+struct Divisor {
+    u64 value, magic, shift;
+};
+struct Arguments {
+    i64 size;
+    i64 sides[2];
+    Divisor tiles[2];
+    Divisor extents[RANK];
+    struct {
+        i64 origin, limit, strides[RANK];
+    } accesses[ACCESS_COUNT];
+    u64 scalars[SCALAR_WORDS];
+};
+
+/* Divides n in place, by multiplying and shifting, and returns the remainder. */
+INLINE Index divide(Index &n, const Divisor &d) {
+    const Index dividend = n;
+    if (sizeof(Index) == 4)
+        n = (__umulhi((u32)n, (u32)d.magic) + (u32)n) >> (u32)d.shift;
+    else
+        n = (__umul64hi(n, d.magic) + n) >> (u32)d.shift;
+    return dividend - n * (Index)d.value;
+}
+
+/* COUNT values that move as one word, or as several of 16 bytes. */
+template <int BYTES> struct alignas(BYTES) Word { u32 parts[BYTES / 4]; };
+template <> struct Word<1> { u8 part; };
+template <> struct Word<2> { u16 part; };
+
+template <class T, int COUNT> union Vector {
+    enum { BYTES = sizeof(T) * COUNT, WORD_BYTES = BYTES < 16 ? BYTES : 16, WORDS = BYTES / WORD_BYTES };
+    Word<WORD_BYTES> words[WORDS];
+    T at[COUNT];
+};
+
+template <class T> INLINE T scalar(const u64 *words) {
+    union {
+        u64 words[2];
+        T value;
+    } constant = {{words[0], sizeof(T) > 8 ? words[1] : 0}};
+    return constant.value;
+}
+
+/* The values of all accesses at one point. */
+struct Element {
+#define FIELD(number, role, type, ...) type v##number;
+    ACCESSES(FIELD)
+};
+
+template <int NUMBER> struct Access {
+    INLINE bool of(Element &) { return true; } /* the guard of an access that has none */
+};
+#define DESCRIBE(number, role, type, guard, step_0, step_1, along, width, staged)                    \
+    template <> struct Access<number> {                                                              \
+        typedef type Type;                                                                           \
+        enum { NUMBER = number, ROLE = role, GUARDED_BY = guard, STEP_0 = step_0, STEP_1 = step_1 }; \
+        enum { ALONG = along, WIDTH = width, STAGED = staged };                                      \
+        INLINE type &of(Element &e) { return e.v##number; }                                          \
+    };
+ACCESSES(DESCRIBE)
+
+struct Point {
+    Index at[RANK];
+};
+
+/* Sets the coordinates of axes [FIRST, END) from a position among them, with axis FIRST running fastest. */
+template <int FIRST, int END> INLINE void locate(Point &point, Index position, const Arguments &arguments) {
+#pragma unroll
+    for (int axis = FIRST; axis < END; axis++)
+        point.at[axis] = axis + 1 < END ? divide(position, arguments.extents[axis]) : position;
+}
+
+/* Where a patch lies. If WRAPS, its row ends after `left` lanes, and the others lie at the start of `next`.
+ */
+struct Place {
+    Point corner, next;
+    Index left;
+};
+
+/* Follows one access over a patch. `Base` is a pointer, or an integer for an index or a guard. */
+template <class A, class Base> struct Cursor {
+    Base corner, next;
+    Index step_0, step_1, left;
+
+    __device__ __forceinline__ Cursor(const Place &place, const Arguments &arguments) : left(place.left) {
+        const auto &access = arguments.accesses[A::NUMBER];
+        step_0 = A::STEP_0 == (int)ANY_STEP ? (Index)access.strides[0] : (Index)A::STEP_0;
+        step_1 = A::STEP_1 == (int)ANY_STEP ? (Index)access.strides[AXIS_1] : (Index)A::STEP_1;
+        Index to_corner = 0, to_next = -left * step_0;
+#pragma unroll
+        for (int axis = 0; axis < RANK; axis++) {
+            const Index stride = axis == 0 ? step_0 : axis == AXIS_1 ? step_1 : (Index)access.strides[axis];
+            to_corner += place.corner.at[axis] * stride;
+            to_next += place.next.at[axis] * stride;
+        }
+        corner = (Base)access.origin + to_corner;
+        next = (Base)access.origin + to_next;
+    }
+
+    __device__ __forceinline__ Base at(int lane) const {
+        const int i = lane % LANES_0, j = lane / LANES_0;
+        return (WRAPS && i > 0 && i >= left ? next : corner) + (i * step_0 + j * step_1);
+    }
+};
+
+/* The lane of an access's nth element in a patch, counted in the order of their addresses within each vector.
+ */
+template <class A, int WIDTH> INLINE int lane_of(int n) {
+    if ((A::ALONG ? (int)A::STEP_1 : (int)A::STEP_0) == -1)
+        n ^= WIDTH - 1;
+    return A::ALONG && WIDTH > 1 ? n % LANES_1 * LANES_0 + n / LANES_1 : n;
+}
+
+template <class A, int COUNT>
+INLINE void read(Element (&patch)[COUNT], const Place &place, const Arguments &arguments) {
+    typedef typename A::Type T;
+    typedef Access<A::GUARDED_BY> Guard;
+    if constexpr (A::ROLE == (int)LOAD) {
+        constexpr int WIDTH = COUNT == 1 ? 1 : A::WIDTH;
+        typedef Vector<T, WIDTH> V;
+        const Cursor<A, const T *> cursor(place, arguments);
+#pragma unroll
+        for (int n = 0; n < COUNT; n += WIDTH) {
+            const int first = lane_of<A, WIDTH>(n);
+            V vector = {};
+            if (Guard::of(patch[first])) {
+                if constexpr (WIDTH == 1)
+                    vector.at[0] = *cursor.at(first);
+                else
+                    vector.words[0] = *(const Word<V::BYTES> *)cursor.at(first);
+            }
+#pragma unroll
+            for (int i = 0; i < WIDTH; i++)
+                A::of(patch[lane_of<A, WIDTH>(n + i)]) = vector.at[i];
+        }
+    } else if constexpr (A::ROLE == (int)INDEX) {
+        const Cursor<A, i64> cursor(place, arguments);
+#pragma unroll
+        for (int lane = 0; lane < COUNT; lane++)
+            A::of(patch[lane]) = cursor.at(lane);
+    } else if constexpr (A::ROLE == (int)GUARD) {
+        const Cursor<A, Index> cursor(place, arguments);
+        const Unsigned limit = arguments.accesses[A::NUMBER].limit;
+#pragma unroll
+        for (int lane = 0; lane < COUNT; lane++)
+            A::of(patch[lane]) = ((Unsigned)cursor.at(lane) < limit) & Guard::of(patch[lane]);
+    }
+}
+
+template <class A, int COUNT>
+INLINE void write(Element (&patch)[COUNT], const Place &place, const Arguments &arguments) {
+    if constexpr (A::ROLE == (int)STORE) {
+        constexpr int WIDTH = COUNT == 1 ? 1 : A::WIDTH;
+        typedef Vector<typename A::Type, WIDTH> V;
+        const Cursor<A, typename A::Type *> cursor(place, arguments);
+#pragma unroll
+        for (int n = 0; n < COUNT; n += WIDTH) {
+            V vector;
+#pragma unroll
+            for (int i = 0; i < WIDTH; i++)
+                vector.at[i] = A::of(patch[lane_of<A, WIDTH>(n + i)]);
+            if constexpr (WIDTH == 1)
+                *cursor.at(n) = vector.at[0];
+            else
+                *(Word<V::BYTES> *)cursor.at(lane_of<A, WIDTH>(n)) = vector.words[0];
+        }
+    }
+}
+
+/* Reads the guards, and either the loads that pass through shared memory or all the other accesses. */
+template <bool STAGED = false, int COUNT>
+INLINE void read_patch(Element (&patch)[COUNT], const Place &place, const Arguments &arguments) {
+#define READ(number, role, type, guard, step_0, step_1, along, width, staged) \
+    if constexpr (role != STORE && (role == GUARD || staged == STAGED))       \
+        read<Access<number>>(patch, place, arguments);
+    ACCESSES(READ)
+}
+
+/* The program's instructions at one point. The generator writes its body. */
+INLINE void compute(Element &e, const u64 *scalars);
+
+template <int COUNT>
+INLINE void finish_patch(Element (&patch)[COUNT], const Place &place, const Arguments &arguments) {
+#pragma unroll
+    for (int lane = 0; lane < COUNT; lane++)
+        compute(patch[lane], arguments.scalars);
+#define WRITE(number, role, ...) \
+    if constexpr (role == STORE) \
+        write<Access<number>>(patch, place, arguments);
+    ACCESSES(WRITE)
+}

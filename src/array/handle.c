@@ -1,0 +1,75 @@
+/* Making and releasing handles, and what can be asked of them. */
+#include "array/handle.h"
+
+#include <stdlib.h>
+
+#include "base/lock.h"
+
+bool call_begin(const char *function, int count, const tarry_array *const *arrays) {
+    error_enter(function);
+    for (int i = 0; i < count; i++) {
+        if (!arrays[i]) {
+            error_null_handle("an array");
+            return false;
+        }
+    }
+    lock_take(LOCK_GRAPH);
+    return true;
+}
+
+tarry_status call_status(tarry_status status) {
+    lock_drop(LOCK_GRAPH);
+    return status;
+}
+
+tarry_array *call_result(node *n) {
+    tarry_array *x = n ? error_malloc(sizeof *x + n->rank * sizeof(int64_t)) : NULL;
+    if (x) {
+        *x = (tarry_array){.node = n, .device = n->device, .dtype = n->dtype, .rank = n->rank};
+        for (int axis = 0; axis < n->rank; axis++)
+            x->shape[axis] = n->shape[axis];
+        scope_adopt(x);
+    } else {
+        node_drop(n);
+    }
+    call_status(TARRY_OK);
+    return x;
+}
+
+void handle_free(tarry_array *x) {
+    scope_forget(x);
+    node_drop(x->node);
+    free(x);
+}
+
+tarry_array *tarry_retain(const tarry_array *x) {
+    return CALL_BEGIN(x) ? call_result(node_hold(x->node)) : NULL;
+}
+
+void tarry_release(tarry_array *x) {
+    if (!x || !CALL_BEGIN(x))
+        return;
+    handle_free(x);
+    call_status(TARRY_OK);
+}
+
+static bool can_query(const char *function, const tarry_array *x) {
+    error_enter(function);
+    if (!x)
+        error_null_handle("the array");
+    return x;
+}
+
+int tarry_rank(const tarry_array *x) { return can_query(__func__, x) ? x->rank : -1; }
+
+const int64_t *tarry_shape(const tarry_array *x) { return can_query(__func__, x) ? x->shape : NULL; }
+
+int64_t tarry_size(const tarry_array *x) {
+    return can_query(__func__, x) ? shape_size(x->rank, x->shape) : -1;
+}
+
+tarry_dtype tarry_dtype_of(const tarry_array *x) { return can_query(__func__, x) ? x->dtype : DTYPE_NONE; }
+
+tarry_device *tarry_device_of(const tarry_array *x) {
+    return can_query(__func__, x) ? handle_first_device(1, &x) : NULL;
+}

@@ -1,0 +1,75 @@
+/* Handles, and the frame that every public call on them shares:
+ *
+ *     if (!CALL_BEGIN(x))
+ *         return NULL;
+ *     return call_result(node_copy(handle_operand(x)));
+ */
+#pragma once
+
+#include <tarry/tarry.h>
+
+#include "base/error.h"
+#include "graph/build.h"
+#include "graph/view.h"
+
+struct tarry_array {
+    node *node;                      /* held; under LOCK_GRAPH */
+    struct tarry_array *prev, *next; /* the ring of its scope, or NULL */
+
+    /* What no write changes, so that it can be read without the lock. */
+    tarry_device *device; /* NULL for a weak scalar */
+    tarry_dtype dtype;
+    int rank;
+    int64_t shape[];
+};
+
+/* Names the call in messages and takes LOCK_GRAPH. If an array is NULL, fails without the lock. */
+bool call_begin(const char *function, int count, const tarry_array *const *arrays);
+#define CALL_BEGIN(...)                                                                              \
+    call_begin(__func__, sizeof((const tarry_array *[]){__VA_ARGS__}) / sizeof(const tarry_array *), \
+               (const tarry_array *[]){__VA_ARGS__})
+
+/* End a call by dropping the lock. call_result turns a held node into a handle in the thread's scope. */
+tarry_array *call_result(node *n);
+tarry_status call_status(tarry_status status);
+
+/* A handle's value, held, to build on. A graph that should grow no further is stored first, and a weak scalar
+ * goes to the current device. Fails with NULL. */
+node *handle_operand(const tarry_array *x);
+
+/* The same, cast to `dtype`, for an operation on `device`. Fails if x is on another device, if the cast is
+ * illegal, or if x is a weak integer that `dtype` cannot hold. */
+node *handle_operand_as(const tarry_array *x, tarry_dtype dtype, tarry_device *device);
+
+/* The same for an argument, called `what` in messages, that must have rank 0. */
+node *handle_scalar_as(const tarry_array *x, const char *what, tarry_dtype dtype, tarry_device *device);
+
+/* The device of the first array that has one, else the current one. Fails with NULL. */
+tarry_device *handle_first_device(int count, const tarry_array *const *arrays);
+
+/* The dtype that the arrays promote to. Fails with DTYPE_NONE. */
+tarry_dtype handle_promote(int count, const tarry_array *const *arrays);
+
+/* -1 or 1 if x is a weak scalar below or above the finite values of `dtype`; else 0. */
+int handle_excess(const tarry_array *x, tarry_dtype dtype);
+
+/* Frees a handle. Needs LOCK_GRAPH. */
+void handle_free(tarry_array *x);
+
+/* Put a handle in the thread's innermost scope, if it has one, or take it out of its own. Need LOCK_GRAPH. */
+void scope_adopt(tarry_array *x);
+void scope_forget(tarry_array *x);
+
+/* The view of x that slice ranges select. */
+tarry_status slice_view(const tarry_array *x, int count, const int64_t *ranges, view *v);
+
+/* x's elements from `start`, `extent` of them, along one axis. It takes over the hold, as in graph/build.h.
+ */
+node *slice_run(node *x, int axis, int64_t start, int64_t extent);
+
+/* x with a new axis of extent 1, which takes over the hold too. Fails if the axis or the rank is too large.
+ */
+node *expand_node(node *x, int axis);
+
+/* x times factor, by the rules of tarry_scale. It takes over the hold too. */
+node *scale_node(node *x, double factor);

@@ -1,0 +1,207 @@
+/* Recording the views of one array that only rearrange its indices. */
+#include <inttypes.h>
+
+#include "array/handle.h"
+
+/* Python's rule for a slice bound. */
+static int64_t clamp_bound(int64_t bound, int64_t extent, bool backwards) {
+    if (bound < 0)
+        return max64(bound + extent, -backwards);
+    return min64(bound, extent - backwards);
+}
+
+static tarry_status slice_axis(view *v, int axis, int64_t start, int64_t stop, int64_t step) {
+    if (step == 0)
+        return fail(TARRY_ERROR_ARGUMENT, "the step for axis %d is 0", axis);
+    step = max64(step, -INT64_MAX);
+    start = clamp_bound(start, v->shape[axis], step < 0);
+    stop = clamp_bound(stop, v->shape[axis], step < 0);
+    v->shape[axis] = divide_up(max64(step < 0 ? start - stop : stop - start, 0), abs64(step));
+    v->origins[axis] = start;
+    /* A step that is never taken may be large enough to overflow a stride. */
+    v->steps[axis] = v->shape[axis] > 1 ? step : 1;
+    return TARRY_OK;
+}
+
+tarry_status slice_view(const tarry_array *x, int count, const int64_t *ranges, view *v) {
+    if (count < 0 || count % 3)
+        return fail(TARRY_ERROR_ARGUMENT,
+                    "ranges need a start, a stop and a step each, but there are %d numbers", count);
+    if (count / 3 > x->rank)
+        return fail(TARRY_ERROR_INDEX, "%d ranges are too many for shape %s", count / 3,
+                    shape_text(x->rank, x->shape).text);
+    tarry_status status = shape_check_list("the list of ranges", count, ranges, count);
+    view_whole(v, x->rank, x->shape);
+    for (int axis = 0; !status && axis < count / 3; axis++, ranges += 3)
+        status = slice_axis(v, axis, ranges[0], ranges[1], ranges[2]);
+    return status;
+}
+
+node *slice_run(node *x, int axis, int64_t start, int64_t extent) {
+    if (!x)
+        return NULL;
+    view v;
+    view_whole(&v, x->rank, x->shape);
+    v.origins[axis] = start;
+    v.shape[axis] = extent;
+    return node_view(x, &v);
+}
+
+/* Ends a call with a view of x, unless working it out has failed. */
+static tarry_array *finish_view(const tarry_array *x, const view *v, tarry_status status) {
+    return call_result(status ? NULL : node_view(handle_operand(x), v));
+}
+
+tarry_array *tarry_slice(const tarry_array *x, int count, const int64_t *ranges) {
+    view v;
+    return CALL_BEGIN(x) ? finish_view(x, &v, slice_view(x, count, ranges, &v)) : NULL;
+}
+
+tarry_array *tarry_slice_axis(const tarry_array *x, int axis, int64_t start, int64_t stop, int64_t step) {
+    if (!CALL_BEGIN(x))
+        return NULL;
+    view v;
+    view_whole(&v, x->rank, x->shape);
+    axis = shape_axis(axis, x->rank);
+    return finish_view(x, &v, axis < 0 ? TARRY_ERROR_INDEX : slice_axis(&v, axis, start, stop, step));
+}
+
+/* Starts a view of x that does something to the listed axes. */
+static tarry_status view_axes(view *v, const tarry_array *x, int count, const int64_t *axes, uint32_t *set) {
+    view_whole(v, x->rank, x->shape);
+    *set = 0;
+    return shape_axis_set(count, axes, x->rank, set);
+}
+
+tarry_array *tarry_permute_dims(const tarry_array *x, int rank, const int64_t *axes) {
+    if (!CALL_BEGIN(x))
+        return NULL;
+    view v;
+    uint32_t set;
+    tarry_status status = rank == x->rank ? view_axes(&v, x, rank, axes, &set)
+                                          : fail(TARRY_ERROR_SHAPE, "%d axes cannot order shape %s", rank,
+                                                 shape_text(x->rank, x->shape).text);
+    for (int axis = 0; !status && axis < rank; axis++) {
+        v.sources[axis] = shape_axis(axes[axis], rank);
+        v.shape[axis] = x->shape[v.sources[axis]];
+    }
+    return finish_view(x, &v, status);
+}
+
+tarry_array *tarry_flip(const tarry_array *x, int count, const int64_t *axes) {
+    if (!CALL_BEGIN(x))
+        return NULL;
+    view v;
+    uint32_t set;
+    tarry_status status = view_axes(&v, x, count, axes, &set);
+    for (int axis = 0; !status && axis < x->rank; axis++)
+        if (set >> axis & 1)
+            slice_axis(&v, axis, TARRY_END, TARRY_BEGIN, -1);
+    return finish_view(x, &v, status);
+}
+
+tarry_array *tarry_squeeze(const tarry_array *x, int count, const int64_t *axes) {
+    if (!CALL_BEGIN(x))
+        return NULL;
+    view v;
+    uint32_t set;
+    tarry_status status = view_axes(&v, x, count, axes, &set);
+    v.rank = 0;
+    for (int axis = 0; !status && axis < x->rank; axis++) {
+        if (!(set >> axis & 1)) {
+            v.sources[v.rank] = axis;
+            v.shape[v.rank++] = x->shape[axis];
+        } else if (x->shape[axis] != 1) {
+            status = fail(TARRY_ERROR_SHAPE, "axis %d of shape %s does not have extent 1", axis,
+                          shape_text(x->rank, x->shape).text);
+        }
+    }
+    return finish_view(x, &v, status);
+}
+
+node *expand_node(node *x, int axis) {
+    if (!x)
+        return NULL;
+    if (x->rank == TARRY_MAX_RANK)
+        error_record(TARRY_ERROR_SHAPE, "an array has at most %d axes", TARRY_MAX_RANK);
+    if (x->rank == TARRY_MAX_RANK || (axis = shape_axis(axis, x->rank + 1)) < 0) {
+        node_drop(x);
+        return NULL;
+    }
+    int64_t shape[TARRY_MAX_RANK];
+    for (int own = 0; own <= x->rank; own++)
+        shape[own] = own == axis ? 1 : x->shape[own - (own > axis)];
+    return node_reshape(x, x->rank + 1, shape);
+}
+
+tarry_array *tarry_expand_dims(const tarry_array *x, int axis) {
+    return CALL_BEGIN(x) ? call_result(expand_node(handle_operand(x), axis)) : NULL;
+}
+
+static node *reshape(const tarry_array *x, int rank, const int64_t *asked) {
+    if (shape_check_list("the shape", rank, asked, TARRY_MAX_RANK))
+        return NULL;
+    int64_t shape[TARRY_MAX_RANK], size = shape_size(x->rank, x->shape);
+    int inferred = -1;
+    for (int axis = 0; axis < rank; axis++) {
+        if (asked[axis] == -1 && inferred >= 0)
+            return fail_null(TARRY_ERROR_SHAPE, "only one extent of %s may be -1",
+                             shape_text(rank, asked).text);
+        inferred = asked[axis] == -1 ? axis : inferred;
+        shape[axis] = asked[axis] == -1 ? 1 : asked[axis];
+    }
+    if (shape_check(rank, shape, x->dtype))
+        return NULL;
+    int64_t known = shape_size(rank, shape);
+    if (inferred >= 0 ? known == 0 || size % known : known != size)
+        return fail_null(TARRY_ERROR_SHAPE, "cannot reshape %s into %s", shape_text(x->rank, x->shape).text,
+                         shape_text(rank, asked).text);
+    if (inferred >= 0)
+        shape[inferred] = size / known;
+    return node_reshape(handle_operand(x), rank, shape);
+}
+
+tarry_array *tarry_reshape(const tarry_array *x, int rank, const int64_t *shape) {
+    return CALL_BEGIN(x) ? call_result(reshape(x, rank, shape)) : NULL;
+}
+
+tarry_array *tarry_broadcast_to(const tarry_array *x, int rank, const int64_t *shape) {
+    if (!CALL_BEGIN(x))
+        return NULL;
+    return call_result(shape_check(rank, shape, x->dtype) ? NULL
+                                                          : node_broadcast(handle_operand(x), rank, shape));
+}
+
+/* Each axis is split into its repetitions, which are a broadcast, and itself. Leaving out extents of 1 keeps
+ * that within the largest rank for any array that memory could hold. */
+static node *tile(const tarry_array *x, int count, const int64_t *repetitions) {
+    if (shape_check_list("the list of repetitions", count, repetitions, TARRY_MAX_RANK))
+        return NULL;
+    int rank = (int)max64(count, x->rank), parts = 0;
+    int64_t shape[TARRY_MAX_RANK], own[2 * TARRY_MAX_RANK], repeated[2 * TARRY_MAX_RANK];
+    for (int axis = 0; axis < rank; axis++) {
+        int64_t extent = axis < rank - x->rank ? 1 : x->shape[axis - (rank - x->rank)];
+        int64_t times = axis < rank - count ? 1 : repetitions[axis - (rank - count)];
+        if (times < 0 || __builtin_mul_overflow(extent, times, &shape[axis]))
+            return fail_null(TARRY_ERROR_SHAPE, "cannot repeat an extent of %" PRId64 " %" PRId64 " times",
+                             extent, times);
+        own[parts] = 1;
+        repeated[parts] = times;
+        parts += times != 1;
+        own[parts] = repeated[parts] = extent;
+        parts += extent != 1;
+    }
+    if (shape_check(rank, shape, x->dtype))
+        return NULL;
+    if (shape_size(rank, shape) == 0)
+        return node_empty_like(handle_operand(x), x->dtype, rank, shape);
+    if (parts > TARRY_MAX_RANK)
+        return fail_null(TARRY_ERROR_SHAPE, "the axes and their repetitions number more than %d",
+                         TARRY_MAX_RANK);
+    return node_reshape(node_broadcast(node_reshape(handle_operand(x), parts, own), parts, repeated), rank,
+                        shape);
+}
+
+tarry_array *tarry_tile(const tarry_array *x, int count, const int64_t *repetitions) {
+    return CALL_BEGIN(x) ? call_result(tile(x, count, repetitions)) : NULL;
+}

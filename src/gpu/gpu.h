@@ -1,0 +1,31 @@
+/* The GPU back end: an opened device, calls to its driver, and running programs on it. */
+#pragma once
+
+#include "gpu/driver.h"
+#include "jit/program.h"
+
+typedef struct gpu {
+    const driver *driver;
+    driver_device device;
+    unsigned fork_count;    /* when it was opened */
+    struct kernel *kernels; /* under LOCK_KERNELS */
+} gpu;
+
+/* Fails in the child of a process that had loaded the device's driver. */
+tarry_status gpu_check_process(const gpu *g);
+
+/* Make the device's context current for one driver call, and put the caller's back. */
+int gpu_enter(const gpu *g);
+int gpu_leave(const gpu *g, int result);
+
+/* Call a member of the driver table. gpu_try yields the driver's result; gpu_call records a failure and
+ * yields a status. In a forked child both fail without reaching the driver. */
+#define gpu_try(g, member, ...) gpu_leave(g, gpu_enter(g) ? DRIVER_OK : (g)->driver->member(__VA_ARGS__))
+#define gpu_call(g, member, ...) driver_check((g)->driver, gpu_try(g, member, __VA_ARGS__), #member)
+
+/* Queues a simplified program, compiling its kernel if need be, and names the loop shape used. */
+tarry_status gpu_run(gpu *g, native_stream stream, program *p, const char **loop_name);
+
+/* The loop shape that gpu_run would use. If `source` is not NULL it receives the kernel's, to be freed, or
+ * NULL where there is no kernel. */
+tarry_status gpu_describe(program *p, const char **loop_name, char **source);

@@ -1,0 +1,129 @@
+/* Making the nodes that compute. What is empty or constant is settled here, and never reaches a kernel. */
+#include "graph/build.h"
+
+#include <string.h>
+
+#include "cpu/cpu.h"
+
+node *node_constant(tarry_device *device, tarry_dtype dtype, const scalar *value, int rank,
+                    const int64_t *shape) {
+    node *n = node_new(NODE_CONSTANT, dtype, rank, shape, 0, 0);
+    if (n) {
+        n->device = device;
+        n->value = *value;
+    }
+    return n;
+}
+
+node *node_scalar(tarry_device *device, tarry_dtype dtype, tarry_dtype from, const void *value) {
+    scalar converted = {0};
+    cpu_convert(&converted, dtype, value, from, 1);
+    return node_constant(device, dtype, &converted, 0, NULL);
+}
+
+node *node_empty_like(node *x, tarry_dtype dtype, int rank, const int64_t *shape) {
+    node *n = x ? node_constant(x->device, dtype, &(scalar){0}, rank, shape) : NULL;
+    node_drop(x);
+    return n;
+}
+
+node *node_index(tarry_device *device, int rank, const int64_t *shape, int64_t offset,
+                 const int64_t *strides) {
+    if (shape_size(rank, shape) == 0)
+        return node_constant(device, TARRY_INT64, &(scalar){0}, rank, shape);
+    node *n = node_new(NODE_INDEX, TARRY_INT64, rank, shape, 0, 0);
+    if (!n)
+        return NULL;
+    n->device = device;
+    n->offset = offset;
+    if (strides)
+        memcpy(n->strides, strides, rank * sizeof(int64_t));
+    else
+        shape_dense_strides(rank, shape, n->strides);
+    n->flat = shape_is_dense(rank, shape, n->strides);
+    return n;
+}
+
+static node *unary(node_kind kind, node *x, tarry_dtype dtype) {
+    if (!x->size)
+        return node_empty_like(x, dtype, x->rank, x->shape);
+    bool wider = dtypes[dtype].size > dtypes[x->dtype].size;
+    node *n = wider && shape_check(x->rank, x->shape, dtype) ? NULL
+                                                             : node_new(kind, dtype, x->rank, x->shape, 1, 0);
+    if (n)
+        node_attach(n, x);
+    else
+        node_drop(x);
+    return n;
+}
+
+node *node_copy(node *x) { return x ? unary(NODE_COPY, x, x->dtype) : NULL; }
+
+node *node_cast(node *x, tarry_dtype to) {
+    if (!x || x->dtype == to)
+        return x;
+    if (x->kind != NODE_CONSTANT)
+        return unary(NODE_CAST, x, to);
+    scalar converted = {0};
+    cpu_convert(&converted, to, &x->value, x->dtype, 1);
+    node *n = shape_check(x->rank, x->shape, to)
+                  ? NULL
+                  : node_constant(x->device, to, &converted, x->rank, x->shape);
+    node_drop(x);
+    return n;
+}
+
+node *node_bitcast(node *x, tarry_dtype to) { return !x || x->dtype == to ? x : unary(NODE_BITCAST, x, to); }
+
+/* Gives n the operands that have elements, or drops them all if n is NULL or empty. */
+static node *adopt(node *n, int count, node *const *operands) {
+    for (int i = 0; i < count; i++)
+        if (n && n->size && operands[i]->size)
+            node_attach(n, operands[i]);
+        else
+            node_drop(operands[i]);
+    return n;
+}
+
+/* A node of the given kind, or a constant if it is empty. */
+static node *combination(node_kind kind, tarry_dtype dtype, int rank, const int64_t *shape, int count,
+                         node *const *operands) {
+    if (shape_check(rank, shape, dtype))
+        return NULL;
+    if (shape_size(rank, shape))
+        return node_new(kind, dtype, rank, shape, count, kind == NODE_MOSAIC ? (size_t)count * rank : 0);
+    return node_constant(operands[0]->device, dtype, &(scalar){0}, rank, shape);
+}
+
+node *node_apply(tarry_op op, node *const *operands) {
+    int arity = ops[op].arity, rank = 0;
+    int64_t shape[TARRY_MAX_RANK];
+    for (int i = 0; i < arity; i++)
+        if (!operands[i] || shape_broadcast(&rank, shape, operands[i]->rank, operands[i]->shape))
+            return adopt(NULL, arity, operands);
+    node *n = combination(NODE_APPLY, op_result_dtype(op, operands[arity - 1]->dtype), rank, shape, arity,
+                          operands);
+    if (n)
+        n->op = op;
+    return adopt(n, arity, operands);
+}
+
+node *node_mosaic(int count, node *const *pieces, const int64_t *origins, int rank, const int64_t *shape) {
+    for (int i = 0; i < count; i++)
+        if (!pieces[i])
+            return adopt(NULL, count, pieces);
+    for (int i = count - 1; i >= 0; i--) {
+        if (shape_equal(rank, shape, rank, pieces[i]->shape)) {
+            node *whole = node_hold(pieces[i]);
+            adopt(NULL, count, pieces);
+            return whole;
+        }
+        if (pieces[i]->size)
+            break;
+    }
+    node *n = combination(NODE_MOSAIC, pieces[0]->dtype, rank, shape, count, pieces);
+    for (int i = 0, kept = 0; n && n->size && i < count; i++)
+        if (pieces[i]->size)
+            memcpy(n->origins + (size_t)kept++ * rank, origins + (size_t)i * rank, rank * sizeof(int64_t));
+    return adopt(n, count, pieces);
+}

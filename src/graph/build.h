@@ -1,0 +1,30 @@
+/* Making nodes. Each function takes over the caller's hold on its operands and returns a held node. Given
+ * NULL, or on failure, it drops the others and returns NULL, so calls nest. Arguments have been checked
+ * already. */
+#pragma once
+
+#include "graph/node.h"
+
+node *node_constant(tarry_device *device, tarry_dtype dtype, const scalar *value, int rank,
+                    const int64_t *shape);
+
+/* A constant of rank 0: `value`, of dtype `from`, cast to `dtype`. */
+node *node_scalar(tarry_device *device, tarry_dtype dtype, tarry_dtype from, const void *value);
+
+/* NULL strides are dense. */
+node *node_index(tarry_device *device, int rank, const int64_t *shape, int64_t offset,
+                 const int64_t *strides);
+
+node *node_copy(node *x);
+node *node_cast(node *x, tarry_dtype to);
+node *node_bitcast(node *x, tarry_dtype to);
+
+/* The operands have the operation's operand dtype. Fails if their shapes do not broadcast. */
+node *node_apply(tarry_op op, node *const *operands);
+#define APPLY(op, ...) node_apply(TARRY_OP_##op, (node *[OP_MAX_ARITY]){__VA_ARGS__})
+
+/* Lays piece i at the point origins[i * rank]. The pieces have one dtype, and together cover the shape. */
+node *node_mosaic(int count, node *const *pieces, const int64_t *origins, int rank, const int64_t *shape);
+
+/* A constant zero of another shape, which stands for any empty result of x. */
+node *node_empty_like(node *x, tarry_dtype dtype, int rank, const int64_t *shape);

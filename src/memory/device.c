@@ -1,0 +1,143 @@
+/* Finding and opening devices, and each thread's current one. */
+#include "memory/device.h"
+
+#include <ctype.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "base/lock.h"
+#include "jit/compiler.h"
+
+enum { MAX_GPUS = 64 };
+
+tarry_device device_cpu = {.name = "cpu"};
+
+static struct {
+    tarry_device device;
+    gpu gpu;
+    atomic_bool open;
+} gpus[MAX_GPUS];
+
+static const driver *cuda;
+static unsigned cuda_fork_count;
+static tarry_device *_Atomic default_device;
+static _Thread_local tarry_device *current;
+
+/* Needs LOCK_DEVICES. Fails with -1. */
+static int count_gpus(void) {
+    if (!cuda) {
+        cuda = cuda_load();
+        cuda_fork_count = lock_fork_count();
+    }
+    return cuda ? (int)min64(cuda->device_count, MAX_GPUS) : -1;
+}
+
+/* Needs LOCK_DEVICES. */
+static tarry_device *open_gpu(long ordinal) {
+    int count = count_gpus();
+    if (count < 0)
+        return NULL;
+    if (ordinal >= count)
+        return fail_null(TARRY_ERROR_DEVICE, "there is no cuda:%ld; this machine has %d CUDA device%s",
+                         ordinal, count, count == 1 ? "" : "s");
+    tarry_device *device = &gpus[ordinal].device;
+    gpu *g = &gpus[ordinal].gpu;
+    if (gpus[ordinal].open)
+        return device;
+    *g = (gpu){.driver = cuda, .fork_count = cuda_fork_count};
+    if (gpu_check_process(g) || compiler_load() || cuda->open((int)ordinal, &g->device))
+        return NULL;
+    *device = (tarry_device){.gpu = g, .default_stream = {.device = device}};
+    snprintf(device->name, sizeof device->name, "%s:%d", cuda->name, (int)ordinal);
+    gpus[ordinal].open = true;
+    return device;
+}
+
+/* The N of "cuda:N", or -1. */
+static long parse_ordinal(const char *name) {
+    if (strcmp(name, "cuda") == 0)
+        return 0;
+    if (strncmp(name, "cuda:", 5) != 0 || !isdigit((unsigned char)name[5]))
+        return -1;
+    char *end;
+    long ordinal = strtol(name + 5, &end, 10);
+    return *end ? -1 : ordinal;
+}
+
+static tarry_device *find(const char *name, const char *origin) {
+    if (strcmp(name, "cpu") == 0)
+        return &device_cpu;
+    long ordinal = parse_ordinal(name);
+    if (ordinal < 0)
+        return fail_null(TARRY_ERROR_ARGUMENT, "%s\"%s\" is not a device; use \"cpu\" or \"cuda:N\"", origin,
+                         name);
+    lock_take(LOCK_DEVICES);
+    tarry_device *device = open_gpu(ordinal);
+    lock_drop(LOCK_DEVICES);
+    return device;
+}
+
+static tarry_device *find_default(void) {
+    const char *name = getenv("TARRY_DEVICE");
+    if (name && *name)
+        return find(name, "TARRY_DEVICE=");
+    lock_take(LOCK_DEVICES);
+    int count = count_gpus();
+    tarry_device *device = count < 0 ? NULL : count ? open_gpu(0) : &device_cpu;
+    lock_drop(LOCK_DEVICES);
+    return device;
+}
+
+tarry_device *device_current(void) {
+    if (current)
+        return current;
+    tarry_device *device = default_device;
+    if (!device && (device = find_default()))
+        default_device = device;
+    return current = device;
+}
+
+tarry_stream *stream_current(tarry_device *device) { return device->gpu ? &device->default_stream : NULL; }
+
+tarry_status stream_synchronize(tarry_stream *stream) {
+    return gpu_call(stream->device->gpu, stream_synchronize, stream->native);
+}
+
+tarry_device *tarry_device_get(const char *name) {
+    error_enter(__func__);
+    return name ? find(name, "") : fail_null(TARRY_ERROR_ARGUMENT, "the name is NULL");
+}
+
+const char *tarry_device_name(const tarry_device *device) {
+    error_enter(__func__);
+    if (device)
+        return device->name;
+    error_null_handle("the device");
+    return NULL;
+}
+
+tarry_device *tarry_current_device(void) {
+    error_enter(__func__);
+    return device_current();
+}
+
+tarry_status tarry_set_device(tarry_device *device) {
+    error_enter(__func__);
+    if (!device)
+        return error_null_handle("the device");
+    current = device;
+    return TARRY_OK;
+}
+
+tarry_status tarry_synchronize(void) {
+    error_enter(__func__);
+    tarry_status status = TARRY_OK;
+    /* A forked child has queued nothing on its parent's devices. */
+    for (int i = 0; !status && i < MAX_GPUS; i++)
+        if (gpus[i].open && gpus[i].gpu.fork_count == lock_fork_count())
+            status = stream_synchronize(&gpus[i].device.default_stream);
+    return status;
+}

@@ -1,0 +1,220 @@
+/* Evaluation: lowers a node, first storing whatever the lowering asks for, and runs the job. What is asked
+ * for goes on an agenda, so nothing recurses however deep the graph is. */
+#include <stdlib.h>
+#include <utlist.h>
+
+#include "base/error.h"
+#include "schedule/lower.h"
+#include "schedule/schedule.h"
+
+/* Held nodes to store, the next one first. */
+typedef struct agenda {
+    node *node;
+    struct agenda *next;
+
+    /* If its value is a mosaic that takes a program per piece: that, held, and the memory being filled. */
+    node *mosaic;
+    storage *assembly;
+    int pieces_done;
+} agenda;
+
+static tarry_status push(agenda **list, node *n) {
+    agenda *item = error_malloc(sizeof *item);
+    if (!item)
+        return TARRY_ERROR_MEMORY;
+    *item = (agenda){.node = node_hold(n)};
+    LL_PREPEND(*list, item);
+    return TARRY_OK;
+}
+
+static tarry_status push_needs(agenda **list, const needs *first) {
+    tarry_status status = TARRY_OK;
+    for (int i = first->count - 1; !status && i >= 0; i--)
+        status = push(list, first->nodes[i]);
+    return status;
+}
+
+static void abandon_assembly(agenda *item) {
+    node_drop(item->mosaic);
+    storage_release(item->assembly);
+    *item = (agenda){.node = item->node, .next = item->next};
+}
+
+static void pop(agenda **list) {
+    agenda *item = *list;
+    *list = item->next;
+    abandon_assembly(item);
+    node_drop(item->node);
+    free(item);
+}
+
+static node *heaviest_pending_operand(const node *n) {
+    node *heaviest = NULL;
+    for (int i = 0; i < n->operand_count; i++) {
+        node *x = node_operand(n, i);
+        if (x->operand_count && (!heaviest || x->weight > heaviest->weight))
+            heaviest = x;
+    }
+    return heaviest;
+}
+
+/* Another thread may have stored a node while the lock was dropped; its result stands. */
+static tarry_status run_and_store(job *j, int count, node *const *nodes) {
+    tarry_status status = job_run(j);
+    for (int i = 0; !status && i < count; i++) {
+        if (nodes[i]->kind != NODE_STORED)
+            node_store(nodes[i], j->outputs[i].storage, 0, NULL);
+        storage_release(j->outputs[i].storage);
+    }
+    return status;
+}
+
+/* Writes a value, or puts on the agenda what must be stored first. */
+static tarry_status try_into(job *j, node *value, const target *into, agenda **list, bool *written) {
+    needs first;
+    lower_outcome outcome = lower(j, 1, &value, into, &first);
+    *written = outcome == LOWER_DONE;
+    return *written ? job_run(j) : outcome == LOWER_NEEDS ? push_needs(list, &first) : push(list, value);
+}
+
+/* Dense memory is the same in any shape, so a copy or reshape is computed as its operand is. */
+static node *dense_value(node *n) {
+    while (n->kind == NODE_COPY || n->kind == NODE_RESHAPE)
+        n = node_operand(n, 0);
+    return n;
+}
+
+static tarry_status assemble_piece(job *j, agenda **list) {
+    agenda *item = *list;
+    node *n = item->mosaic;
+    if (n->kind != NODE_MOSAIC) { /* another thread has stored it */
+        abandon_assembly(item);
+        return TARRY_OK;
+    }
+    if (item->pieces_done == n->operand_count) {
+        node_store(item->node, item->assembly, 0, NULL);
+        return TARRY_OK;
+    }
+    int64_t strides[TARRY_MAX_RANK];
+    shape_dense_strides(n->rank, n->shape, strides);
+    target into = {.storage = item->assembly, .base = item->assembly->data, .strides = strides};
+    for (int axis = 0; axis < n->rank; axis++)
+        into.offset += n->origins[(size_t)item->pieces_done * n->rank + axis] * strides[axis];
+    bool written;
+    tarry_status status = try_into(j, node_operand(n, item->pieces_done), &into, list, &written);
+    item->pieces_done += written;
+    return status;
+}
+
+static tarry_status push_assembly(agenda **list, node *n, node *mosaic) {
+    if (push(list, n))
+        return TARRY_ERROR_MEMORY;
+    (*list)->mosaic = node_hold(mosaic);
+    (*list)->assembly = job_allocate(n->device, node_bytes(n));
+    return (*list)->assembly ? TARRY_OK : error_status();
+}
+
+/* A broadcast takes only its operand's memory. */
+static bool is_broadcast(const node *n) { return n->kind == NODE_VIEW && n->size > node_operand(n, 0)->size; }
+
+/* Stores n, or puts on the agenda what must be done first. */
+static tarry_status try_store(job *j, node *n, agenda **list) {
+    if (node_fold(n))
+        return TARRY_OK;
+    if (is_broadcast(n))
+        return push(list, node_operand(n, 0));
+    node *value = dense_value(n);
+    needs first;
+    lower_outcome outcome = lower(j, 1, &value, NULL, &first);
+    if (outcome == LOWER_DONE)
+        return run_and_store(j, 1, &n);
+    if (outcome == LOWER_NEEDS && first.nodes[0] != value)
+        return push_needs(list, &first);
+    if (value->kind == NODE_MOSAIC)
+        return push_assembly(list, n, value);
+    node *part = heaviest_pending_operand(value);
+    return part ? push(list, part) : fail(TARRY_ERROR_SHAPE, "one operation exceeds the limits of a kernel");
+}
+
+/* Empties the agenda, and stores its nodes unless `status` is a failure. */
+static tarry_status work_off(job *j, agenda *list, tarry_status status) {
+    while (list) {
+        if (status || node_is_ready(list->node))
+            pop(&list);
+        else
+            status = list->mosaic ? assemble_piece(j, &list) : try_store(j, list->node, &list);
+    }
+    return status;
+}
+
+static tarry_status store(job *j, node *n) {
+    tarry_status status = TARRY_OK;
+    while (!status && !node_is_ready(n)) {
+        agenda *list = NULL;
+        status = try_store(j, n, &list);
+        status = work_off(j, list, status);
+    }
+    return status;
+}
+
+tarry_status schedule_store(node *n) {
+    job j;
+    return store(&j, n);
+}
+
+tarry_status schedule_into(node *value, const target *into) {
+    job j;
+    tarry_status status = TARRY_OK;
+    for (bool written = false; !status && !written;) {
+        agenda *list = NULL;
+        status = try_into(&j, value, into, &list, &written);
+        status = work_off(&j, list, status);
+    }
+    return status;
+}
+
+static bool takes_kernel(node *n) { return !node_is_ready(n) && !node_fold(n) && !is_broadcast(n); }
+
+/* Up to `most` different nodes that can share a kernel with the first. */
+static int gather_group(int count, node *const *nodes, int most, node **group) {
+    int size = 0;
+    for (int i = 0; i < count && size < most; i++) {
+        node *n = nodes[i];
+        bool joins = n->device == nodes[0]->device &&
+                     shape_equal(n->rank, n->shape, nodes[0]->rank, nodes[0]->shape) && takes_kernel(n);
+        for (int k = 0; joins && k < size; k++)
+            joins = group[k] != n;
+        if (joins)
+            group[size++] = n;
+    }
+    return size;
+}
+
+/* Stores nodes[0], with as many of the others as fit. */
+static tarry_status store_with_others(job *j, int count, node *const *nodes) {
+    tarry_status status = TARRY_OK;
+    for (int most = JOB_MAX_OUTPUTS; !status && takes_kernel(nodes[0]);) {
+        node *group[JOB_MAX_OUTPUTS];
+        int size = gather_group(count, nodes, most, group);
+        if (size < 2)
+            break;
+        needs first;
+        agenda *list = NULL;
+        switch (lower(j, size, group, NULL, &first)) {
+        case LOWER_DONE: status = run_and_store(j, size, group); break;
+        case LOWER_TOO_LARGE: most = size / 2; break;
+        case LOWER_NEEDS: status = push_needs(&list, &first); status = work_off(j, list, status);
+        }
+    }
+    return status ? status : store(j, nodes[0]);
+}
+
+tarry_status schedule_store_many(int count, node *const *nodes) {
+    /* Looking further ahead for partners would make a long list take quadratic time. */
+    enum { LOOKAHEAD = 256 };
+    job j;
+    tarry_status status = TARRY_OK;
+    for (int i = 0; !status && i < count; i++)
+        status = store_with_others(&j, (int)min64(count - i, LOOKAHEAD), nodes + i);
+    return status;
+}

@@ -1,0 +1,119 @@
+/* Before a write: parting the array from the other values that read its memory, in the cheapest way. */
+#include "base/error.h"
+#include "base/lock.h"
+#include "graph/build.h"
+#include "graph/walk.h"
+#include "schedule/schedule.h"
+
+/* A leaf's shape without the axes along which it repeats itself. */
+static void distinct_shape(const node *leaf, int64_t *shape) {
+    for (int axis = 0; axis < leaf->rank; axis++)
+        shape[axis] = leaf->strides[axis] ? leaf->shape[axis] : 1;
+}
+
+static int64_t distinct_bytes(const node *leaf) {
+    int64_t shape[TARRY_MAX_RANK];
+    distinct_shape(leaf, shape);
+    return shape_size(leaf->rank, shape) * dtypes[leaf->dtype].size;
+}
+
+/* Moves a leaf to a copy of its elements, unless it is lent out meanwhile. */
+static tarry_status move_leaf(node *leaf) {
+    int64_t shape[TARRY_MAX_RANK], strides[TARRY_MAX_RANK];
+    distinct_shape(leaf, shape);
+    node *copy =
+        node_copy(node_stored(leaf->storage, leaf->dtype, leaf->rank, shape, leaf->offset, leaf->strides));
+    tarry_status status = copy ? schedule_store(copy) : error_status();
+    if (!status && !leaf->loans) {
+        for (int axis = 0; axis < leaf->rank; axis++)
+            strides[axis] = shape[axis] == 1 ? 0 : copy->strides[axis];
+        node_store(leaf, copy->storage, 0, strides);
+    }
+    node_drop(copy);
+    return status;
+}
+
+/* The other readers of a leaf's memory are parted from it in one of two ways: each other leaf moves, or each
+ * held value above those leaves is stored. */
+typedef struct parting {
+    double bytes;
+    bool by_leaves;
+} parting;
+
+/* Stops counting once the bytes reach `budget`. */
+static parting cheapest_parting(const node *writer, double budget) {
+    double leaves = 0, values = 0;
+    walk w = walk_begin();
+    for (node *leaf = writer->storage->leaves; leaf; leaf = leaf->next) {
+        if (leaf == writer)
+            continue;
+        if (leaf->loans)
+            return (parting){.bytes = budget};
+        leaves += (double)distinct_bytes(leaf);
+        walk_add(&w, leaf);
+    }
+    for (node *n = w.first; n && values < leaves && values < budget; n = n->queued) {
+        if (n->holds)
+            values += (double)(n->kind == NODE_STORED ? distinct_bytes(n) : node_bytes(n));
+        else
+            walk_add_users(&w, n);
+    }
+    return leaves <= values ? (parting){leaves, true} : (parting){values, false};
+}
+
+static node *other_leaf(const node *writer) {
+    node *leaf = writer->storage->leaves;
+    return leaf == writer ? leaf->next : leaf;
+}
+
+/* A stored value may still be a view of the same memory; it is then a held leaf, and moves in its turn. */
+static tarry_status part_one(node *reader, bool by_leaves) {
+    while (!by_leaves && !reader->holds)
+        reader = reader->users->user;
+    node_hold(reader);
+    tarry_status status = reader->kind == NODE_STORED ? move_leaf(reader) : schedule_store(reader);
+    node_drop(reader);
+    return status;
+}
+
+static bool is_writable(const node *n) {
+    return n->kind == NODE_STORED && (n->flat || !shape_may_overlap(n->rank, n->shape, n->strides));
+}
+
+bool schedule_is_exclusive(const node *n) {
+    return is_writable(n) && n->holds == 1 && !n->users && !other_leaf(n) && !n->storage->jobs;
+}
+
+/* Puts a new, held node at `*leaf`, stored. */
+static tarry_status replace(node **leaf, node *fresh) {
+    tarry_status status = fresh ? schedule_store(fresh) : error_status();
+    node_drop(status ? fresh : *leaf);
+    if (!status)
+        *leaf = fresh;
+    return status;
+}
+
+static tarry_status move_writer(node **leaf) { return replace(leaf, node_copy(node_hold(*leaf))); }
+
+tarry_status schedule_make_exclusive(node **leaf) {
+    /* A pending value that others share is stored for them too, and then parted from them like any other. */
+    tarry_status status = (*leaf)->operand_count && (*leaf)->users ? schedule_store(*leaf) : TARRY_OK;
+    if (status || !is_writable(*leaf))
+        return status ? status : move_writer(leaf);
+    if (((*leaf)->holds > 1 || (*leaf)->users) && (status = replace(leaf, node_clone(*leaf))))
+        return status;
+
+    double own_bytes = (double)node_bytes(*leaf);
+    parting plan = cheapest_parting(*leaf, own_bytes);
+    for (;;) {
+        node *reader = other_leaf(*leaf);
+        if (reader && (plan.bytes >= own_bytes || reader->loans))
+            return move_writer(leaf);
+        if (reader && (status = part_one(reader, plan.by_leaves)))
+            return status;
+        if (!reader && !(*leaf)->storage->jobs)
+            return TARRY_OK;
+        if (!reader)
+            lock_wait(LOCK_GRAPH);
+    }
+}

@@ -1,0 +1,159 @@
+/* Describing a graph, and rehearsing its evaluation on a copy of it. */
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "cpu/cpu.h"
+#include "graph/walk.h"
+#include "schedule/schedule.h"
+
+typedef struct entry {
+    node *node, *clone;
+    int number; /* in an order that puts operands first; -1 until it is known */
+    int next_operand;
+    struct entry *parent;
+} entry;
+
+/* The nodes beneath a root. While the graph is left alone, each node's `note` is its entry. */
+typedef struct listing {
+    int count;
+    entry *entries, **ordered;
+} listing;
+
+static entry *operand_entry(const entry *e, int i) { return node_operand(e->node, i)->note; }
+
+static tarry_status list_nodes(listing *list, node *root) {
+    walk w = walk_begin();
+    walk_add(&w, root);
+    int count = 0;
+    WALK_EACH (w, n) {
+        walk_add_operands(&w, n);
+        count++;
+    }
+    *list = (listing){.entries = error_malloc(count * (sizeof(entry) + sizeof(entry *)))};
+    if (!list->entries)
+        return TARRY_ERROR_MEMORY;
+    list->ordered = (entry **)(list->entries + count);
+    entry *e = list->entries;
+    WALK_EACH (w, n) {
+        *e = (entry){.node = n, .number = -1};
+        n->note = e++;
+    }
+    for (e = root->note; e;) {
+        if (e->next_operand == e->node->operand_count) {
+            list->ordered[e->number = list->count++] = e;
+            e = e->parent;
+            continue;
+        }
+        entry *operand = operand_entry(e, e->next_operand++);
+        if (operand->number < 0) {
+            operand->parent = e;
+            e = operand;
+        }
+    }
+    return TARRY_OK;
+}
+
+static void write_constant(FILE *out, const node *n) {
+    scalar wide = {0};
+    if (dtype_is_inexact(n->dtype)) {
+        cpu_convert(&wide, TARRY_COMPLEX128, &n->value, n->dtype, 1);
+        fprintf(out, dtype_is_complex(n->dtype) ? " %g%+gj" : " %g", wide.parts[0], wide.parts[1]);
+    } else {
+        cpu_convert(&wide, TARRY_INT64, &n->value, n->dtype, 1);
+        fprintf(out, n->dtype == TARRY_UINT64 ? " %" PRIu64 : " %" PRId64, wide.integer);
+    }
+}
+
+static void write_label(FILE *out, const node *n) {
+    static const char *const kinds[] = {
+        [NODE_STORED] = "stored", [NODE_INDEX] = "index",     [NODE_CONSTANT] = "constant",
+        [NODE_COPY] = "copy",     [NODE_CAST] = "cast",       [NODE_BITCAST] = "bitcast",
+        [NODE_VIEW] = "view",     [NODE_RESHAPE] = "reshape", [NODE_MOSAIC] = "mosaic"};
+    fprintf(out, "%s %s %s", dtypes[n->dtype].name, shape_text(n->rank, n->shape).text,
+            n->kind == NODE_APPLY ? ops[n->op].name : kinds[n->kind]);
+    if (n->kind == NODE_CONSTANT && n->size)
+        write_constant(out, n);
+    if (n->kind == NODE_STORED && !n->flat)
+        fprintf(out, " with strides %s", shape_text(n->rank, n->strides).text);
+}
+
+static void write_graph(FILE *out, const listing *list, const node *root) {
+    fprintf(out, "graph on %s:\n", root->device ? root->device->name : "no device");
+    for (int i = 0; i < list->count; i++) {
+        const entry *e = list->ordered[i];
+        fprintf(out, "  n%d = ", i);
+        write_label(out, e->node);
+        for (int k = 0; k < e->node->operand_count; k++)
+            fprintf(out, "%s n%d", k ? "," : " of", operand_entry(e, k)->number);
+        fputc('\n', out);
+    }
+}
+
+/* Only the root of the copy stays held. */
+static node *clone_graph(const listing *list) {
+    node *root = NULL;
+    for (int i = 0; i < list->count; i++) {
+        entry *e = list->ordered[i];
+        if (!(root = e->clone = node_clone(e->node)))
+            break;
+        for (int k = 0; k < e->node->operand_count; k++)
+            node_attach(root, node_hold(operand_entry(e, k)->clone));
+    }
+    if (root)
+        node_hold(root);
+    for (int i = 0; i < list->count; i++)
+        node_drop(list->ordered[i]->clone);
+    return root;
+}
+
+static tarry_status write_kernels(FILE *out, const listing *list, bool with_source) {
+    node *copy = clone_graph(list);
+    if (!copy)
+        return error_status();
+    fputs("kernels:\n", out);
+    long start = ftell(out);
+    job_rehearse(out, with_source);
+    tarry_status status = schedule_store(copy);
+    job_rehearse(NULL, false);
+    node_drop(copy);
+    if (ftell(out) == start)
+        fputs("  none\n", out);
+    return status;
+}
+
+static void write_graphviz(FILE *out, const listing *list) {
+    fputs("digraph tarry {\n", out);
+    for (int i = 0; i < list->count; i++) {
+        const entry *e = list->ordered[i];
+        fprintf(out, "  n%d [shape=%s, label=\"", i, e->node->kind == NODE_STORED ? "box" : "ellipse");
+        write_label(out, e->node);
+        fputs("\"];\n", out);
+        for (int k = 0; k < e->node->operand_count; k++)
+            fprintf(out, "  n%d -> n%d;\n", operand_entry(e, k)->number, i);
+    }
+    fputs("}\n", out);
+}
+
+char *schedule_explain(node *n, tarry_explanation what) {
+    listing list;
+    text t;
+    if (list_nodes(&list, n) || text_open(&t)) {
+        free(list.entries);
+        return NULL;
+    }
+    tarry_status status = TARRY_OK;
+    if (what == TARRY_EXPLAIN_GRAPHVIZ) {
+        write_graphviz(t.file, &list);
+    } else {
+        write_graph(t.file, &list, n);
+        status = write_kernels(t.file, &list, what == TARRY_EXPLAIN_SOURCE);
+    }
+    free(list.entries);
+    char *result = text_close(&t);
+    if (!status)
+        return result;
+    free(result);
+    return NULL;
+}

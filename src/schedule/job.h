@@ -1,0 +1,42 @@
+/* A job: a program, and the storage that it needs while it is queued without the graph's lock. */
+#pragma once
+
+#include <stdio.h>
+
+#include "graph/node.h"
+#include "jit/program.h"
+
+enum { JOB_MAX_OUTPUTS = 16 };
+
+/* Memory to write an array into: base[offset + sum(coordinate * stride)]. NULL strides are dense. */
+typedef struct target {
+    storage *storage; /* NULL for the caller's own memory, which the device can reach */
+    char *base;
+    int64_t offset;
+    const int64_t *strides;
+} target;
+
+typedef struct job {
+    tarry_device *device;
+    int input_count, output_count;
+    storage *inputs[PROGRAM_MAX_ACCESSES];
+    struct {
+        int access;
+        int64_t bytes;    /* to allocate, or 0 if the access has its target already */
+        storage *storage; /* what was allocated, for the caller to release; or the target's */
+    } outputs[JOB_MAX_OUTPUTS];
+    program program;
+} job;
+
+/* Allocates the outputs and queues the program. Needs LOCK_GRAPH, and drops it meanwhile. */
+tarry_status job_run(job *j);
+
+/* Keep storage alive, and writers away from it, while it is read without LOCK_GRAPH. Both need that lock. */
+void job_pin(storage *s);
+void job_unpin(storage *s);
+
+/* Memory for a result. Needs LOCK_GRAPH. Fails with NULL. */
+storage *job_allocate(tarry_device *device, int64_t bytes);
+
+/* Until it is called again with NULL, jobs are described on `out` instead of run, and keep the lock. */
+void job_rehearse(FILE *out, bool with_source);

@@ -1,0 +1,22 @@
+/* Lowering: from nodes of one shape to the one program that computes them. Needs LOCK_GRAPH. */
+#pragma once
+
+#include "schedule/job.h"
+
+enum { LOWER_MAX_NEEDS = 64 };
+
+typedef enum lower_outcome {
+    LOWER_DONE,
+    LOWER_NEEDS,    /* some nodes must be stored first */
+    LOWER_TOO_LARGE /* it does not fit one kernel */
+} lower_outcome;
+
+/* In the order in which to store them. They are not held. */
+typedef struct needs {
+    int count;
+    node *nodes[LOWER_MAX_NEEDS];
+} needs;
+
+/* Fills in a job that writes `values`: one of them to `into`, or if that is NULL each to new, dense memory.
+ */
+lower_outcome lower(job *j, int count, node *const *values, const target *into, needs *first);

@@ -1,0 +1,32 @@
+/* Deciding what runs, and when. Each function needs LOCK_GRAPH and may drop it meanwhile; the caller holds
+ * the nodes that it passes. A failure leaves every value as it was. */
+#pragma once
+
+#include <tarry/inspect.h>
+
+#include "graph/view.h"
+#include "schedule/job.h"
+
+/* Makes the nodes ready. Those of one shape and device share kernels. */
+tarry_status schedule_store(node *n);
+tarry_status schedule_store_many(int count, node *const *nodes);
+
+/* Writes a value that is not empty to memory on its device, without storing it. */
+tarry_status schedule_into(node *value, const target *into);
+
+/* Called before a node becomes an operand: stores it if its graph should grow no further. */
+tarry_status schedule_limit(node *n);
+
+/* Called before memory is taken. Once the bytes in use have grown enough, stores the values that keep far
+ * more dead memory alive than they would take. Failures are not reported: the values just stay pending. */
+void schedule_reclaim(void);
+
+/* Gives the held leaf at `*leaf` memory that it alone reads, in a layout that can be written, with the same
+ * value. It may replace the node, or move what else reads its memory, whichever costs less. */
+tarry_status schedule_make_exclusive(node **leaf);
+
+/* Whether that would copy nothing. */
+bool schedule_is_exclusive(const node *n);
+
+/* The text of tarry_explain, to be freed. Keeps the lock. Fails with NULL. */
+char *schedule_explain(node *n, tarry_explanation what);
