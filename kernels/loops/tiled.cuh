@@ -84,7 +84,8 @@ extern "C" __global__ void __launch_bounds__(THREADS) tarry_kernel(const Argumen
     for (int r = 0; r < REPEAT; r++) {
         ACCESSES(PUT)
     }
-    UNROLL for (int r = 0; r < REPEAT; r++)
+#pragma unroll
+    for (int r = 0; r < REPEAT; r++)
         read_patch(patches[r], tile.place(along<TILE_0>(r), across<TILE_0>(r), arguments), arguments);
     __syncthreads();
 #pragma unroll
