@@ -15,12 +15,40 @@ typedef struct tarry_device tarry_device;
 tarry_device *tarry_device_get(const char *name);
 const char *tarry_device_name(const tarry_device *device);
 
+/* How many GPUs there are, and the one with this number, from 0. They fail with -1 and NULL. */
+int tarry_gpu_count(void);
+tarry_device *tarry_gpu(int number);
+
+/* The maker's name for the device, and its architecture, such as "sm_90". Both are "cpu" for the CPU. */
+const char *tarry_device_model(const tarry_device *device);
+const char *tarry_device_architecture(const tarry_device *device);
+
+typedef int32_t tarry_property;
+enum {
+    TARRY_DEVICE_IS_GPU = 0,
+    TARRY_DEVICE_NUMBER = 1,           /* the N of "cuda:N"; 0 for the CPU */
+    TARRY_DEVICE_WARP_WIDTH = 2,       /* 1 for the CPU */
+    TARRY_DEVICE_PROCESSORS = 3,       /* multiprocessors, or the threads that Tarry uses on the CPU */
+    TARRY_DEVICE_DRIVER_VERSION = 4,   /* 1000 * major + 10 * minor; 0 for the CPU */
+    TARRY_DEVICE_COMPILER_VERSION = 5, /* the same */
+    TARRY_DEVICE_TOTAL_BYTES = 6,
+    TARRY_DEVICE_FREE_BYTES = 7,   /* as the driver or the system sees it, so without the cached ones */
+    TARRY_DEVICE_BYTES_IN_USE = 8, /* by arrays and tarry_alloc; not wrapped memory or staging buffers */
+    TARRY_DEVICE_BYTES_CACHED = 9, /* kept by the pool for reuse */
+    TARRY_DEVICE_PEAK_BYTES = 10,  /* the most in use since the start, or since tarry_reset_peak */
+    TARRY_DEVICE_MEMORY_LIMIT = 11
+};
+
+/* Fails with -1. */
+int64_t tarry_device_query(const tarry_device *device, tarry_property which);
+
 /* The device on which this thread makes new arrays. At first it is the one that TARRY_DEVICE names, else the
  * first GPU, else the CPU. A GPU that is present but unusable is an error, never a reason to use the CPU. */
 tarry_device *tarry_current_device(void);
 tarry_status tarry_set_device(tarry_device *device);
 
-/* Waits for the work that Tarry has queued on every device. Evaluates nothing. */
+/* Waits for the work that Tarry has queued on every device and stream, and runs the deleters that are then
+ * due. Evaluates nothing. */
 tarry_status tarry_synchronize(void);
 
 #ifdef __cplusplus

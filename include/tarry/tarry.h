@@ -13,12 +13,17 @@
 #include <tarry/array.h>
 #include <tarry/create.h>
 #include <tarry/device.h>
+#include <tarry/dlpack.h>
 #include <tarry/dtype.h>
 #include <tarry/elementwise.h>
 #include <tarry/inspect.h>
+#include <tarry/memory.h>
 #include <tarry/npy.h>
+#include <tarry/outside.h>
 #include <tarry/read.h>
 #include <tarry/status.h>
+#include <tarry/stream.h>
+#include <tarry/transfer.h>
 #include <tarry/view.h>
 #include <tarry/write.h>
 
