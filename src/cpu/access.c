@@ -99,16 +99,15 @@ static int clip(const block *b, const program_access *a, part *region) {
     }
 }
 
-/* Fetches a part that clipping left with `outcome`. A guard is a guarded load of the constant true. */
-static void fetch_part(const block *b, const program_access *a, char *space, const part *region,
-                       int outcome) {
+/* Copies a part that clipping left with `outcome`, into a layout of the block that starts at `to`. A guard is
+ * a guarded load of the constant true. */
+static void copy_part(const block *b, const program_access *a, char *to, const int64_t *strides,
+                      const part *region, int outcome) {
     if (outcome == CLIP_EXACT) {
-        int64_t strides[BLOCK_MAX_RANK];
-        lane_strides(b, strides);
         bool load = a->role == ACCESS_LOAD;
         const char *from =
             load ? address_at(a, block_position(b, a) + part_offset(region, a->strides)) : &truth;
-        move_box(&region->shape, size_of(a), space + part_offset(region, strides) * size_of(a), strides, from,
+        move_box(&region->shape, size_of(a), to + part_offset(region, strides) * size_of(a), strides, from,
                  load ? a->strides : no_strides);
         return;
     }
@@ -116,7 +115,7 @@ static void fetch_part(const block *b, const program_access *a, char *space, con
         part slice = *region;
         slice.first[outcome] += i;
         slice.shape.extents[outcome] = 1;
-        fetch_part(b, a, space, &slice, clip(b, a, &slice));
+        copy_part(b, a, to, strides, &slice, clip(b, a, &slice));
     }
 }
 
@@ -172,7 +171,9 @@ lanes access_fetch(const block *b, const program_access *a, char *space, bool in
     if (outcome == CLIP_EXACT && !memcmp(&region.shape, &b->shape, sizeof b->shape))
         return fetch_whole(b, a, space, in_place);
     clear_from(b, a, space, 0);
-    fetch_part(b, a, space, &region, outcome);
+    int64_t strides[BLOCK_MAX_RANK];
+    lane_strides(b, strides);
+    copy_part(b, a, space, strides, &region, outcome);
     return (lanes){space, false};
 }
 
@@ -184,6 +185,13 @@ void access_store(const block *b, const program_access *a, lanes value) {
 }
 
 void access_copy(const block *b, const program_access *store, const program_access *load) {
-    move_box(&b->shape, size_of(store), block_address(b, store), store->strides, block_address(b, load),
-             load->strides);
+    part region = {.shape = b->shape};
+    copy_part(b, load, block_address(b, store), store->strides, &region, clip(b, load, &region));
+}
+
+bool access_may_be_loaded(const program *p, const program_access *store) {
+    for (const program_access *a = p->accesses; a < p->accesses + p->access_count; a++)
+        if (a->role == ACCESS_LOAD && (a->base == store->base || access_address(a) == access_address(store)))
+            return true;
+    return false;
 }

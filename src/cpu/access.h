@@ -14,5 +14,8 @@ char *access_in_place(const block *b, const program_access *a);
 
 void access_store(const block *b, const program_access *a, lanes value);
 
-/* From a load with no guard straight to a store of the same element size. */
+/* From a load straight to a store of the same dtype, at the points where its guard holds. */
 void access_copy(const block *b, const program_access *store, const program_access *load);
+
+/* Whether some load of the program may read the memory that a store writes. */
+bool access_may_be_loaded(const program *p, const program_access *store);

@@ -7,6 +7,9 @@
 /* A tile holds at most 1 << 14 points, and spans two or more on each of its axes but the first. */
 enum { BLOCK_MAX_LANES = 1 << 14, BLOCK_MAX_RANK = 16 };
 
+/* An axis this short is a set of channels, which are rearranged without squares. */
+enum { MOST_INTERLEAVED = 4 };
+
 typedef struct box {
     int rank;
     int extents[BLOCK_MAX_RANK];

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/workers.h"
+#include "cpu/layers.h"
 #include "cpu/steps.h"
 
 enum {
@@ -15,14 +16,14 @@ enum {
     REGISTER_BYTES = 16 << 10,
     FEWEST_LANES = 256,
     MOST_LANES = 2048,
+    /* Layers that overlap must meet in that cache too. */
+    LAYER_BYTES = BLOCK_MAX_LANES,
     STACK_BYTES = 32 << 10,
     /* Work is counted in bytes moved. This much takes several times as long as waking a thread. */
     THREAD_WORK = 1 << 20,
     /* Threads take the blocks in several shares each, so that a slow one does not hold up the rest. */
     SHARES_PER_THREAD = 8,
-    PAGE_BYTES = 4096,
-    COLLIDING_STRIDE = 2048,
-    MOST_INTERLEAVED = 4
+    PAGE_BYTES = 4096
 };
 
 static int threads_for(double work) {
@@ -55,7 +56,7 @@ static void run_bulk(const program_bulk *bulk) {
 
 typedef struct block_job {
     const program *program;
-    const program_access *source, *target; /* of a program that only copies, and so needs no registers */
+    layer_list layers;
     tiling tiling;
     int64_t share;
     _Atomic int64_t next_block;
@@ -64,34 +65,12 @@ typedef struct block_job {
     step_list list;
 } block_job;
 
-/* A transposition writes many rows a little at a time. If they fall in a few sets of the cache, it is faster
- * to assemble them in a register. */
-static bool rows_collide(const program *p, const program_access *store) {
-    const program_access *crossed = tiling_crossed_load(p);
-    int axis = crossed ? tiling_closest_axis(p, crossed) : 0;
-    return p->extents[axis] > MOST_INTERLEAVED &&
-           store->strides[axis] * dtypes[store->dtype].size % COLLIDING_STRIDE == 0;
-}
-
-static void find_plain_copy(block_job *job) {
-    const program *p = job->program;
-    const instruction *read = &p->instructions[0], *write = &p->instructions[1];
-    job->source = job->target = NULL;
-    if (p->instruction_count != 2 || read->code != CODE_READ || write->code != CODE_WRITE)
-        return;
-    const program_access *load = &p->accesses[read->slot], *store = &p->accesses[write->slot];
-    if (load->role == ACCESS_LOAD && load->guard == PROGRAM_NONE && !rows_collide(p, store)) {
-        job->source = load;
-        job->target = store;
-    }
-}
-
 static void run_share(const block_job *job, machine *m, int64_t first) {
     block b;
     block_seek(&b, job->program, &job->tiling, first);
     for (int64_t left = min64(job->share, job->tiling.blocks - first); left > 0; left--) {
-        if (job->source) {
-            access_copy(&b, job->target, job->source);
+        if (job->layers.count) {
+            layers_copy(&job->layers, &b);
         } else {
             machine_compute(m, &b);
             machine_store(m, &b);
@@ -104,8 +83,9 @@ static void run_shares(void *context, int task) {
     block_job *job = context;
     _Alignas(MACHINE_ALIGNMENT) char on_stack[STACK_BYTES];
     machine m;
-    machine_start(&m, &job->list, job->program, job->tiling.lanes,
-                  job->memory ? job->memory + task * job->machine_bytes : on_stack);
+    if (!job->layers.count)
+        machine_start(&m, &job->list, job->program, job->tiling.lanes,
+                      job->memory ? job->memory + task * job->machine_bytes : on_stack);
     unsigned mode = loops_enter_ieee();
     for (int64_t first; (first = atomic_fetch_add(&job->next_block, job->share)) < job->tiling.blocks;)
         run_share(job, &m, first);
@@ -125,6 +105,20 @@ static double work_of(const program *p) {
     return (double)program_size(p) * per_point;
 }
 
+static void plan_blocks(block_job *job, program *p) {
+    job->program = p;
+    job->machine_bytes = 0;
+    layers_find(&job->layers, p);
+    if (job->layers.count) {
+        tiling_choose(&job->tiling, p, LAYER_BYTES / dtypes[job->layers.store->dtype].size);
+        return;
+    }
+    steps_prepare(&job->list, p);
+    int64_t lanes = REGISTER_BYTES / max64(job->list.lane_bytes, 1);
+    tiling_choose(&job->tiling, p, (int)min64(max64(lanes, FEWEST_LANES), MOST_LANES));
+    job->machine_bytes = machine_bytes(&job->list, job->tiling.lanes);
+}
+
 tarry_status cpu_run(program *p) {
     if (loops_check_setting())
         return error_status();
@@ -134,16 +128,10 @@ tarry_status cpu_run(program *p) {
         return TARRY_OK;
     }
     block_job job;
-    job.program = p;
-    find_plain_copy(&job);
-    steps_prepare(&job.list, p);
-    int64_t lanes = min64(max64(REGISTER_BYTES / max64(job.list.lane_bytes, 1), FEWEST_LANES), MOST_LANES);
-    tiling_choose(&job.tiling, p, (int)lanes);
-
+    plan_blocks(&job, p);
     int threads = job.tiling.blocks > 1 ? (int)min64(threads_for(work_of(p)), job.tiling.blocks) : 1;
     job.share = divide_up(job.tiling.blocks, threads > 1 ? threads * SHARES_PER_THREAD : 1);
     atomic_init(&job.next_block, 0);
-    job.machine_bytes = machine_bytes(&job.list, job.tiling.lanes);
     job.memory = NULL;
     char *allocation = NULL;
     if (job.machine_bytes > STACK_BYTES) {

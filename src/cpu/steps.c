@@ -35,13 +35,6 @@ static bool repeats(const program *p, const program_access *a) {
     return false;
 }
 
-static bool may_share_memory(const program *p, const program_access *store) {
-    for (const program_access *a = p->accesses; a < p->accesses + p->access_count; a++)
-        if (a->role == ACCESS_LOAD && (a->base == store->base || access_address(a) == access_address(store)))
-            return true;
-    return false;
-}
-
 /* Where a store may land on a load, working in place is safe only if nothing is read after it is written. */
 static void link_writes(step_list *list, const program *p) {
     int writes = 0, last_value = 0, written = 0;
@@ -55,7 +48,7 @@ static void link_writes(step_list *list, const program *p) {
         }
         if (!writes++)
             list->first_write = number;
-        shared |= may_share_memory(p, &p->accesses[in->slot]);
+        shared |= access_may_be_loaded(p, &p->accesses[in->slot]);
         written = list->steps[number].operands[0];
         list->steps[written].last_use = UNTIL_STORED;
         list->steps[written].store = in->slot;

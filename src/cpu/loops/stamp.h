@@ -7,15 +7,15 @@
 
 /* glibc declares its vector math only under fast math, although that needs none. */
 #ifdef VECTOR_MATH
-#define VECTORISED(name) __attribute__((simd("notinbranch"), const)) __typeof__(name) name;
-#define BOTH_PRECISIONS(name) VECTORISED(name) VECTORISED(name##f)
-#define VECTOR_FUNCTIONS(X)                                                                           \
-    X(acos)                                                                                           \
-    X(acosh)                                                                                          \
-    X(asin)                                                                                           \
-    X(asinh) X(atan) X(atan2) X(atanh) X(cos) X(cosh) X(erf) X(exp) X(expm1) X(hypot) X(log) X(log10) \
-        X(log1p) X(log2) X(pow) X(sin) X(sinh) X(tan) X(tanh)
-VECTOR_FUNCTIONS(BOTH_PRECISIONS)
+#define VECTORISED_LIKE(function) __attribute__((simd("notinbranch"), const)) __typeof__(function)
+VECTORISED_LIKE(sin)
+acos, acosh, asin, asinh, atan, atanh, cos, cosh, erf, exp, expm1, log, log10, log1p, log2, sin, sinh, tan,
+    tanh;
+VECTORISED_LIKE(sinf)
+acosf, acoshf, asinf, asinhf, atanf, atanhf, cosf, coshf, erff, expf, expm1f, logf, log10f, log1pf, log2f,
+    sinf, sinhf, tanf, tanhf;
+VECTORISED_LIKE(pow) atan2, hypot, pow;
+VECTORISED_LIKE(powf) atan2f, hypotf, powf;
 #endif
 
 #define USES_ALL 1
