@@ -44,8 +44,8 @@ static tarry_array *preview(const tarry_array *tensor) {
 
 /* A Julia set, coloured by how long each point stays near the origin. */
 static tarry_array *render(void) {
-    tarry_array *x = tarry_linspace(tarry_float(-1.5), tarry_float(1.5), 1280, TARRY_FLOAT32, true);
-    tarry_array *y = tarry_linspace(tarry_float(-1.125), tarry_float(1.125), 960, TARRY_FLOAT32, true);
+    tarry_array *x = tarry_linspace(tarry_float(-1.5), tarry_float(1.5), 640, TARRY_FLOAT32, true);
+    tarry_array *y = tarry_linspace(tarry_float(-1.125), tarry_float(1.125), 480, TARRY_FLOAT32, true);
     tarry_array *z = tarry_make_complex(x, tarry_expand_dims(y, 1));
     tarry_array *stay = tarry_zeros(0, NULL, TARRY_FLOAT32);
     for (int i = 0; i < 60; i++) {

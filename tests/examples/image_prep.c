@@ -78,7 +78,7 @@ static const uint8_t *noise(void) {
 
 Test(image_prep, renders_a_picture_when_given_none) {
     check_report(run_demo(""));
-    check_outputs("picture.png", (placement){.left = 160, .step = 2, .count = 480, .margin = 16});
+    check_outputs("picture.png", (placement){.left = 80, .step = 1, .count = 480, .margin = 16});
     int width, height, levels = 0;
     uint8_t *grey = stbi_load("picture.png", &width, &height, NULL, 1), seen[256] = {0};
     for (int i = 0; i < width * height; i++) {
