@@ -5,7 +5,7 @@
 
 void program_begin(program *p, int rank, const int64_t *extents) {
     p->rank = rank;
-    p->access_count = p->instruction_count = p->scalar_words = 0;
+    p->row_rank = p->access_count = p->instruction_count = p->scalar_words = 0;
     for (int axis = 0; axis < rank; axis++)
         p->extents[axis] = extents[axis];
 }
@@ -84,6 +84,33 @@ int program_apply(program *p, tarry_op op, const int *operands) {
     return program_cast(p, result, op_result_dtype(op, given));
 }
 
+int program_fold(program *p, fold_kind kind, int value, int index) {
+    int count = 0;
+    for (int i = 0; i < p->instruction_count; i++)
+        count += p->instructions[i].code == CODE_FOLD;
+    if (value == PROGRAM_NONE || count == PROGRAM_MAX_FOLDS)
+        return PROGRAM_NONE;
+    tarry_dtype from = p->instructions[value].dtype;
+    int fold = append(p, CODE_FOLD, fold_result_dtype(kind, from), (int)kind, 1 + folds[kind].gives_index,
+                      (int[]){value, index});
+    if (fold != PROGRAM_NONE)
+        p->instructions[fold].from = (int16_t)from;
+    return fold;
+}
+
+int program_passes(const program *p, uint8_t *passes) {
+    int count = 0;
+    for (int number = 0; number < p->instruction_count; number++) {
+        const instruction *i = &p->instructions[number];
+        int pass = 0;
+        for (int k = 0; k < OP_MAX_ARITY && i->operands[k] != PROGRAM_NONE; k++)
+            pass = (int)max64(pass, passes[i->operands[k]]);
+        passes[number] = (uint8_t)(pass + (i->code == CODE_FOLD));
+        count = (int)max64(count, passes[number]);
+    }
+    return count;
+}
+
 int program_write(program *p, int access, int value) {
     if (access == PROGRAM_NONE)
         return PROGRAM_NONE;
@@ -138,26 +165,66 @@ static bool continues(const program *p, int inner, int outer) {
     return true;
 }
 
-void program_simplify(program *p) {
-    const program_access *store = program_first_store(p);
-    int order[PROGRAM_MAX_RANK], count = access_axis_order(p, store, order), kept = 0;
+/* Walks the listed axes forwards for `lead`, and merges what it can. Returns how many are left in the list.
+ */
+static int merge_axes(program *p, const program_access *lead, int count, int *order) {
+    int kept = 0;
     for (int i = 0; i < count; i++) {
         int axis = order[i];
-        if (store->strides[axis] < 0)
+        if (lead->strides[axis] < 0)
             reverse_axis(p, axis);
         if (kept && continues(p, order[kept - 1], axis))
             p->extents[order[kept - 1]] *= p->extents[axis];
         else
             order[kept++] = axis;
     }
-    p->rank = kept;
+    return kept;
+}
+
+static void append_unit_axis(program *p, int64_t stride) {
+    for (int i = 0; i < p->access_count; i++)
+        p->accesses[i].strides[p->rank] = stride;
+    p->extents[p->rank++] = 1;
+}
+
+void program_simplify(program *p) {
+    const program_access *store = program_first_store(p);
+    int order[PROGRAM_MAX_RANK];
+    p->rank = merge_axes(p, store, access_axis_order(p, store, order), order);
     program_permute_axes(p, order);
-    if (p->rank == 0) {
-        p->rank = 1;
-        p->extents[0] = 1;
-        for (int i = 0; i < p->access_count; i++)
-            p->accesses[i].strides[0] = 1;
-    }
+    if (p->rank == 0)
+        append_unit_axis(p, 1);
+}
+
+const program_access *program_heaviest_access(const program *p) {
+    const program_access *heaviest = p->accesses;
+    for (const program_access *a = p->accesses + 1; a < p->accesses + p->access_count; a++)
+        if (access_bytes(p, a) > access_bytes(p, heaviest))
+            heaviest = a;
+    return heaviest;
+}
+
+/* Lists a set of axes in lead's order, with those along which it stands still last and innermost first. */
+static int list_axes(const program *p, const program_access *lead, uint32_t set, int *order) {
+    int moving[PROGRAM_MAX_RANK], moving_count = access_axis_order(p, lead, moving), count = 0;
+    for (int i = 0; i < moving_count; i++)
+        if (set >> moving[i] & 1)
+            order[count++] = moving[i];
+    for (int axis = p->rank - 1; axis >= 0; axis--)
+        if (set >> axis & 1 && !lead->strides[axis])
+            order[count++] = axis;
+    return count;
+}
+
+void program_simplify_rows(program *p, uint32_t reduced) {
+    const program_access *lead = program_heaviest_access(p);
+    int order[PROGRAM_MAX_RANK];
+    p->row_rank = merge_axes(p, lead, list_axes(p, lead, reduced, order), order);
+    int *others = order + p->row_rank;
+    p->rank = p->row_rank + merge_axes(p, lead, list_axes(p, lead, ~reduced, others), others);
+    program_permute_axes(p, order);
+    if (p->rank == p->row_rank)
+        append_unit_axis(p, 0);
 }
 
 bool program_as_bulk(const program *p, program_bulk *bulk) {

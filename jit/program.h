@@ -2,11 +2,13 @@
  * iteration space, and the accesses through which they reach memory. */
 #pragma once
 
+#include "base/fold.h"
 #include "base/op.h"
 #include "base/shape.h"
 
 enum {
-    PROGRAM_MAX_RANK = TARRY_MAX_RANK,
+    PROGRAM_MAX_RANK = TARRY_MAX_RANK + 1, /* a reduction of every axis keeps one of extent 1 */
+    PROGRAM_MAX_FOLDS = 8,
     PROGRAM_MAX_ACCESSES = 64,
     PROGRAM_MAX_INSTRUCTIONS = 768,
     PROGRAM_MAX_SCALAR_WORDS = 192,
@@ -38,7 +40,9 @@ typedef enum instruction_code {
     CODE_CAST,    /* operand 0, of dtype `from`, converted */
     CODE_BITCAST, /* the bytes of operand 0; never to bool */
     CODE_APPLY,   /* operation `slot`, by its function for dtype `from` */
-    CODE_WRITE    /* stores operand 0 through access `slot`, and has no value */
+    CODE_FOLD, /* fold `slot` of operand 0, of dtype `from`, over the row; operand 1 is its index, if it gives
+                  one */
+    CODE_WRITE /* stores operand 0 through access `slot`, and has no value */
 } instruction_code;
 
 /* Instructions are in SSA form: an operand is the number of an earlier instruction, or PROGRAM_NONE.
@@ -48,9 +52,17 @@ typedef struct instruction {
     int16_t operands[OP_MAX_ARITY];
 } instruction;
 
-/* Writes follow all reads. A store may share memory with a load only if they agree at every point. */
+/* Writes follow all reads. A store may share memory with a load only if they agree at every point.
+ *
+ * In a program that folds, the first `row_rank` axes are reduced: the points that differ only on them form a
+ * row, and a fold's value is the same all along it. A store either moves along every axis, or along none of
+ * the row's, and is then given a value that does not vary along the row. If a fold's value is used by another
+ * fold, or by a store that moves along the row, the row takes several passes, and has at most
+ * PROGRAM_LONGEST_REUSED_ROW points. */
+enum { PROGRAM_LONGEST_REUSED_ROW = 1 << 16 };
+
 typedef struct program {
-    int rank, access_count, instruction_count, scalar_words;
+    int rank, row_rank, access_count, instruction_count, scalar_words;
     int64_t extents[PROGRAM_MAX_RANK]; /* none is 0; once simplified, axis 0 is the innermost */
     uint64_t scalars[PROGRAM_MAX_SCALAR_WORDS];
     instruction instructions[PROGRAM_MAX_INSTRUCTIONS];
@@ -70,12 +82,34 @@ int program_bitcast(program *p, int value, tarry_dtype to);
 
 /* Narrow floats go through float32 here, so a back end meets only functions that kernels/ has. */
 int program_apply(program *p, tarry_op op, const int *operands);
+
+/* `index` is PROGRAM_NONE unless the fold gives one. */
+int program_fold(program *p, fold_kind kind, int value, int index);
 int program_write(program *p, int access, int value);
 
 /* Orders the axes as the first store lies in memory, innermost first and walking forwards. Then drops axes of
  * extent 1 and merges neighbours that every access steps through evenly, so a dense array of any rank ends
  * with one axis. At least one axis remains. Back ends take only simplified programs. */
 void program_simplify(program *p);
+
+/* The same for a program that folds over the set `reduced` of its axes. The row's axes and the others are
+ * each simplified among themselves, in the order of the access that covers most bytes, and at least one of
+ * each remains.
+ */
+void program_simplify_rows(program *p, uint32_t reduced);
+
+/* The pass over a row in which each instruction's value is first known: 0 unless it stands on a fold. Returns
+ * how many passes accumulate. */
+int program_passes(const program *p, uint8_t *passes);
+
+static inline int64_t program_row_size(const program *p) { return shape_size(p->row_rank, p->extents); }
+
+static inline bool access_moves_along_row(const program *p, const program_access *a) {
+    for (int axis = 0; axis < p->row_rank; axis++)
+        if (a->strides[axis])
+            return true;
+    return false;
+}
 
 /* Puts axis order[i] at place i. */
 void program_permute_axes(program *p, const int *order);
@@ -85,6 +119,9 @@ static inline int64_t program_size(const program *p) { return shape_size(p->rank
 static inline bool access_is_memory(const program_access *a) { return a->role <= ACCESS_STORE; }
 
 const program_access *program_first_store(const program *p);
+
+/* The first of those that cover most bytes. */
+const program_access *program_heaviest_access(const program *p);
 
 /* Lists the axes along which an access moves, from its smallest stride to its largest. Returns how many. */
 int access_axis_order(const program *p, const program_access *a, int *order);

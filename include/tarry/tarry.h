@@ -20,9 +20,12 @@
 #include <tarry/memory.h>
 #include <tarry/npy.h>
 #include <tarry/outside.h>
+#include <tarry/random.h>
 #include <tarry/read.h>
+#include <tarry/reduce.h>
 #include <tarry/status.h>
 #include <tarry/stream.h>
+#include <tarry/take.h>
 #include <tarry/transfer.h>
 #include <tarry/view.h>
 #include <tarry/write.h>

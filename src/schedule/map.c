@@ -16,7 +16,7 @@ void space_cover(space *s, int rank, const int64_t *shape) {
 }
 
 bool space_split(space *s, int axis, int64_t inner) {
-    if (s->rank == PROGRAM_MAX_RANK)
+    if (s->rank == TARRY_MAX_RANK)
         return false;
     s->extents[s->rank] = s->extents[axis] / inner;
     s->map.axes[s->rank] = s->map.axes[axis];
