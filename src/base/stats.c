@@ -9,7 +9,7 @@ gauge stats_bytes;
 void stats_count(tarry_stat which) { events[which]++; }
 
 void gauge_add(gauge *g, int64_t bytes) {
-    int64_t now = g->now += bytes, peak = g->peak;
+    int64_t now = atomic_fetch_add(&g->now, bytes) + bytes, peak = g->peak;
     while (now > peak && !atomic_compare_exchange_weak(&g->peak, &peak, now))
         continue;
 }
