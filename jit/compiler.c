@@ -37,9 +37,10 @@ enum { KNOWN_OPTION_COUNT = sizeof known_options / sizeof *known_options };
 
 #define NVRTC_CALLS(X)                                                                                  \
     X(nvrtcVersion)                                                                                     \
-    X(nvrtcGetErrorString) X(nvrtcGetNumSupportedArchs) X(nvrtcGetSupportedArchs) X(nvrtcCreateProgram) \
-        X(nvrtcDestroyProgram) X(nvrtcCompileProgram) X(nvrtcGetProgramLogSize) X(nvrtcGetProgramLog)   \
-            X(nvrtcGetCUBINSize) X(nvrtcGetCUBIN)
+    X(nvrtcGetErrorString)                                                                              \
+    X(nvrtcGetNumSupportedArchs) X(nvrtcGetSupportedArchs) X(nvrtcCreateProgram) X(nvrtcDestroyProgram) \
+        X(nvrtcCompileProgram) X(nvrtcGetProgramLogSize) X(nvrtcGetProgramLog) X(nvrtcGetCUBINSize)     \
+            X(nvrtcGetCUBIN)
 
 /* Written once, by load. */
 static struct {

@@ -25,10 +25,11 @@ enum { OLDEST_MAJOR = 12 };
 
 /* The calls that only this file makes. Drivers too old for the rest still have those that count devices. */
 #define COUNTING_CALLS(X) X(cuInit) X(cuDriverGetVersion) X(cuDeviceGetCount) X(cuGetErrorString)
-#define OPENING_CALLS(X)                                                                                   \
-    X(cuDeviceGet)                                                                                         \
-    X(cuDeviceGetAttribute) X(cuDevicePrimaryCtxRetain) X(cuDevicePrimaryCtxRelease_v2) X(cuMemPoolCreate) \
-        X(cuMemPoolSetAttribute) X(cuMemPoolDestroy)
+#define OPENING_CALLS(X)                                                                                    \
+    X(cuDeviceGet)                                                                                          \
+    X(cuDeviceGetAttribute)                                                                                 \
+    X(cuDevicePrimaryCtxRetain) X(cuDevicePrimaryCtxRelease_v2) X(cuMemPoolCreate) X(cuMemPoolSetAttribute) \
+        X(cuMemPoolDestroy)
 
 static struct {
 #define CUDA_MEMBER(symbol) __typeof__ (&symbol)(symbol);

@@ -1,25 +1,27 @@
 /* The real NVRTC compiles all that the generator can write, for an old and a recent architecture. The
  * stand-in driver checks that each result is a cubin for its device, and runs none. */
 #include "support/check.h"
+#include "support/child.h"
+#include "support/scratch.h"
 
 #if TARRY_WITH_CUDA
 
 enum { OUTPUTS_PER_KERNEL = 16 };
 
-static void use_real_nvrtc(const char *architecture) {
+static void choose_real_nvrtc(const char *architecture) {
     setenv("TARRY_CUDA_DRIVER", TARRY_STANDIN_CUDA, 1);
     setenv("TARRY_NVRTC", TARRY_REAL_NVRTC, 1);
     setenv("TARRY_STANDIN_REAL_CUBINS", "1", 1);
     setenv("TARRY_STANDIN_ARCHITECTURE", architecture, 1);
     setenv("TARRY_CACHE_BYTES", "0", 1);
-    check_ok(tarry_set_device(tarry_device_get("cuda:0")));
+    setenv("TARRY_DEVICE", "cuda:0", 1);
 }
 
 /* One body, as a test for each architecture. */
-#define ArchitectureTest(name)                                            \
-    static void name(void);                                               \
-    ScopedTest(nvrtc, name##_for_sm_75) { use_real_nvrtc("75"), name(); } \
-    ScopedTest(nvrtc, name##_for_sm_90) { use_real_nvrtc("90"), name(); } \
+#define ArchitectureTest(name)                                               \
+    static void name(void);                                                  \
+    ScopedTest(nvrtc, name##_for_sm_75) { choose_real_nvrtc("75"), name(); } \
+    ScopedTest(nvrtc, name##_for_sm_90) { choose_real_nvrtc("90"), name(); } \
     static void name(void)
 
 static tarry_array *stored(tarry_dtype dtype, int rank, const int64_t *shape) {
@@ -91,7 +93,14 @@ static bool add_to_batch(const tarry_array *result) {
 /* One element keeps each kernel to one copy of its expression. */
 static tarry_array *operand(tarry_dtype dtype) { return stored(dtype, TARRY_DIMS(1)); }
 
+static void skip_if_sanitized(void) {
+#ifdef __SANITIZE_ADDRESS__
+    cr_skip_test("AddressSanitizer makes NVRTC three times slower; the plain build compiles the same source");
+#endif
+}
+
 ArchitectureTest(compiles_every_operation) {
+    skip_if_sanitized();
     uint32_t dtypes_taken[256] = {0};
     for (tarry_dtype dtype = 0; dtype < tarry_dtype_count(); dtype++) {
         const tarry_array *operands[] = {operand(dtype), operand(dtype), operand(dtype)};
@@ -110,6 +119,7 @@ ArchitectureTest(compiles_every_operation) {
 }
 
 ArchitectureTest(compiles_every_cast) {
+    skip_if_sanitized();
     int casts = 0;
     for (tarry_dtype from = 0; from < tarry_dtype_count(); from++) {
         const tarry_array *x = operand(from);
@@ -121,6 +131,40 @@ ArchitectureTest(compiles_every_cast) {
     }
     /* Each of the 15 other dtypes casts to 16, and each complex one to its fellow and to bool. */
     cr_assert_eq(casts, 15 * 16 + 2 * 2);
+}
+
+ScopedTest(nvrtc, is_found_with_no_setting) {
+    choose_real_nvrtc("90");
+    unsetenv("TARRY_NVRTC");
+    check_compiles_as("linear", tarry_square(operand(TARRY_FLOAT32)));
+}
+
+static tarry_stat expected_origin;
+
+static void get_one_kernel(void) {
+    child_require(tarry_eval(tarry_square(operand(TARRY_FLOAT32))) == TARRY_OK);
+    child_require(tarry_stats(expected_origin) == 1);
+}
+
+static void check_new_process_counts(tarry_stat origin) {
+    setenv("TARRY_CACHE_DIR", "cache", 1);
+    unsetenv("TARRY_CACHE_BYTES");
+    expected_origin = origin;
+    check_child_succeeds(get_one_kernel);
+}
+
+Test(nvrtc, architectures_and_compilers_share_no_cache_entry, .init = scratch_enter, .fini = scratch_leave) {
+    choose_real_nvrtc("75");
+    check_new_process_counts(TARRY_STAT_COMPILES);
+    choose_real_nvrtc("90");
+    check_new_process_counts(TARRY_STAT_COMPILES);
+    check_new_process_counts(TARRY_STAT_DISK_CACHE_HITS);
+
+    setenv("TARRY_NVRTC", TARRY_STANDIN_NVRTC, 1);
+    unsetenv("TARRY_STANDIN_REAL_CUBINS");
+    check_new_process_counts(TARRY_STAT_COMPILES);
+    setenv("TARRY_STANDIN_NVRTC_VERSION", "12000", 1);
+    check_new_process_counts(TARRY_STAT_COMPILES);
 }
 
 #endif
