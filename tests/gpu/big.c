@@ -1,0 +1,51 @@
+/* Arrays of gigabytes, which are tested only when TARRY_TEST_BIG=1. */
+#include <string.h>
+
+#include "suite/arrays.h"
+
+#define HALF (INT64_C(1) << 31)
+#define LENGTH (2 * HALF + 5)
+
+static void need_big(void) {
+    const char *setting = getenv("TARRY_TEST_BIG");
+    if (!setting || strcmp(setting, "1") != 0)
+        cr_skip_test("needs 9 GiB on the device; set TARRY_TEST_BIG=1");
+}
+
+TestSuite(big, .init = need_big);
+
+/* Stored bytes, of which byte i is i mod 251. */
+static tarry_array *residues(void) {
+    tarry_array *positions = tarry_arange(tarry_int(0), tarry_int(LENGTH), tarry_int(1), TARRY_INT64);
+    tarry_array *x = tarry_cast(tarry_remainder(positions, tarry_int(251)), TARRY_UINT8);
+    check_ok(tarry_eval(x));
+    return x;
+}
+
+ScopedTest(big, more_than_2_to_the_32_elements_are_evaluated_whole) {
+    tarry_array *y = plus(residues(), 1);
+    check_launches(1, check_ok(tarry_eval(y)));
+    cr_assert_eq(element(y, TARRY_DIMS(HALF)), 188);
+    cr_assert_eq(element(y, TARRY_DIMS(LENGTH - 1)), 128);
+}
+
+ScopedTest(big, a_stride_of_2_to_the_31_reaches_its_elements) {
+    check_array(tarry_slice_axis(residues(), 0, 0, TARRY_END, HALF), TARRY_UINT8, TARRY_DIMS(3),
+                VALUES(0, 187, 123));
+}
+
+ScopedTest(big, transpositions_reach_past_32_bits) {
+    tarry_array *x = tarry_slice_axis(residues(), 0, 0, 2 * HALF, 1);
+    for (int64_t columns = 4; columns <= 1 << 16; columns <<= 14) {
+        int64_t rows = 2 * HALF / columns;
+        tarry_array *turned =
+            tarry_copy(tarry_permute_dims(tarry_reshape(x, TARRY_DIMS(rows, columns)), TARRY_DIMS(1, 0)));
+        check_ok(tarry_eval(turned));
+        for (int64_t column = 1; column < columns; column = 2 * column + 1)
+            cr_assert_eq(element(turned, TARRY_DIMS(column, rows - 2)),
+                         ((rows - 2) * columns + column) % 251);
+        tarry_release(turned);
+    }
+}
+
+ScopedTest(big, five_hundred_dropped_uploads_take_bounded_memory) { check_accumulation(500); }
