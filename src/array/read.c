@@ -33,7 +33,7 @@ tarry_status tarry_eval_many(int count, const tarry_array *const *arrays) {
 /* `point` has rank 0, and its origins are within x. */
 static tarry_status read_point(const tarry_array *x, const view *point, tarry_dtype as, void *out) {
     if (dtype_check_cast(x->dtype, as))
-        return TARRY_ERROR_DTYPE;
+        return error_status();
     if (!out)
         return fail(TARRY_ERROR_ARGUMENT, "out is NULL");
     node *element = node_view(node_hold(x->node), point);

@@ -24,12 +24,12 @@ tarry_dtype dtype_inexact(tarry_dtype t) {
 }
 
 tarry_status dtype_check(tarry_dtype t) {
-    return t >= 0 && t < DTYPE_COUNT ? TARRY_OK : fail(TARRY_ERROR_DTYPE, "%d is not a dtype", t);
+    return t >= 0 && t < DTYPE_COUNT ? TARRY_OK : fail(TARRY_ERROR_ARGUMENT, "%d is not a dtype", t);
 }
 
 tarry_status dtype_check_cast(tarry_dtype from, tarry_dtype to) {
     if (dtype_check(from) || dtype_check(to))
-        return TARRY_ERROR_DTYPE;
+        return TARRY_ERROR_ARGUMENT;
     if (dtype_is_complex(from) && !dtype_is_complex(to) && to != TARRY_BOOL)
         return fail(TARRY_ERROR_DTYPE,
                     "casting %s to %s would drop the imaginary part; use real or abs first",
