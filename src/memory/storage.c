@@ -33,8 +33,9 @@ static tarry_status allocate_device(void **data, int64_t bytes, tarry_stream *st
 }
 
 storage *storage_placeholder(tarry_device *device) {
-    static _Alignas(256) char nowhere[1];
     storage *s = error_malloc(sizeof *s);
+    /* Aligned as memory would be, and unique, since programs tell their accesses apart by address. */
+    char *nowhere = (char *)((uintptr_t)s << 8); // NOLINT(performance-no-int-to-ptr)
     if (s)
         *s = (storage){.references = 1, .device = device, .data = nowhere};
     return s;
