@@ -2,6 +2,7 @@
 #   suite/, examples/  on every back end
 #   gpu/               on every GPU back end
 #   host/              once, with the CPU as the device
+#   allocation/        the same, with host allocations made to fail
 #   install/           once, against an installed copy
 # The back ends are `cpu`, `standin` (generated CUDA source run on the host) and `cuda` (skipped without a GPU).
 
@@ -24,6 +25,11 @@ endforeach()
 target_link_libraries(test_examples PRIVATE PkgConfig::stb)
 target_compile_definitions(test_examples PRIVATE TARRY_IMAGE_PREP="$<TARGET_FILE:image_prep>")
 add_dependencies(test_examples image_prep)
+
+# Linked statically, so that it can stand between the library and malloc.
+add_executable(test_allocation allocation/failures.c)
+target_link_libraries(test_allocation PRIVATE tarry_static PkgConfig::criterion)
+target_link_options(test_allocation PRIVATE LINKER:--wrap=malloc,--wrap=posix_memalign)
 
 add_executable(require_gpu support/require_gpu.c)
 target_link_libraries(require_gpu PRIVATE tarry::tarry)
@@ -70,6 +76,7 @@ endfunction()
 add_runs(suite cpu ${gpu_back_ends})
 add_runs(gpu ${gpu_back_ends})
 add_runs(host cpu)
+add_runs(allocation cpu)
 add_runs(examples cpu ${gpu_back_ends})
 
 # A sanitized library links only into sanitized programs.
