@@ -7,7 +7,7 @@ enum { DIVISOR_WORDS = 3, HEADER_WORDS = 3 + 2 * DIVISOR_WORDS };
 bool plan_arguments_fit(const program *p) {
     int words =
         HEADER_WORDS + p->rank * DIVISOR_WORDS + p->access_count * (2 + p->rank) + p->scalar_words + 1;
-    return words * sizeof(uint64_t) <= sizeof(kernel_arguments);
+    return words * sizeof(uint64_t) <= sizeof((kernel_arguments){0}.words);
 }
 
 /* Granlund and Montgomery's multiplier: n / value is (high_half(n * magic) + n) >> shift. The sum cannot
@@ -22,6 +22,8 @@ static uint64_t *pack_divisor(uint64_t *words, uint64_t value, bool long_index) 
 }
 
 void plan_arguments(const plan *planned, const program *p, kernel_arguments *arguments) {
+    arguments->partials = NULL;
+    arguments->merging = false;
     uint64_t *words = arguments->words;
     *words++ = (uint64_t)program_size(p);
     for (int side = 0; side < 2; side++)

@@ -3,18 +3,17 @@
 
 #include <string.h>
 
+#include "jit/rows.h"
 #include "jit/tile.h"
 #include "jit/width.h"
 
 enum {
     THREADS = 256,
     SECTOR_BYTES = 32,   /* the unit in which memory is read */
-    TINY_EXTENT = 8,     /* an axis that a thread can hold whole */
-    MOST_LANES = 48,     /* of an interleaved patch */
     UNROLLED_COST = 1024 /* more unrolling than this costs compile time and gains nothing */
 };
 
-const char *const loop_names[] = {"linear", "strided", "interleaved", "tiled"};
+const char *const loop_names[] = {"linear", "strided", "interleaved", "tiled", "reduce"};
 
 /* How many copies of the instructions a kernel may hold: a power of two. */
 static int unroll_budget(const program *p) {
@@ -24,16 +23,6 @@ static int unroll_budget(const program *p) {
     while (copies > 1 && copies * cost > UNROLLED_COST)
         copies /= 2;
     return copies;
-}
-
-/* As many lanes as give the widest type that moves along an axis one full vector. More would scatter its
- * accesses, and fewer would leave too few bytes in flight. */
-static int ideal_lanes(const program *p, int axis) {
-    int widest = 1;
-    for (const program_access *a = p->accesses; a < p->accesses + p->access_count; a++)
-        if (access_is_memory(a) && a->strides[axis])
-            widest = (int)max64(widest, dtypes[a->dtype].size);
-    return VECTOR_BYTES / widest;
 }
 
 /* Stores decide the lanes: narrow loads meet again in the cache, but narrow stores each reach memory. */
@@ -51,12 +40,12 @@ static int wrapping_lanes(const program *p, int most) {
         most /= 2;
     for (const program_access *a = p->accesses; a < p->accesses + p->access_count; a++)
         if (a->role == ACCESS_STORE)
-            most = width_through(p, a, p->rank, most);
+            most = width_through(p, a, most);
     return most;
 }
 
 static void plan_rows(kernel_form *form, const program *p) {
-    int ideal = program_size(p) == 1 ? 1 : (int)min64(ideal_lanes(p, 0), unroll_budget(p));
+    int ideal = program_size(p) == 1 ? 1 : (int)min64(width_ideal(p, 0), unroll_budget(p));
     int lanes = row_lanes(p, ideal);
     if (lanes < ideal && lanes < 4 && p->rank > 1) {
         int wrapping = wrapping_lanes(p, ideal);
@@ -70,8 +59,8 @@ static void plan_rows(kernel_form *form, const program *p) {
 
 /* Axis 0 is the tiny one. */
 static void plan_interleaved(kernel_form *form, const program *p) {
-    int tiny = (int)p->extents[0], ideal = ideal_lanes(p, 1);
-    while (ideal > 1 && ideal * tiny > min64(MOST_LANES, unroll_budget(p)))
+    int tiny = (int)p->extents[0], ideal = width_ideal(p, 1);
+    while (ideal > 1 && ideal * tiny > min64(PLAN_MOST_LANES, unroll_budget(p)))
         ideal /= 2;
     int lanes = ideal;
     while (p->rank > 2 && p->extents[1] % lanes)
@@ -111,9 +100,9 @@ static void move_axis_first(program *p, int first) {
 
 /* Whether threads that each hold all of `tiny` read the load in runs, as they step along `other`. */
 static bool interleaves(const program *p, const program_access *load, int tiny, int other) {
-    return p->extents[tiny] <= TINY_EXTENT &&
+    return p->extents[tiny] <= PLAN_TINY_EXTENT &&
            p->extents[other] * dtypes[load->dtype].size >= 2 * SECTOR_BYTES &&
-           abs64(load->strides[other]) <= 2 * TINY_EXTENT;
+           abs64(load->strides[other]) <= 2 * PLAN_TINY_EXTENT;
 }
 
 static void choose_shape(plan *out, program *p) {
@@ -128,7 +117,8 @@ static void choose_shape(plan *out, program *p) {
         }
     }
     if (lead == PROGRAM_NONE) {
-        if (p->rank > 1 && p->extents[0] <= TINY_EXTENT && row_lanes(p, TINY_EXTENT) < ideal_lanes(p, 0))
+        if (p->rank > 1 && p->extents[0] <= PLAN_TINY_EXTENT &&
+            row_lanes(p, PLAN_TINY_EXTENT) < width_ideal(p, 0))
             plan_interleaved(&out->form, p);
         else
             plan_rows(&out->form, p);
@@ -162,9 +152,12 @@ void plan_program(plan *out, program *p) {
     form->rank = (int16_t)p->rank;
     form->access_count = (int16_t)p->access_count;
     form->threads = THREADS;
-    choose_shape(out, p);
+    if (p->row_rank)
+        rows_plan(out, p, unroll_budget(p));
+    else
+        choose_shape(out, p);
     form->long_index = needs_long_index(p);
-    if (form->shape == LOOP_TILED)
+    if (form->shape == LOOP_TILED || form->shape == LOOP_REDUCE)
         return;
     int64_t size = program_size(p), lanes = (int64_t)form->lanes[0] * form->lanes[1];
     out->blocks = divide_up(size, lanes * form->repeat * THREADS);

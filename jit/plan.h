@@ -3,11 +3,15 @@
 
 #include "jit/program.h"
 
-typedef enum loop_shape { LOOP_LINEAR, LOOP_STRIDED, LOOP_INTERLEAVED, LOOP_TILED } loop_shape;
+typedef enum loop_shape { LOOP_LINEAR, LOOP_STRIDED, LOOP_INTERLEAVED, LOOP_TILED, LOOP_REDUCE } loop_shape;
 
 extern const char *const loop_names[];
 
-enum { PLAN_ANY_STEP = 127 };
+enum {
+    PLAN_ANY_STEP = 127,
+    PLAN_TINY_EXTENT = 8, /* an axis that a thread can hold whole */
+    PLAN_MOST_LANES = 48  /* of a patch that holds one */
+};
 
 typedef struct access_plan {
     int8_t role, dtype, guard;
@@ -30,12 +34,23 @@ typedef struct kernel_form {
     int16_t ragged;     /* some thread has part of its patches past the end */
     int16_t batch_axis; /* tiled: the first axis outside the tile's two sides */
     int16_t tile[2];    /* tiled: patches along each side of a tile */
+
+    /* reduce: as kernels/loops/fold.cuh describes them */
+    int16_t team, team_stride, passes, resident, split, writes_points, writes_rows;
+
     access_plan accesses[PROGRAM_MAX_ACCESSES];
 } kernel_form;
 
 typedef struct plan {
     int64_t blocks;
-    int64_t sides[2], tiles[2]; /* tiled: the elements and the tiles along each side of the matrix */
+
+    /* tiled: the elements and the tiles along each side of the matrix.
+     * reduce: the length and the number of rows; the blocks across the rows, and along each. */
+    int64_t sides[2], tiles[2];
+
+    /* If it is not 0, the kernel needs this much memory, and is launched again on tiles[0] blocks to merge
+     * it. */
+    int64_t partial_bytes;
     kernel_form form;
 } plan;
 
@@ -54,7 +69,9 @@ char *plan_source(const plan *planned, const program *p);
 
 /* The kernel's one parameter, which drivers limit to 4 KiB. A program that does not fit must be cut. */
 typedef struct kernel_arguments {
-    uint64_t words[4096 / sizeof(uint64_t)];
+    void *partials;
+    uint64_t merging;
+    uint64_t words[4096 / sizeof(uint64_t) - 2];
 } kernel_arguments;
 bool plan_arguments_fit(const program *p);
 void plan_arguments(const plan *planned, const program *p, kernel_arguments *arguments);

@@ -8,7 +8,7 @@ static const char *type_name(tarry_dtype dtype) { return dtypes[dtype].kernel_na
 static void write_uses(FILE *out, const program *p) {
     bool dtype_used[DTYPE_COUNT] = {0}, op_used[OP_COUNT] = {0};
     for (const instruction *i = p->instructions; i < p->instructions + p->instruction_count; i++) {
-        if (i->code == CODE_CAST || i->code == CODE_BITCAST || i->code == CODE_APPLY)
+        if (i->code == CODE_CAST || i->code == CODE_BITCAST || i->code == CODE_APPLY || i->code == CODE_FOLD)
             dtype_used[i->dtype] = dtype_used[i->from] = true;
         if (i->code == CODE_APPLY)
             op_used[i->slot] = true;
@@ -24,6 +24,27 @@ static void write_uses(FILE *out, const program *p) {
 
 static void define(FILE *out, const char *name, int value) { fprintf(out, "#define %s %d\n", name, value); }
 
+static void write_folds(FILE *out, const kernel_form *form, const program *p) {
+    define(out, "TEAM", form->team);
+    define(out, "TEAM_STRIDE", form->team_stride);
+    define(out, "PASSES", form->passes);
+    define(out, "RESIDENT", form->resident);
+    define(out, "SPLIT", form->split);
+    define(out, "RAGGED", form->ragged);
+    define(out, "WRITES_POINTS", form->writes_points);
+    define(out, "WRITES_ROWS", form->writes_rows);
+    uint8_t passes[PROGRAM_MAX_INSTRUCTIONS];
+    program_passes(p, passes);
+    fputs("#define FOLDS(X)", out);
+    for (int number = 0; number < p->instruction_count; number++) {
+        const instruction *i = &p->instructions[number];
+        if (i->code == CODE_FOLD)
+            fprintf(out, " \\\n    X(%d, %s, %s, %s, %d)", number, folds[i->slot].name, type_name(i->from),
+                    type_name(i->dtype), passes[number] - 1);
+    }
+    fputc('\n', out);
+}
+
 static void write_form(FILE *out, const kernel_form *form, const program *p) {
     int bits = form->long_index ? 64 : 32;
     fprintf(out, "typedef i%d Index;\ntypedef u%d Unsigned;\n", bits, bits);
@@ -38,6 +59,8 @@ static void write_form(FILE *out, const kernel_form *form, const program *p) {
         define(out, "BATCH_AXIS", form->batch_axis);
         define(out, "TILE_0", form->tile[0]);
         define(out, "TILE_1", form->tile[1]);
+    } else if (form->shape == LOOP_REDUCE) {
+        write_folds(out, form, p);
     } else {
         define(out, "INTERLEAVED", form->shape == LOOP_INTERLEAVED);
         define(out, "RAGGED", form->ragged);
@@ -52,14 +75,18 @@ static void write_form(FILE *out, const kernel_form *form, const program *p) {
         fprintf(out, " \\\n    X(%d, %s, %s, %d, %d, %d, %d, %d, %d)", number, roles[a->role],
                 type_name(a->dtype), a->guard, a->steps[0], a->steps[1], a->along, a->width, a->staged);
     }
-    fprintf(out, "\n#include \"loops/%s.cuh\"\n\n", form->shape == LOOP_TILED ? "tiled" : "strided");
+    fprintf(out, "\n#include \"loops/%s.cuh\"\n\n",
+            form->shape == LOOP_TILED    ? "tiled"
+            : form->shape == LOOP_REDUCE ? "fold"
+                                         : "strided");
 }
 
-static void write_value(FILE *out, const instruction *i) {
+static void write_value(FILE *out, const instruction *i, int number) {
     const char *type = type_name(i->dtype), *from = type_name(i->from);
     switch (i->code) {
     case CODE_READ: fprintf(out, "e.v%d", i->slot); break;
     case CODE_SCALAR: fprintf(out, "scalar<%s>(scalars + %d)", type, i->slot); break;
+    case CODE_FOLD: fprintf(out, "e.out%d", number); break;
     case CODE_CAST: fprintf(out, "CAST(%s, %s, t%d)", from, type, i->operands[0]); break;
     case CODE_BITCAST: fprintf(out, "BITCAST(%s, %s, t%d)", from, type, i->operands[0]); break;
     default:
@@ -78,8 +105,13 @@ static void write_compute(FILE *out, const program *p) {
             fprintf(out, "    e.v%d = t%d;\n", i->slot, i->operands[0]);
             continue;
         }
+        if (i->code == CODE_FOLD) {
+            fprintf(out, "    e.in%d = t%d;\n", number, i->operands[0]);
+            fprintf(out, folds[i->slot].gives_index ? "    e.index%d = t%d;\n" : "    e.index%d = 0;\n",
+                    number, i->operands[1]);
+        }
         fprintf(out, "    const %s t%d = ", type_name(i->dtype), number);
-        write_value(out, i);
+        write_value(out, i, number);
         fputs(";\n", out);
     }
     fputs("}\n", out);

@@ -4,20 +4,20 @@
 
 static int lowest_bit(uint64_t bits) { return (int)(bits & -bits); }
 
-/* The strides of the axes outside [first, end). */
-static uint64_t other_strides(const program *p, const program_access *a, int first, int end) {
+static uint64_t only(int axis) { return UINT64_C(1) << axis; }
+
+/* The strides of the axes outside a set. */
+static uint64_t other_strides(const program *p, const program_access *a, uint64_t axes) {
     uint64_t bits = 0;
     for (int axis = 0; axis < p->rank; axis++)
-        bits |= axis >= first && axis < end ? 0 : (uint64_t)a->strides[axis];
+        bits |= axes & only(axis) ? 0 : (uint64_t)a->strides[axis];
     return bits;
 }
 
-/* Where vectors that run along axes [first, end), forwards or backwards, may start and stay in memory. */
-static uint64_t alignment(const program *p, const program_access *a, int first, int end) {
-    uint64_t size = (uint64_t)dtypes[a->dtype].size, address = access_address(a);
-    if (a->strides[first] < 0)
-        address += size;
-    uint64_t bytes = address | other_strides(p, a, first, end) * size | VECTOR_BYTES;
+/* The widths that are aligned in memory for vectors that run through a set of axes. */
+static uint64_t alignment(const program *p, const program_access *a, uint64_t axes, bool backwards) {
+    uint64_t size = (uint64_t)dtypes[a->dtype].size, address = access_address(a) + (backwards ? size : 0);
+    uint64_t bytes = address | other_strides(p, a, axes) * size | VECTOR_BYTES;
     return bytes & (size - 1) ? 1 : bytes >> __builtin_ctzll(size);
 }
 
@@ -30,54 +30,69 @@ static uint64_t guard_edges(const program *p, const program_access *a, int axis)
         if (abs64(step) > 1)
             return 1;
         if (step)
-            bits |=
-                (uint64_t)(a->offset + (step < 0)) | (uint64_t)a->limit | other_strides(p, a, axis, axis + 1);
+            bits |= (uint64_t)(a->offset + (step < 0)) | (uint64_t)a->limit | other_strides(p, a, only(axis));
     }
     return bits;
+}
+
+int width_ideal(const program *p, int axis) {
+    int widest = 1;
+    for (const program_access *a = p->accesses; a < p->accesses + p->access_count; a++)
+        if (access_is_memory(a) && a->strides[axis])
+            widest = (int)max64(widest, dtypes[a->dtype].size);
+    return VECTOR_BYTES / widest;
 }
 
 int width_along(const program *p, const program_access *a, int axis, int most) {
     if (!access_is_memory(a) || abs64(a->strides[axis]) != 1)
         return 1;
-    return lowest_bit(alignment(p, a, axis, axis + 1) | guard_edges(p, a, axis) | (uint64_t)most);
+    return lowest_bit(alignment(p, a, only(axis), a->strides[axis] < 0) | guard_edges(p, a, axis) |
+                      (uint64_t)most);
 }
 
-int width_through(const program *p, const program_access *a, int end, int most) {
-    if (!access_is_memory(a) || a->strides[0] != 1)
-        return 1;
-    for (int axis = 1; axis < end; axis++)
+/* For an access that is dense through a set of axes. */
+static int width_dense(const program *p, const program_access *a, uint64_t axes, int most) {
+    for (int guard = a->guard; guard != PROGRAM_NONE; guard = p->accesses[guard].guard)
+        if (other_strides(p, &p->accesses[guard], ~axes))
+            return 1;
+    return access_is_memory(a) ? lowest_bit(alignment(p, a, axes, false) | (uint64_t)most) : 1;
+}
+
+int width_through(const program *p, const program_access *a, int most) {
+    for (int axis = 1; axis < p->rank; axis++)
         if (!access_continues(p, a, axis - 1, axis))
             return 1;
-    for (int guard = a->guard; guard != PROGRAM_NONE; guard = p->accesses[guard].guard)
-        for (int axis = 0; axis < end; axis++)
-            if (p->accesses[guard].strides[axis])
-                return 1;
-    return lowest_bit(alignment(p, a, 0, end) | (uint64_t)most);
+    return a->strides[0] == 1 ? width_dense(p, a, UINT64_MAX, most) : 1;
+}
+
+static void plan_side(access_plan *out, const kernel_form *form, const program *p, const program_access *a,
+                      int side) {
+    int axis = side ? form->axis_1 : 0, other = side ? 0 : form->axis_1, lanes = form->lanes[side];
+    int width = width_along(p, a, axis, lanes);
+    /* A patch that holds all of this axis is one run of memory if the other axis continues it. */
+    if (form->axis_1 && lanes == p->extents[axis] && a->strides[axis] && abs64(a->strides[other]) == lanes) {
+        out->steps[!side] = (int8_t)a->strides[other];
+        if (a->strides[axis] == 1 && a->strides[other] > 0)
+            width = width_dense(p, a, only(axis) | only(other), lanes * form->lanes[!side]);
+    }
+    if (width > out->width) {
+        out->width = (int8_t)width;
+        out->along = (int8_t)side;
+    }
 }
 
 static int8_t step_of(int64_t stride) { return (int8_t)(abs64(stride) <= 1 ? stride : PLAN_ANY_STEP); }
 
 static void plan_access(access_plan *out, const kernel_form *form, const program *p,
                         const program_access *a) {
-    *out = (access_plan){.role = (int8_t)a->role, .dtype = (int8_t)a->dtype, .guard = (int8_t)a->guard};
+    *out = (access_plan){
+        .role = (int8_t)a->role, .dtype = (int8_t)a->dtype, .guard = (int8_t)a->guard, .width = 1};
     out->steps[0] = step_of(a->strides[0]);
-    if (form->wraps) {
-        out->width = (int8_t)width_through(p, a, p->rank, form->lanes[0]);
-        return;
-    }
-    int width = width_along(p, a, 0, lowest_bit((uint64_t)form->lanes[0]));
-    if (form->axis_1) {
-        out->steps[1] = step_of(a->strides[form->axis_1]);
-        int other = width_along(p, a, form->axis_1, form->lanes[1]);
-        out->along = (int8_t)(other > width);
-        width = other > width ? other : width;
-    }
-    if (form->shape == LOOP_INTERLEAVED && a->strides[0] && abs64(a->strides[1]) == form->lanes[0]) {
-        out->steps[1] = (int8_t)a->strides[1];
-        width =
-            (int)max64(width, width_through(p, a, 2, lowest_bit((uint64_t)form->lanes[0] * form->lanes[1])));
-    }
-    out->width = (int8_t)width;
+    out->steps[1] = (int8_t)(form->axis_1 ? step_of(a->strides[form->axis_1]) : 0);
+    if (form->wraps)
+        out->width = (int8_t)width_through(p, a, form->lanes[0]);
+    for (int side = 0; !form->wraps && side <= (form->axis_1 > 0); side++)
+        plan_side(out, form, p, a, side);
 }
 
 void width_plan_accesses(kernel_form *form, const program *p) {

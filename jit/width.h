@@ -5,12 +5,16 @@
 
 enum { VECTOR_BYTES = 16 };
 
+/* As many lanes as give the widest type that moves along an axis one full vector. More would scatter its
+ * accesses, and fewer would leave too few bytes in flight. */
+int width_ideal(const program *p, int axis);
+
 /* The widest vector, of at most `most` elements, that stays aligned and under one value of its guard wherever
- * it is placed along `axis` at a multiple of its width. `most` is a power of two. */
+ * it is placed along `axis` at a multiple of its width. It is a power of two that divides `most`. */
 int width_along(const program *p, const program_access *a, int axis, int most);
 
-/* The same for an access that runs densely through axes [0, end), whose vectors may then cross rows. */
-int width_through(const program *p, const program_access *a, int end, int most);
+/* The same for an access that runs densely through all axes, whose vectors may then cross rows. */
+int width_through(const program *p, const program_access *a, int most);
 
 /* Fills in the form's accesses, given its patch. */
 void width_plan_accesses(kernel_form *form, const program *p);

@@ -12,6 +12,8 @@ struct Divisor {
     u64 value, magic, shift;
 };
 struct Arguments {
+    void *partials;
+    u64 merging;
     i64 size;
     i64 sides[2];
     Divisor tiles[2];
@@ -55,6 +57,13 @@ template <class T> INLINE T scalar(const u64 *words) {
 struct Element {
 #define FIELD(number, role, type, ...) type v##number;
     ACCESSES(FIELD)
+#ifdef FOLDS
+#define FOLD_FIELDS(number, name, type, result_type, pass) \
+    type in##number;                                       \
+    i64 index##number;                                     \
+    result_type out##number;
+    FOLDS(FOLD_FIELDS)
+#endif
 };
 
 template <int NUMBER> struct Access {
@@ -165,6 +174,8 @@ INLINE void write(Element (&patch)[COUNT], const Place &place, const Arguments &
         const Cursor<A, typename A::Type *> cursor(place, arguments);
 #pragma unroll
         for (int n = 0; n < COUNT; n += WIDTH) {
+            if (A::STEP_0 == 0 && lane_of<A, WIDTH>(n) % LANES_0)
+                continue; /* one value per row */
             V vector;
 #pragma unroll
             for (int i = 0; i < WIDTH; i++)
@@ -186,6 +197,15 @@ INLINE void read_patch(Element (&patch)[COUNT], const Place &place, const Argume
     ACCESSES(READ)
 }
 
+/* Writes either the stores that have one value per row of a reduction, or all the others. */
+template <bool PER_ROW = false, int COUNT>
+INLINE void write_patch(Element (&patch)[COUNT], const Place &place, const Arguments &arguments) {
+#define WRITE(number, role, type, guard, step_0, ...)        \
+    if constexpr (role == STORE && (step_0 == 0) == PER_ROW) \
+        write<Access<number>>(patch, place, arguments);
+    ACCESSES(WRITE)
+}
+
 /* The program's instructions at one point. The generator writes its body. */
 INLINE void compute(Element &e, const u64 *scalars);
 
@@ -194,8 +214,5 @@ INLINE void finish_patch(Element (&patch)[COUNT], const Place &place, const Argu
 #pragma unroll
     for (int lane = 0; lane < COUNT; lane++)
         compute(patch[lane], arguments.scalars);
-#define WRITE(number, role, ...) \
-    if constexpr (role == STORE) \
-        write<Access<number>>(patch, place, arguments);
-    ACCESSES(WRITE)
+    write_patch(patch, place, arguments);
 }

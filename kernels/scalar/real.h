@@ -17,7 +17,7 @@ INLINE T TYPED(sign)(T x) { return x == x ? (T)(x > 0) - (T)(x < 0) : x; }
 INLINE T TYPED(abs)(T x) { return LIBM(fabs)(x); }
 INLINE T TYPED(atan2)(T a, T b) { return LIBM(atan2)(a, b); }
 INLINE T TYPED(copysign)(T a, T b) { return LIBM(copysign)(a, b); }
-INLINE T TYPED(hypot)(T a, T b) { return LIBM(hypot)(a, b); }
+
 INLINE T TYPED(pow)(T a, T b) { return LIBM(pow)(a, b); }
 INLINE T TYPED(round)(T x) { return LIBM(rint)(x); }
 INLINE T TYPED(rsqrt)(T x) { return 1 / LIBM(sqrt)(x); }
@@ -48,6 +48,16 @@ AS_IN_LIBM(tan)
 AS_IN_LIBM(tanh)
 AS_IN_LIBM(trunc)
 #undef AS_IN_LIBM
+
+#if PTX_ARCH
+/* CUDA's may round up, which at the largest finite number overflows although the other side adds nothing. */
+INLINE T TYPED(hypot)(T a, T b) {
+    T sum = TYPED(abs)(a) + TYPED(abs)(b), length = LIBM(hypot)(a, b);
+    return sum < length ? sum : length;
+}
+#else
+INLINE T TYPED(hypot)(T a, T b) { return LIBM(hypot)(a, b); }
+#endif
 
 INLINE b8 TYPED(isnan)(T x) { return x != x; }
 INLINE b8 TYPED(isinf)(T x) { return TYPED(abs)(x) == BITCAST(WORD, T, TOP_BITS); }

@@ -36,6 +36,8 @@ static tarry_status read_point(const tarry_array *x, const view *point, tarry_dt
         return error_status();
     if (!out)
         return fail(TARRY_ERROR_ARGUMENT, "out is NULL");
+    if (x->node->folds && x->node->size == 1 && schedule_store_with_folds(x->node))
+        return error_status();
     node *element = node_view(node_hold(x->node), point);
     tarry_status status = element ? transfer_element(element, as, out) : error_status();
     node_drop(element);

@@ -26,5 +26,5 @@ node *node_apply(tarry_op op, node *const *operands);
 /* Lays piece i at the point origins[i * rank]. The pieces have one dtype, and together cover the shape. */
 node *node_mosaic(int count, node *const *pieces, const int64_t *origins, int rank, const int64_t *shape);
 
-/* A constant zero of another shape, which stands for any empty result of x. */
+/* A constant zero on x's device, which stands for any empty result of x too. */
 node *node_empty_like(node *x, tarry_dtype dtype, int rank, const int64_t *shape);

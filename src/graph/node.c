@@ -39,6 +39,7 @@ void node_attach(node *n, node *operand) {
         n->device = operand->device;
     n->flat &=
         operand->size == 1 || operand->kind == NODE_CONSTANT || (operand->flat && operand->size == n->size);
+    n->folds |= operand->folds;
     n->weight = (int)min64(n->weight + operand->weight, SATURATED);
     n->loads = (int)min64(n->loads + operand->loads, SATURATED);
     n->generation = (int)max64(n->generation, operand->generation + (operand->computed > 0));
@@ -97,6 +98,7 @@ void node_store(node *n, storage *s, int64_t offset, const int64_t *strides) {
     else
         shape_dense_strides(n->rank, n->shape, n->strides);
     n->flat = !strides || shape_is_dense(n->rank, n->shape, n->strides);
+    n->folds = false;
     n->weight = n->loads = 1;
     n->computed = n->generation = 0;
 
@@ -117,6 +119,7 @@ node *node_clone(const node *n) {
     if (n->kind == NODE_STORED)
         return node_stored(n->storage, n->dtype, n->rank, n->shape, n->offset, n->strides);
     size_t extra = n->kind == NODE_VIEW     ? (size_t)n->rank + node_operand(n, 0)->rank
+                   : n->kind == NODE_FOLD   ? (size_t)n->rank
                    : n->kind == NODE_MOSAIC ? (size_t)n->rank * n->operand_count
                                             : 0;
     node *clone = node_new(n->kind, n->dtype, n->rank, n->shape, n->operand_count, extra);
@@ -125,6 +128,8 @@ node *node_clone(const node *n) {
     memcpy(clone->strides, n->strides, (n->rank + extra) * sizeof(int64_t));
     clone->sources = n->sources ? clone->origins + (n->sources - n->origins) : NULL;
     clone->op = n->op;
+    clone->reduced = n->reduced;
+    clone->folds = n->folds;
     clone->device = n->device;
     clone->offset = n->offset;
     clone->value = n->value;

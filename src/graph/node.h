@@ -14,6 +14,7 @@ typedef enum node_kind {
     NODE_CAST,
     NODE_BITCAST,
     NODE_APPLY,   /* `op` on operands that broadcast to its shape */
+    NODE_FOLD,    /* fold `op` over the axes `reduced` of operand 0; axis i is its axis sources[i] */
     NODE_VIEW,    /* axis i walks the operand's axis sources[i] by strides[i], from the point `origins` */
     NODE_RESHAPE, /* its operand's elements in row-major order */
     NODE_MOSAIC   /* operand i laid at the point origins[i * rank], over those before it; pad and concat */
@@ -31,6 +32,7 @@ struct node {
     tarry_dtype dtype;
     int rank;
     tarry_op op;
+    uint32_t reduced;
     tarry_device *device; /* NULL for a weak scalar */
     int64_t size;
     int64_t *shape, *strides, *origins, *sources;
@@ -47,6 +49,7 @@ struct node {
 
     /* What the scheduler decides by. */
     bool flat;       /* all that it reads is dense and of its own shape, so any reshape of it is affine */
+    bool folds;      /* it may stand on a fold that is not stored */
     int weight;      /* at least the number of nodes that it stands on, itself included */
     int loads;       /* at least the number of leaves among them */
     int generation;  /* how often its graph has grown on top of work that was done but not stored */

@@ -4,6 +4,7 @@
 #include <utlist.h>
 
 #include "base/error.h"
+#include "graph/walk.h"
 #include "schedule/lower.h"
 #include "schedule/schedule.h"
 
@@ -175,13 +176,30 @@ tarry_status schedule_into(node *value, const target *into) {
 
 static bool takes_kernel(node *n) { return !node_is_ready(n) && !node_fold(n) && !is_broadcast(n); }
 
-/* Up to `most` different nodes that can share a kernel with the first. */
+/* Whether n may hold one value for each row that `lead` folds, as the scales of a quantisation do. */
+static bool is_per_row(const node *n, const node *lead) {
+    bool broadcasts = n->folds && lead->folds && n->rank <= lead->rank && n->size < lead->size;
+    for (int back = 1; broadcasts && back <= n->rank; back++)
+        broadcasts =
+            n->shape[n->rank - back] == 1 || n->shape[n->rank - back] == lead->shape[lead->rank - back];
+    return broadcasts;
+}
+
+static bool can_join(node *n, const node *lead) {
+    bool alike = shape_equal(n->rank, n->shape, lead->rank, lead->shape) || (n->size == 1 && lead->size == 1);
+    return n->device == lead->device && (alike || is_per_row(n, lead)) && takes_kernel(n);
+}
+
+/* Up to `most` different nodes that can share a kernel with the first, the largest first. */
 static int gather_group(int count, node *const *nodes, int most, node **group) {
-    int size = 0;
+    group[0] = nodes[0];
+    for (int i = 1; i < count && group[0] == nodes[0]; i++)
+        if (is_per_row(nodes[0], nodes[i]) && nodes[i]->device == nodes[0]->device && takes_kernel(nodes[i]))
+            group[0] = nodes[i];
+    int size = 1;
     for (int i = 0; i < count && size < most; i++) {
         node *n = nodes[i];
-        bool joins = n->device == nodes[0]->device &&
-                     shape_equal(n->rank, n->shape, nodes[0]->rank, nodes[0]->shape) && takes_kernel(n);
+        bool joins = can_join(n, group[0]);
         for (int k = 0; joins && k < size; k++)
             joins = group[k] != n;
         if (joins)
@@ -216,5 +234,22 @@ tarry_status schedule_store_many(int count, node *const *nodes) {
     tarry_status status = TARRY_OK;
     for (int i = 0; !status && i < count; i++)
         status = store_with_others(&j, (int)min64(count - i, LOOKAHEAD), nodes + i);
+    return status;
+}
+
+tarry_status schedule_store_with_folds(node *n) {
+    node *nodes[1 + PROGRAM_MAX_FOLDS] = {node_hold(n)};
+    int count = 1;
+    walk w = walk_begin();
+    walk_add_operands(&w, n);
+    WALK_EACH (w, met) {
+        if (met->kind == NODE_FOLD && met->size == 1 && count <= PROGRAM_MAX_FOLDS)
+            nodes[count++] = node_hold(met);
+        else if (met->folds)
+            walk_add_operands(&w, met);
+    }
+    tarry_status status = schedule_store_many(count, nodes);
+    while (count--)
+        node_drop(nodes[count]);
     return status;
 }

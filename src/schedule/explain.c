@@ -72,7 +72,9 @@ static void write_label(FILE *out, const node *n) {
         [NODE_COPY] = "copy",     [NODE_CAST] = "cast",       [NODE_BITCAST] = "bitcast",
         [NODE_VIEW] = "view",     [NODE_RESHAPE] = "reshape", [NODE_MOSAIC] = "mosaic"};
     fprintf(out, "%s %s %s", dtypes[n->dtype].name, shape_text(n->rank, n->shape).text,
-            n->kind == NODE_APPLY ? ops[n->op].name : kinds[n->kind]);
+            n->kind == NODE_APPLY  ? ops[n->op].name
+            : n->kind == NODE_FOLD ? folds[n->op].name
+                                   : kinds[n->kind]);
     if (n->kind == NODE_CONSTANT && n->size)
         write_constant(out, n);
     if (n->kind == NODE_STORED && !n->flat)

@@ -1,4 +1,4 @@
-/* Lowering: from nodes of one shape to the one program that computes them. Needs LOCK_GRAPH. */
+/* Lowering: from nodes to the one program that computes them. Needs LOCK_GRAPH. */
 #pragma once
 
 #include "schedule/job.h"
@@ -18,5 +18,5 @@ typedef struct needs {
 } needs;
 
 /* Fills in a job that writes `values`: one of them to `into`, or if that is NULL each to new, dense memory.
- */
+ * The others broadcast to the first. */
 lower_outcome lower(job *j, int count, node *const *values, const target *into, needs *first);

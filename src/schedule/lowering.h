@@ -21,7 +21,8 @@ typedef struct visit {
     int piece_guard; /* a mosaic's, for the piece being lowered */
 
     bool done;
-    int value; /* an instruction */
+    bool folds; /* this kernel folds something beneath it */
+    int value;  /* an instruction */
     int cost;
 } visit;
 
@@ -32,15 +33,27 @@ typedef struct lowering {
     const target *into;
     space space;
     walk met; /* a met node's `note` is its latest visit */
-    bool full, split;
+    bool full;
+    bool restart;     /* the space has changed */
+    node *first_fold; /* the first whose instructions are complete */
+    bool long_row;    /* too long for more than one pass */
     int visit_count, map_count;
     visit visits[LOWERING_MAX_VISITS];
     index_map maps[LOWERING_MAX_VISITS];
 } lowering;
 
-/* The instruction that gives a node's value over the whole space, or PROGRAM_NONE if the lowering is full or
- * must start again because its space was split. */
-int lowering_value(lowering *l, node *n);
+/* The instruction that gives a node's value under a map, or PROGRAM_NONE if the lowering is full or must
+ * restart. */
+int lowering_value(lowering *l, node *n, const index_map *map);
+
+/* Asks for a node to be stored first. */
+void lowering_need(lowering *l, node *n);
+
+/* Whether a fold runs over the space's row. If there is none yet it may make one, and set `restart`. */
+bool row_admit(lowering *l, const visit *v);
+
+/* The map of an admitted fold's operands. Fails if the row's axes do not line up with the fold's. */
+bool row_operand_map(const space *s, const index_map *map, const node *n, index_map *out);
 
 /* A mosaic's first piece that can show, given the points visited. -1 if too many show for one kernel. */
 int mosaic_first_piece(const lowering *l, const visit *v);

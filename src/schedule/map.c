@@ -10,6 +10,7 @@ void space_cover(space *s, int rank, const int64_t *shape) {
         if (shape[axis] == 1)
             continue;
         s->extents[s->rank] = shape[axis];
+        s->row_steps[s->rank] = 0;
         s->map.axes[s->rank] = (int8_t)axis;
         s->map.steps[s->rank++] = 1;
     }
@@ -19,10 +20,25 @@ bool space_split(space *s, int axis, int64_t inner) {
     if (s->rank == TARRY_MAX_RANK)
         return false;
     s->extents[s->rank] = s->extents[axis] / inner;
+    s->row_steps[s->rank] = s->row_steps[axis] * inner;
     s->map.axes[s->rank] = s->map.axes[axis];
     s->map.steps[s->rank++] = s->map.steps[axis] * inner;
     s->extents[axis] = inner;
     return true;
+}
+
+uint32_t space_row(const space *s) {
+    uint32_t axes = 0;
+    for (int j = 0; j < s->rank; j++)
+        axes |= (uint32_t)(s->row_steps[j] != 0) << j;
+    return axes;
+}
+
+uint32_t map_still_axes(const space *s, const index_map *map) {
+    uint32_t axes = 0;
+    for (int j = 0; j < s->rank; j++)
+        axes |= (uint32_t)(map->axes[j] == MAP_NO_AXIS) << j;
+    return axes;
 }
 
 bool map_equal(const space *s, const index_map *a, const index_map *b, int rank) {
@@ -73,14 +89,12 @@ static void through_view(const space *s, const index_map *map, const node *n, in
 }
 
 /* Axes line up from the end, and those of extent 1 stand still. */
-static void through_broadcast(const space *s, const index_map *map, const node *n, int which,
-                              index_map *out) {
-    const node *x = node_operand(n, which);
-    int lead = n->rank - x->rank;
-    for (int axis = 0; axis < x->rank; axis++) {
-        int64_t corner = n->kind == NODE_MOSAIC ? n->origins[(size_t)which * n->rank + axis] : 0;
-        out->origins[axis] = x->shape[axis] == 1 ? 0 : map->origins[axis + lead] - corner;
-    }
+void map_broadcast(const space *s, const index_map *map, int rank, const node *x, const int64_t *corner,
+                   index_map *out) {
+    int lead = rank - x->rank;
+    for (int axis = 0; axis < x->rank; axis++)
+        out->origins[axis] =
+            x->shape[axis] == 1 ? 0 : map->origins[axis + lead] - (corner ? corner[axis] : 0);
     for (int j = 0; j < s->rank; j++) {
         int axis = map->axes[j] - lead;
         point_axis(out, j, axis, axis >= 0 && x->shape[axis] != 1 ? map->steps[j] : 0);
@@ -91,7 +105,8 @@ void map_operand(const space *s, const index_map *map, const node *n, int which,
     if (n->kind == NODE_VIEW)
         through_view(s, map, n, out);
     else
-        through_broadcast(s, map, n, which, out);
+        map_broadcast(s, map, n->rank, node_operand(n, which),
+                      n->kind == NODE_MOSAIC ? n->origins + (size_t)which * n->rank : NULL, out);
 }
 
 /* A run of the operand's axes that holds the same elements as a run of the reshape's. */

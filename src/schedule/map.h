@@ -19,6 +19,8 @@ typedef struct index_map {
 typedef struct space {
     int rank;
     int64_t extents[PROGRAM_MAX_RANK];
+    int64_t
+        row_steps[PROGRAM_MAX_RANK]; /* how far each axis counts through the row; 0 if it is not reduced */
     index_map map;
 } space;
 
@@ -26,6 +28,10 @@ void space_cover(space *s, int rank, const int64_t *shape);
 
 /* Makes an axis into two, of which the inner has extent `inner`. Fails if there are too many. */
 bool space_split(space *s, int axis, int64_t inner);
+
+/* As bit sets: the axes of the row, and those along which a map stands still. */
+uint32_t space_row(const space *s);
+uint32_t map_still_axes(const space *s, const index_map *map);
 
 bool map_equal(const space *s, const index_map *a, const index_map *b, int rank);
 
@@ -36,7 +42,12 @@ span map_span(const space *s, const index_map *map, int axis);
 void map_access(const space *s, const index_map *map, int rank, int64_t offset, const int64_t *strides,
                 program_access *a);
 
-/* The map of operand `which` of n, given n's. n is not a reshape. */
+/* The map of x, given that of a shape of `rank` axes that x broadcasts to, or lies in at `corner` if that is
+ * not NULL. */
+void map_broadcast(const space *s, const index_map *map, int rank, const node *x, const int64_t *corner,
+                   index_map *out);
+
+/* The map of operand `which` of n, given n's. n is not a reshape or a fold. */
 void map_operand(const space *s, const index_map *map, const node *n, int which, index_map *out);
 
 /* The same for a reshape, which is affine only if no coordinate of its operand carries into another. */

@@ -11,6 +11,9 @@
 tarry_status schedule_store(node *n);
 tarry_status schedule_store_many(int count, node *const *nodes);
 
+/* Stores a node of one element, and in the same kernel the folds of one element that it stands on. */
+tarry_status schedule_store_with_folds(node *n);
+
 /* Writes a value that is not empty to memory on its device, without storing it. */
 tarry_status schedule_into(node *value, const target *into);
 

@@ -29,10 +29,14 @@ static void complete(lowering *l, visit *v, int value) {
     l->full |= value == PROGRAM_NONE;
 }
 
+void lowering_need(lowering *l, node *n) {
+    if (!is_needed(l, n) && l->needs->count < LOWER_MAX_NEEDS)
+        l->needs->nodes[l->needs->count++] = n;
+}
+
 /* The program will be thrown away, but the walk goes on past a placeholder, to find the other needs. */
 static void need(lowering *l, visit *v) {
-    if (!is_needed(l, v->node) && l->needs->count < LOWER_MAX_NEEDS)
-        l->needs->nodes[l->needs->count++] = v->node;
+    lowering_need(l, v->node);
     v->cost = load_cost(v->node);
     complete(l, v, program_scalar(l->program, v->node->dtype, &(scalar){0}));
 }
@@ -42,7 +46,8 @@ static bool repeats_work(const lowering *l, const visit *v) {
     const node *n = v->node;
     if (!v->parent && !l->into)
         return false;
-    double volume = n->computed;
+    /* Storing pays only if more uses follow, so the first use by another kernel is let through. */
+    double volume = n->computed / 2;
     for (const visit *other = v; other; other = other->earlier)
         volume += other->volume;
     bool seen = v->earlier || n->computed > 0;
@@ -54,7 +59,7 @@ static bool repeats_work(const lowering *l, const visit *v) {
  */
 static bool multiplies_work(const visit *v) {
     const node *n = v->node;
-    return v->parent && v->parent->node->size > n->size && v->volume > 1.5 * (double)n->size &&
+    return v->parent && v->parent->node->size > n->size && !v->folds && v->volume > 1.5 * (double)n->size &&
            v->volume * v->cost > COST_OF_LAUNCH && worth_storing(n, v->cost);
 }
 
@@ -91,7 +96,8 @@ static visit *enter(lowering *l, visit *parent, node *n, const index_map *map, i
     n->note = v;
     if (n->kind == NODE_MOSAIC)
         v->next_operand = mosaic_first_piece(l, v);
-    if (v->next_operand < 0 || is_needed(l, n) || repeats_work(l, v))
+    if (v->next_operand < 0 || is_needed(l, n) ||
+        (n->kind == NODE_FOLD ? !row_admit(l, v) : repeats_work(l, v)))
         need(l, v);
     return v;
 }
@@ -99,7 +105,8 @@ static visit *enter(lowering *l, visit *parent, node *n, const index_map *map, i
 /* The map of v's next operand. NULL if there is none, and the walk has been told what to do instead. */
 static const index_map *operand_map(lowering *l, visit *v) {
     const node *n = v->node, *x = node_operand(n, v->next_operand);
-    bool moves = n->kind == NODE_VIEW || n->kind == NODE_RESHAPE || n->kind == NODE_MOSAIC;
+    bool moves =
+        n->kind == NODE_FOLD || n->kind == NODE_VIEW || n->kind == NODE_RESHAPE || n->kind == NODE_MOSAIC;
     if (x->kind == NODE_CONSTANT || (!moves && x->rank == n->rank && x->size == n->size))
         return v->map;
     if (l->map_count == LOWERING_MAX_VISITS) {
@@ -107,6 +114,12 @@ static const index_map *operand_map(lowering *l, visit *v) {
         return NULL;
     }
     index_map *map = &l->maps[l->map_count++];
+    if (n->kind == NODE_FOLD) {
+        if (row_operand_map(&l->space, v->map, n, map))
+            return map;
+        need(l, v);
+        return NULL;
+    }
     if (n->kind != NODE_RESHAPE) {
         map_operand(&l->space, v->map, n, v->next_operand, map);
         return map;
@@ -114,8 +127,8 @@ static const index_map *operand_map(lowering *l, visit *v) {
     reshape_result result = map_reshape(&l->space, v->map, n, map);
     if (result.outcome == RESHAPE_AFFINE)
         return map;
-    l->split = result.outcome == RESHAPE_AFTER_SPLIT && space_split(&l->space, result.axis, result.inner);
-    if (!l->split)
+    l->restart = result.outcome == RESHAPE_AFTER_SPLIT && space_split(&l->space, result.axis, result.inner);
+    if (!l->restart)
         need(l, v);
     return NULL;
 }
@@ -123,7 +136,7 @@ static const index_map *operand_map(lowering *l, visit *v) {
 static visit *enter_operand(lowering *l, visit *v) {
     node *n = v->node, *x = node_operand(n, v->next_operand);
     int guard = v->guard;
-    double volume = v->volume;
+    double volume = n->kind == NODE_FOLD ? (double)x->size : v->volume;
     if (n->kind == NODE_MOSAIC) {
         if (!mosaic_shows(l, v, v->next_operand)) {
             v->next_operand++;
@@ -138,6 +151,7 @@ static visit *enter_operand(lowering *l, visit *v) {
 
 static void accept(lowering *l, visit *v, const visit *operand) {
     v->cost = (int)min64(v->cost + operand->cost, COST_CEILING);
+    v->folds |= operand->folds;
     int which = v->next_operand++;
     if (v->node->kind != NODE_MOSAIC) {
         v->operands[which] = operand->value;
@@ -150,6 +164,16 @@ static void accept(lowering *l, visit *v, const visit *operand) {
     }
 }
 
+static int emit_fold(lowering *l, visit *v) {
+    node *n = v->node;
+    v->folds = true;
+    v->cost = COST_CEILING;
+    if (!l->first_fold)
+        l->first_fold = n;
+    return program_fold(l->program, (fold_kind)n->op, v->operands[0],
+                        n->operand_count > 1 ? v->operands[1] : PROGRAM_NONE);
+}
+
 static int emit(lowering *l, visit *v) {
     const node *n = v->node;
     program *p = l->program;
@@ -157,6 +181,7 @@ static int emit(lowering *l, visit *v) {
     case NODE_STORED: v->cost = load_cost(n); return read_leaf(l, v);
     case NODE_INDEX: return read_leaf(l, v);
     case NODE_CONSTANT: return program_scalar(p, n->dtype, &n->value);
+    case NODE_FOLD: return emit_fold(l, v);
     case NODE_CAST: v->cost++; return program_cast(p, v->operands[0], n->dtype);
     case NODE_BITCAST: return program_bitcast(p, v->operands[0], n->dtype);
     case NODE_APPLY: v->cost += op_cost(n->op, n->dtype); return program_apply(p, n->op, v->operands);
@@ -166,10 +191,9 @@ static int emit(lowering *l, visit *v) {
     }
 }
 
-int lowering_value(lowering *l, node *n) {
-    double volume = (double)shape_size(l->space.rank, l->space.extents);
-    visit *root = enter(l, NULL, n, &l->space.map, PROGRAM_NONE, volume);
-    for (visit *v = root; !l->full && !l->split;) {
+int lowering_value(lowering *l, node *n, const index_map *map) {
+    visit *root = enter(l, NULL, n, map, PROGRAM_NONE, (double)n->size);
+    for (visit *v = root; !l->full && !l->restart;) {
         if (v->done && v == root)
             return v->value;
         if (v->done) {

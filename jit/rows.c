@@ -1,0 +1,135 @@
+/* Shares a reduction's rows out among patches, teams of threads and blocks. */
+#include "jit/rows.h"
+
+#include "jit/width.h"
+
+enum {
+    STATE_BYTES = 64, /* of accumulators per thread, where there is a choice */
+    LARGEST_TEAM = 1024,
+    BUSY_BLOCKS = 1024,     /* with fewer, rows are shared more widely */
+    SPLIT_BLOCKS = 2048,    /* and split until there are this many */
+    FEWEST_SPLIT_STEPS = 4, /* per block, so that the second launch pays */
+    MOST_PARTIAL_BYTES = 8 << 20
+};
+
+/* Of all the folds' states for `rows` rows, each padded to a whole word. */
+static int state_bytes(const program *p, int rows) {
+    int bytes = 0;
+    for (const instruction *i = p->instructions; i < p->instructions + p->instruction_count; i++)
+        if (i->code == CODE_FOLD)
+            bytes += (fold_state_bytes((fold_kind)i->slot, i->from) * rows + 7) / 8 * 8;
+    return bytes;
+}
+
+static void count_passes(kernel_form *form, const program *p) {
+    uint8_t passes[PROGRAM_MAX_INSTRUCTIONS];
+    form->passes = (int16_t)program_passes(p, passes);
+    for (const program_access *a = p->accesses; a < p->accesses + p->access_count; a++)
+        if (a->role == ACCESS_STORE)
+            *(access_moves_along_row(p, a) ? &form->writes_points : &form->writes_rows) = true;
+}
+
+static bool reuses_rows(const kernel_form *form) { return form->passes > 1 || form->writes_points; }
+
+/* How far `lead` steps along an axis; not moving at all counts as farthest. */
+static int64_t distance(const program_access *lead, int axis) {
+    return lead->strides[axis] ? abs64(lead->strides[axis]) : INT64_MAX;
+}
+
+/* The most lanes, up to a power of two, that an axis has room for. Only a simple row may leave a tail. */
+static int dividing(const kernel_form *form, const program *p, int axis, int64_t most) {
+    int lanes = 1;
+    bool tail = axis == 0 && p->row_rank == 1 && !reuses_rows(form);
+    while (2 * lanes <= min64(most, p->extents[axis]) &&
+           (tail || p->extents[axis] % (2 * (int64_t)lanes) == 0))
+        lanes *= 2;
+    return lanes;
+}
+
+/* Sets the patch, and returns whether consecutive threads should take different rows. */
+static bool choose_patch(kernel_form *form, const program *p, const program_access *lead, int budget) {
+    int axes[2] = {0, p->row_rank}, fast = distance(lead, axes[1]) < distance(lead, 0), slow = !fast;
+    int most_rows = (int)max64(STATE_BYTES / state_bytes(p, 1), 1);
+    int64_t ideal = min64(min64(width_ideal(p, axes[fast]), budget), fast ? 2 * most_rows : budget);
+    int64_t extent = p->extents[axes[fast]];
+    bool in_memory = access_is_memory(lead) && access_moves_along_row(p, lead);
+    int lanes = dividing(form, p, axes[fast],
+                         in_memory ? width_along(p, lead, axes[fast], (int)ideal) : min64(ideal, 4));
+    bool whole = lanes < ideal && extent <= PLAN_TINY_EXTENT && extent <= (fast ? most_rows : budget);
+    form->lanes[fast] = (int16_t)(whole ? extent : lanes);
+    if (!whole)
+        return fast;
+    if (distance(lead, axes[slow]) == extent) {
+        int64_t most = min64(width_ideal(p, axes[slow]), min64(budget, PLAN_MOST_LANES) / extent);
+        form->lanes[slow] = (int16_t)dividing(form, p, axes[slow], slow ? min64(most, 2 * most_rows) : most);
+    }
+    /* The patch holds all of the fastest axis, so the next fastest decides. */
+    int next = axes[fast] + 1;
+    int64_t beyond = next < (fast ? p->rank : p->row_rank) ? distance(lead, next) : INT64_MAX;
+    return beyond < distance(lead, axes[slow]) ? fast : slow;
+}
+
+/* Members are neighbours: as few as can hold the row between them. */
+static int team_along(const kernel_form *form, int64_t patches, int most_repeat) {
+    int largest =
+        reuses_rows(form) && patches <= (int64_t)LARGEST_TEAM * most_repeat ? LARGEST_TEAM : form->threads;
+    int team = patches % 2 ? 1 : 2;
+    while (team < largest && (int64_t)team * most_repeat < patches)
+        team *= 2;
+    return team;
+}
+
+/* Teams are neighbours, and a block has as many as keep the device busy, but enough to read whole lines. */
+static int team_across(const kernel_form *form, const program *p, int64_t patches, int64_t slots,
+                       int most_repeat) {
+    int fewest = form->lanes[1] >= 4 || state_bytes(p, form->lanes[1]) > STATE_BYTES ? 16 : 32,
+        teams = form->threads;
+    for (; teams > 1; teams /= 2) {
+        bool long_rows = patches > (int64_t)form->threads / teams * most_repeat;
+        bool shares = long_rows && teams > fewest && (slots / teams < BUSY_BLOCKS || reuses_rows(form));
+        if (!shares && (teams / 2 < slots || !long_rows))
+            break;
+    }
+    return form->threads / teams;
+}
+
+static void choose_splits(plan *out, const program *p, int64_t steps) {
+    kernel_form *form = &out->form;
+    int64_t blocks = out->tiles[0],
+            bytes = blocks * (form->threads / form->team) * state_bytes(p, form->lanes[1]);
+    int64_t splits =
+        min64(min64(divide_up(SPLIT_BLOCKS, blocks), steps / FEWEST_SPLIT_STEPS), MOST_PARTIAL_BYTES / bytes);
+    form->split = (int16_t)(splits > 2 - (steps > 64) && !reuses_rows(form));
+    out->tiles[1] = form->split ? splits : 1;
+    out->partial_bytes = form->split ? splits * bytes : 0;
+    out->blocks = blocks * out->tiles[1];
+}
+
+void rows_plan(plan *out, const program *p, int budget) {
+    kernel_form *form = &out->form;
+    form->shape = LOOP_REDUCE;
+    form->axis_1 = (int16_t)p->row_rank;
+    count_passes(form, p);
+    const program_access *lead = program_heaviest_access(p);
+    bool across = choose_patch(form, p, lead, budget);
+    width_plan_accesses(form, p);
+
+    out->sides[0] = program_row_size(p);
+    out->sides[1] = program_size(p) / out->sides[0];
+    int lanes = form->lanes[0] * form->lanes[1];
+    int64_t patches = out->sides[0] / form->lanes[0], slots = out->sides[1] / form->lanes[1];
+    int in_flight = 4 * width_ideal(p, across ? p->row_rank : 0);
+    int most_repeat = (int)max64(min64(min64(in_flight, budget) / lanes, 16), 1);
+    int team =
+        across ? team_across(form, p, patches, slots, most_repeat) : team_along(form, patches, most_repeat);
+    form->team = (int16_t)team;
+    form->threads = (int16_t)max64(form->threads, team);
+    form->team_stride = (int16_t)(across ? form->threads / team : 1);
+    form->repeat = (int16_t)min64(divide_up(patches, team), most_repeat);
+    form->ragged = (int16_t)(out->sides[0] % form->lanes[0] != 0);
+
+    int64_t steps = divide_up(patches, (int64_t)team * form->repeat);
+    form->resident = (int16_t)(steps == 1);
+    out->tiles[0] = divide_up(slots, form->threads / team);
+    choose_splits(out, p, steps);
+}

@@ -1,0 +1,311 @@
+/* The loop shape for reductions. Axes [0, AXIS_1) form a row, and the others count rows, so a patch is
+ * LANES_0 elements of each of LANES_1 rows. A team of TEAM threads, TEAM_STRIDE apart, shares those rows: its
+ * members are neighbours if rows lie along memory, and the teams are if rows lie across it. PASSES    a fold
+ * that uses another's result takes a later pass over the row RESIDENT  the team holds its rows in registers,
+ * and reads them once SPLIT     several blocks share each row, and a second launch merges what they leave in
+ * `partials` FOLDS(X)  X(number, name, type, result type, pass) The order of merging is fixed by the plan, so
+ * a result never depends on timing. */
+#include "loops/patch.cuh"
+#include "scalar/fold.h"
+
+enum { WARP = 32, TEAMS = THREADS / TEAM };
+
+/* Errors grow with the length of a chain of additions, so after this many steps a new chain starts. */
+enum { CHAIN_STEPS = 32 };
+
+template <int NUMBER> struct Fold;
+#define DESCRIBE_FOLD(number, name, type, result_type, pass)                                      \
+    template <> struct Fold<number> {                                                             \
+        FOLD_##name(type) typedef name##_state_##type State;                                      \
+        typedef result_type Result;                                                               \
+        enum { PASS = pass };                                                                     \
+        INLINE State none() { return name##_none_##type(); }                                      \
+        INLINE State one(Element &e) { return name##_one_##type(e.in##number, e.index##number); } \
+        INLINE State merge(State a, State b) { return name##_merge_##type(a, b); }                \
+        INLINE Result result(State state) { return name##_result_##type(state); }                 \
+        INLINE Result &out(Element &e) { return e.out##number; }                                  \
+    };
+FOLDS(DESCRIBE_FOLD)
+
+template <class F, int COUNT> INLINE typename F::State merge_pairwise(typename F::State (&states)[COUNT]) {
+#pragma unroll
+    for (int gap = 1; gap < COUNT; gap *= 2)
+#pragma unroll
+        for (int i = 0; i + gap < COUNT; i += 2 * gap)
+            states[i] = F::merge(states[i], states[i + gap]);
+    return states[0];
+}
+
+/* The value that another lane of the warp holds. */
+template <class T> INLINE T shuffle(T value, int lane) {
+    union {
+        u32 words[(sizeof(T) + 3) / 4];
+        T value;
+    } both = {};
+    both.value = value;
+#pragma unroll
+    for (u32 &word : both.words)
+        word = __shfl_sync(~0U, word, lane);
+    return both.value;
+}
+
+/* Where a thread works. Teams past the last row repeat it and write nothing, so that all reach the barriers.
+ */
+struct Seat {
+    int member;
+    Index split, slot, patches, steps;
+    bool has_rows;
+    Point rows;
+
+    __device__ __forceinline__ explicit Seat(const Arguments &arguments) : split(blockIdx.x), rows() {
+        member = threadIdx.x / TEAM_STRIDE % TEAM;
+        const Index block = SPLIT ? divide(split, arguments.tiles[0]) : (split = 0, blockIdx.x);
+        slot = block * TEAMS + (TEAM_STRIDE == 1 ? threadIdx.x / TEAM : threadIdx.x % TEAMS);
+        const Index last = (Index)arguments.sides[1] - LANES_1;
+        has_rows = slot * LANES_1 <= last;
+        locate<AXIS_1, RANK>(rows, has_rows ? slot * LANES_1 : last, arguments);
+        patches = (Unsigned)arguments.sides[0] / LANES_0;
+        steps = RESIDENT ? 1 : ((Unsigned)patches + TEAM * REPEAT - 1) / (TEAM * REPEAT);
+    }
+
+    __device__ __forceinline__ Index patch(Index step, int r) const {
+        return (step * REPEAT + r) * TEAM + member;
+    }
+
+    __device__ __forceinline__ Place at(Index position, const Arguments &arguments) const {
+        Place place = {rows};
+        locate<0, AXIS_1>(place.corner, position, arguments);
+        return place;
+    }
+
+    /* A patch past the row's end reads the last one again, which keeps branches from between the loads. */
+    __device__ __forceinline__ void read(Element (&held)[REPEAT][LANES], Index step,
+                                         const Arguments &arguments) const {
+#pragma unroll
+        for (int r = 0; r < REPEAT; r++) {
+            const Index number = patch(step, r);
+            read_patch(held[r], at((number < patches ? number : patches - 1) * LANES_0, arguments),
+                       arguments);
+        }
+    }
+};
+
+/* What one thread has of one fold, for each of its rows. */
+template <class F> struct Accumulator {
+    typedef typename F::State State;
+    State total[LANES_1], chain[LANES_1];
+    typename F::Result results[LANES_1];
+
+    __device__ __forceinline__ Accumulator() : results() {
+#pragma unroll
+        for (int j = 0; j < LANES_1; j++)
+            total[j] = chain[j] = F::none();
+    }
+
+    __device__ __forceinline__ void add(Element (&held)[REPEAT][LANES], const Seat &seat, Index step) {
+#pragma unroll
+        for (int j = 0; j < LANES_1; j++) {
+            State patches[REPEAT], lanes[LANES_0];
+#pragma unroll
+            for (int r = 0; r < REPEAT; r++) {
+#pragma unroll
+                for (int i = 0; i < LANES_0; i++)
+                    lanes[i] = F::one(held[r][j * LANES_0 + i]);
+                patches[r] = merge_pairwise<F>(lanes);
+                if (seat.patch(step, r) >= seat.patches)
+                    patches[r] = F::none();
+            }
+            if (RESIDENT)
+                total[j] = merge_pairwise<F>(patches);
+            else
+                chain[j] = F::merge(chain[j], merge_pairwise<F>(patches));
+        }
+    }
+
+    __device__ __forceinline__ void add(const State (&states)[LANES_1]) {
+#pragma unroll
+        for (int j = 0; j < LANES_1; j++)
+            chain[j] = F::merge(chain[j], states[j]);
+    }
+
+    __device__ __forceinline__ void end_chain() {
+#pragma unroll
+        for (int j = 0; !RESIDENT && j < LANES_1; j++) {
+            total[j] = F::merge(total[j], chain[j]);
+            chain[j] = F::none();
+        }
+    }
+
+    /* Leaves the team's total, and its result, with every member. */
+    __device__ __forceinline__ void merge_team() {
+        constexpr int SPAN = TEAM_STRIDE * TEAM, NEAR = TEAM_STRIDE < WARP ? TEAM_STRIDE : WARP;
+        constexpr int FAR = TEAM_STRIDE < WARP ? WARP : TEAM_STRIDE, PARTS = SPAN > FAR ? SPAN / FAR : 1;
+        __shared__ State parts[LANES_1][PARTS > 1 ? THREADS / WARP : 1][NEAR];
+        const int lane = threadIdx.x % WARP, leader = lane & ~(SPAN - TEAM_STRIDE);
+#pragma unroll
+        for (int j = 0; j < LANES_1; j++) {
+#pragma unroll
+            for (int gap = TEAM_STRIDE; gap < SPAN && gap < WARP; gap *= 2)
+                total[j] = F::merge(total[j], shuffle(total[j], lane ^ gap));
+            if (PARTS > 1 && lane == leader)
+                parts[j][threadIdx.x / WARP][lane] = total[j];
+        }
+        if (PARTS > 1)
+            __syncthreads();
+#pragma unroll
+        for (int j = 0; j < LANES_1; j++) {
+            if constexpr (PARTS > 1) {
+                State states[PARTS];
+#pragma unroll
+                for (int part = 0; part < PARTS; part++)
+                    states[part] = parts[j][((threadIdx.x & ~(SPAN - FAR)) + part * FAR) / WARP][leader];
+                total[j] = merge_pairwise<F>(states);
+            } else if (TEAM > 1 && (PASSES > 1 || WRITES_POINTS)) {
+                total[j] = shuffle(total[j], leader); /* members merged in different orders */
+            }
+            results[j] = F::result(total[j]);
+        }
+    }
+};
+
+struct Partial {
+#define PARTIAL(number, ...) Fold<number>::State of##number[LANES_1];
+    FOLDS(PARTIAL)
+};
+
+/* Each does something for every fold, or for those of the pass at hand. */
+#define MEMBER(number, ...) Accumulator<Fold<number>> fold##number;
+#define GIVE_RESULT(number, ...) Fold<number>::out(e) = fold##number.results[j];
+#define OF_PASS(number)             \
+    if (Fold<number>::PASS == pass) \
+    fold##number
+#define ADD_PATCHES(number, ...) OF_PASS(number).add(held, seat, step);
+#define END_CHAIN(number, ...) OF_PASS(number).end_chain();
+#define MERGE_TEAM(number, ...) OF_PASS(number).merge_team();
+#define ADD_ONE(number, ...) \
+    fold##number.total[j] = Fold<number>::merge(fold##number.total[j], Fold<number>::one(e[0]));
+#define ADD_PARTIAL(number, ...) fold##number.add(partial.of##number);
+#define SAVE_PARTIAL(number, ...) partial.of##number[j] = fold##number.total[j];
+
+struct Folds {
+    FOLDS(MEMBER)
+
+    /* Runs all the instructions on an element of row j. The compiler keeps those that the caller has a use
+     * for. */
+    __device__ __forceinline__ void run(Element &e, int j, const Arguments &arguments) {
+        FOLDS(GIVE_RESULT)
+        compute(e, arguments.scalars);
+    }
+
+    __device__ __forceinline__ void run(Element (&held)[REPEAT][LANES], const Arguments &arguments) {
+#pragma unroll
+        for (int n = 0; n < REPEAT * LANES; n++)
+            run(held[n / LANES][n % LANES], n % LANES / LANES_0, arguments);
+    }
+
+    __device__ __forceinline__ void add_rows(int pass, Element (&held)[REPEAT][LANES], const Seat &seat,
+                                             const Arguments &arguments) {
+        const Index splits = SPLIT ? (Index)arguments.tiles[1].value : 1;
+        for (Index step = seat.split; step < seat.steps;) {
+#pragma unroll 1
+            for (int link = 0; link < CHAIN_STEPS && step < seat.steps; link++, step += splits) {
+                if (!RESIDENT)
+                    seat.read(held, step, arguments);
+                run(held, arguments);
+                FOLDS(ADD_PATCHES)
+            }
+            FOLDS(END_CHAIN)
+        }
+    }
+
+    /* The elements after a row's last whole patch. */
+    __device__ __forceinline__ void add_tail(const Seat &seat, const Arguments &arguments) {
+#pragma unroll 1
+        for (Index i = seat.patches * LANES_0 + seat.member; i < (Index)arguments.sides[0]; i += TEAM) {
+            Place place = seat.at(i, arguments);
+#pragma unroll
+            for (int j = 0; j < LANES_1; j++, place.corner.at[AXIS_1]++) {
+                Element e[1];
+                read_patch(e, place, arguments);
+                run(e[0], j, arguments);
+                FOLDS(ADD_ONE)
+            }
+        }
+    }
+
+    INLINE Partial &partial_of(Index split, const Seat &seat, const Arguments &arguments) {
+        return ((Partial *)arguments.partials)[split * (Index)arguments.tiles[0].value * TEAMS + seat.slot];
+    }
+
+    __device__ __forceinline__ void add_partials(int pass, const Seat &seat, const Arguments &arguments) {
+#pragma unroll 8
+        for (Index split = seat.member; split < (Index)arguments.tiles[1].value; split += TEAM) {
+            const Partial &partial = partial_of(split, seat, arguments);
+            FOLDS(ADD_PARTIAL)
+        }
+        FOLDS(END_CHAIN)
+    }
+
+    __device__ __forceinline__ void save_partial(const Seat &seat, const Arguments &arguments) {
+        Partial &partial = partial_of(seat.split, seat, arguments);
+#pragma unroll
+        for (int j = 0; j < LANES_1; j++) {
+            FOLDS(SAVE_PARTIAL)
+        }
+    }
+
+    __device__ __forceinline__ void merge_team(int pass) { FOLDS(MERGE_TEAM) }
+};
+
+/* The stores that move along the row. */
+INLINE void write_points(Folds &folds, Element (&held)[REPEAT][LANES], const Seat &seat,
+                         const Arguments &arguments) {
+#pragma unroll 1
+    for (Index step = 0; step < seat.steps; step++) {
+        if (!RESIDENT)
+            seat.read(held, step, arguments);
+        folds.run(held, arguments);
+#pragma unroll
+        for (int r = 0; r < REPEAT; r++)
+            if (seat.patch(step, r) < seat.patches)
+                write_patch(held[r], seat.at(seat.patch(step, r) * LANES_0, arguments), arguments);
+    }
+}
+
+INLINE void write_rows(Folds &folds, const Seat &seat, const Arguments &arguments) {
+    const Place place = {seat.rows};
+    Element patch[LANES];
+    read_patch(patch, place, arguments);
+#pragma unroll
+    for (int j = 0; j < LANES_1; j++)
+        folds.run(patch[j * LANES_0], j, arguments);
+    write_patch<true>(patch, place, arguments);
+}
+
+extern "C" __global__ void __launch_bounds__(THREADS) tarry_kernel(const Arguments arguments) {
+    const Seat seat(arguments);
+    Folds folds;
+    Element held[REPEAT][LANES];
+    if (RESIDENT)
+        seat.read(held, 0, arguments);
+#pragma unroll
+    for (int pass = 0; pass < PASSES; pass++) {
+        if (SPLIT && arguments.merging) {
+            folds.add_partials(pass, seat, arguments);
+        } else {
+            folds.add_rows(pass, held, seat, arguments);
+            if (RAGGED && seat.split == 0)
+                folds.add_tail(seat, arguments);
+        }
+        folds.merge_team(pass);
+    }
+    if (SPLIT && !arguments.merging) {
+        if (seat.member == 0)
+            folds.save_partial(seat, arguments);
+    } else if (seat.has_rows) {
+        if (WRITES_POINTS)
+            write_points(folds, held, seat, arguments);
+        if (WRITES_ROWS && seat.member == 0)
+            write_rows(folds, seat, arguments);
+    }
+}
