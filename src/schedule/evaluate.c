@@ -59,6 +59,20 @@ static node *heaviest_pending_operand(const node *n) {
     return heaviest;
 }
 
+static bool is_shared(const node *n) { return n->kind != NODE_VIEW && n->users->next; }
+
+/* Of the values that several others read along n's heaviest path, the middle one. Cutting just beneath n
+ * would leave the rest as large as it was, and so store every node on the way down. */
+static node *middle_shared_value(const node *n) {
+    node *middle = NULL;
+    int count = 0;
+    for (node *x = heaviest_pending_operand(n); x; x = heaviest_pending_operand(x))
+        count += is_shared(x);
+    for (int left = (count + 1) / 2; left; left -= is_shared(middle))
+        n = middle = heaviest_pending_operand(n);
+    return middle;
+}
+
 /* Another thread may have stored a node while the lock was dropped; its result stands. */
 static tarry_status run_and_store(job *j, int count, node *const *nodes) {
     tarry_status status = job_run(j);
@@ -131,6 +145,9 @@ static tarry_status try_store(job *j, node *n, agenda **list) {
         return run_and_store(j, 1, &n);
     if (outcome == LOWER_NEEDS && first.nodes[0] != value)
         return push_needs(list, &first);
+    node *shared = outcome == LOWER_TOO_LARGE ? middle_shared_value(value) : NULL;
+    if (shared)
+        return push(list, shared);
     if (value->kind == NODE_MOSAIC)
         return push_assembly(list, n, value);
     node *part = heaviest_pending_operand(value);
