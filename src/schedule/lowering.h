@@ -38,6 +38,7 @@ typedef struct lowering {
     node *first_fold; /* the first whose instructions are complete */
     bool long_row;    /* too long for more than one pass */
     int visit_count, map_count;
+    double root_repeats; /* how often earlier kernels computed the value now being stored */
     visit visits[LOWERING_MAX_VISITS];
     index_map maps[LOWERING_MAX_VISITS];
 } lowering;

@@ -46,11 +46,13 @@ static bool repeats_work(const lowering *l, const visit *v) {
     const node *n = v->node;
     if (!v->parent && !l->into)
         return false;
+    /* What was computed on the way to the root will not be again, once the root is stored. */
+    double computed = n->computed - l->root_repeats * (double)n->size;
     /* Storing pays only if more uses follow, so the first use by another kernel is let through. */
-    double volume = n->computed / 2;
+    double volume = computed > 0 ? computed / 2 : 0;
     for (const visit *other = v; other; other = other->earlier)
         volume += other->volume;
-    bool seen = v->earlier || n->computed > 0;
+    bool seen = v->earlier || computed > 0;
     return seen && volume > 1.5 * (double)n->size &&
            worth_storing(n, v->earlier ? v->earlier->cost : n->cost);
 }
@@ -192,6 +194,7 @@ static int emit(lowering *l, visit *v) {
 }
 
 int lowering_value(lowering *l, node *n, const index_map *map) {
+    l->root_repeats = l->into ? 0 : n->computed / (double)n->size;
     visit *root = enter(l, NULL, n, map, PROGRAM_NONE, (double)n->size);
     for (visit *v = root; !l->full && !l->restart;) {
         if (v->done && v == root)
