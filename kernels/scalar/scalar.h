@@ -136,3 +136,11 @@
 
 #include "scalar/complex_functions.h"
 #endif
+
+#if USES(OP_gather)
+#include "scalar/gather.h"
+#endif
+
+#if USES(OP_philox_high) || USES(OP_philox_low) || USES(OP_philox_below)
+#include "scalar/philox.h"
+#endif

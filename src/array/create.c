@@ -79,12 +79,8 @@ static node *progression(tarry_device *device, int64_t count, node *start, node 
     return APPLY(ADD, start, APPLY(MULTIPLY, i, step));
 }
 
-static __int128_t exact_value(const tarry_array *x) {
-    return x->dtype == TARRY_UINT64 ? (__int128_t)x->node->value.words[0] : x->node->value.integer;
-}
-
 static double real_value(const tarry_array *x) {
-    return x->dtype == TARRY_FLOAT64 ? x->node->value.parts[0] : (double)exact_value(x);
+    return x->dtype == TARRY_FLOAT64 ? x->node->value.parts[0] : (double)handle_exact_value(x);
 }
 
 /* How many steps lie between the bounds; INT64_MAX if there are too many. */
@@ -93,8 +89,9 @@ static int64_t range_length(const tarry_array *const *bounds, bool exact) {
         double length = ceil((real_value(bounds[1]) - real_value(bounds[0])) / real_value(bounds[2]));
         return length <= 0 ? 0 : length < 0x1p63 ? (int64_t)length : INT64_MAX;
     }
-    __int128_t step = exact_value(bounds[2]);
-    __int128_t length = (exact_value(bounds[1]) - exact_value(bounds[0]) + step - (step < 0 ? -1 : 1)) / step;
+    __int128_t step = handle_exact_value(bounds[2]);
+    __int128_t length =
+        (handle_exact_value(bounds[1]) - handle_exact_value(bounds[0]) + step - (step < 0 ? -1 : 1)) / step;
     return length <= 0 ? 0 : length < INT64_MAX ? (int64_t)length : INT64_MAX;
 }
 
@@ -114,10 +111,10 @@ static node *arange(const tarry_array *const *bounds, tarry_dtype dtype) {
     if (!device)
         return NULL;
     /* Integer arithmetic wraps, so either 64-bit type is exact for the elements that it can hold. */
-    bool high = exact_value(bounds[0]) > INT64_MAX || exact_value(bounds[1]) > INT64_MAX;
-    tarry_dtype wide = !exact                                ? TARRY_FLOAT64
-                       : high && exact_value(bounds[0]) >= 0 ? TARRY_UINT64
-                                                             : TARRY_INT64;
+    bool high = handle_exact_value(bounds[0]) > INT64_MAX || handle_exact_value(bounds[1]) > INT64_MAX;
+    tarry_dtype wide = !exact                                       ? TARRY_FLOAT64
+                       : high && handle_exact_value(bounds[0]) >= 0 ? TARRY_UINT64
+                                                                    : TARRY_INT64;
     node *start = node_scalar(device, wide, bounds[0]->dtype, &bounds[0]->node->value);
     node *step = node_scalar(device, wide, bounds[2]->dtype, &bounds[2]->node->value);
     return node_cast(progression(device, count, start, step), dtype);

@@ -53,6 +53,11 @@ tarry_dtype handle_promote(int count, const tarry_array *const *arrays);
 /* -1 or 1 if x is a weak scalar below or above the finite values of `dtype`; else 0. */
 int handle_excess(const tarry_array *x, tarry_dtype dtype);
 
+/* The value of a weak bool or integer. */
+static inline __int128_t handle_exact_value(const tarry_array *x) {
+    return x->dtype == TARRY_UINT64 ? (__int128_t)x->node->value.words[0] : x->node->value.integer;
+}
+
 /* Frees a handle. Needs LOCK_GRAPH. */
 void handle_free(tarry_array *x);
 

@@ -5,14 +5,15 @@
 
 #define TRAITS(number, constant, name, arity, domain, signature) \
     [number] = {#name, arity, DOMAIN_##domain, SIGNATURE_##signature},
-const op_traits ops[OP_COUNT] = {TARRY_OPS(TRAITS)};
+const op_traits ops[OP_COUNT] = {EVERY_OP(TRAITS)};
 
 #define IN_ORDER(number, constant, ...) \
     _Static_assert(OP_ROW_##number == (number), #constant " is out of order");
-TARRY_OPS(IN_ORDER)
+EVERY_OP(IN_ORDER)
 
 tarry_status op_check(tarry_op op) {
-    return op >= 0 && op < OP_COUNT ? TARRY_OK : fail(TARRY_ERROR_ARGUMENT, "%d is not an operation", op);
+    return op >= 0 && op < OP_PUBLIC_COUNT ? TARRY_OK
+                                           : fail(TARRY_ERROR_ARGUMENT, "%d is not an operation", op);
 }
 
 /* NumPy refuses these for bool, where it would otherwise count in int8. */
@@ -46,12 +47,12 @@ tarry_dtype op_result_dtype(tarry_op op, tarry_dtype operand) {
 
 int op_cost(tarry_op op, tarry_dtype operand) {
     bool only_inexact = !(ops[op].domain & DOMAIN_BITS) && ops[op].signature == SIGNATURE_SAME;
-    bool long_sequence =
-        only_inexact || op == TARRY_OP_POW || op == TARRY_OP_FLOOR_DIVIDE || op == TARRY_OP_REMAINDER;
+    bool long_sequence = only_inexact || op == TARRY_OP_POW || op == TARRY_OP_FLOOR_DIVIDE ||
+                         op == TARRY_OP_REMAINDER || ops[op].domain == DOMAIN_WORD;
     return (long_sequence ? 12 : 1) * (dtype_is_complex(operand) ? 4 : 1);
 }
 
-int tarry_op_count(void) { return OP_COUNT; }
+int tarry_op_count(void) { return OP_PUBLIC_COUNT; }
 
 const char *tarry_op_name(tarry_op op) {
     error_enter(__func__);

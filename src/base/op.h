@@ -5,13 +5,24 @@
 
 #include "base/dtype.h"
 
+/* Operations that only the engine records. They follow the public ones, and kernels/scalar/ says what they
+ * do. */
+#define PRIVATE_OPS(X)                                      \
+    X(71, TARRY_OP_GATHER, gather, 3, ALL_BITS, FETCH)      \
+    X(72, TARRY_OP_PHILOX_HIGH, philox_high, 2, WORD, SAME) \
+    X(73, TARRY_OP_PHILOX_LOW, philox_low, 2, WORD, SAME)   \
+    X(74, TARRY_OP_PHILOX_BELOW, philox_below, 3, WORD, SAME)
+#define EVERY_OP(X) TARRY_OPS(X) PRIVATE_OPS(X)
+enum { PRIVATE_OPS(TARRY_OP_CONSTANT) };
+
 #define OP_ROW(number, ...) OP_ROW_##number,
-enum { TARRY_OPS(OP_ROW) OP_COUNT, OP_MAX_ARITY = 3 };
+enum { EVERY_OP(OP_ROW) OP_COUNT, OP_PUBLIC_COUNT = TARRY_OP_GATHER, OP_MAX_ARITY = 3 };
 
 /* A domain is a set of kinds. */
 enum {
     DOMAIN_TRUTH = 1 << TARRY_KIND_BOOL,
     DOMAIN_INTEGER = 1 << TARRY_KIND_SIGNED | 1 << TARRY_KIND_UNSIGNED,
+    DOMAIN_WORD = 1 << TARRY_KIND_UNSIGNED, /* of which only uint64 has functions */
     DOMAIN_FLOAT = 1 << TARRY_KIND_FLOAT,
     DOMAIN_INEXACT = DOMAIN_FLOAT | 1 << TARRY_KIND_COMPLEX,
     DOMAIN_BITS = DOMAIN_TRUTH | DOMAIN_INTEGER,
@@ -29,7 +40,8 @@ typedef enum op_signature {
     SIGNATURE_TEST,
     SIGNATURE_PART,
     SIGNATURE_JOIN,
-    SIGNATURE_CHOICE
+    SIGNATURE_CHOICE,
+    SIGNATURE_FETCH /* T; all but the last operand are uint64 */
 } op_signature;
 
 typedef struct op_traits {

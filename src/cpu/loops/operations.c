@@ -8,23 +8,24 @@
 #define TYPES_COMPLEX(...)
 #endif
 
-#define ARGUMENTS_1(leading, type) OPERAND(0, leading)
-#define ARGUMENTS_2(leading, type) OPERAND(0, leading), OPERAND(1, type)
-#define ARGUMENTS_3(leading, type) OPERAND(0, leading), OPERAND(1, type), OPERAND(2, type)
+#define ARGUMENTS_1(type) OPERAND(0, type)
+#define ARGUMENTS_2(type) ARGUMENTS_1(type), OPERAND(1, type)
+#define ARGUMENTS_3(type) ARGUMENTS_2(type), OPERAND(2, type)
 
-/* The type of the first operand, by signature. */
-#define LEADING_SAME(type) type
-#define LEADING_TEST(type) type
-#define LEADING_PART(type) type
-#define LEADING_JOIN(type) type
-#define LEADING_CHOICE(type) b8
+/* The same by signature, for those whose operands differ in type. */
+#define ARGUMENTS_SAME(arity, type) ARGUMENTS_##arity(type)
+#define ARGUMENTS_TEST ARGUMENTS_SAME
+#define ARGUMENTS_PART ARGUMENTS_SAME
+#define ARGUMENTS_JOIN ARGUMENTS_SAME
+#define ARGUMENTS_CHOICE(arity, type) ARGUMENTS_1(b8), OPERAND(1, type), OPERAND(2, type)
+#define ARGUMENTS_FETCH(arity, type) ARGUMENTS_2(u64), OPERAND(2, type)
 
 #define CALL_LOOP(name, arity, call) LANE_LOOP(name, arity, __typeof__(call), call)
 #define LOOP(type, name, arity, signature) \
-    CALL_LOOP(loop_##name##_##type, arity, name##_##type(ARGUMENTS_##arity(LEADING_##signature(type), type)))
+    CALL_LOOP(loop_##name##_##type, arity, name##_##type(ARGUMENTS_##signature(arity, type)))
 #define LOOPS(number, constant, name, arity, domain, signature) TYPES_##domain(LOOP, name, arity, signature)
-TARRY_OPS(LOOPS)
+EVERY_OP(LOOPS)
 
 #define ENTRY(type, name) [DTYPE_OF_##type] = loop_##name##_##type,
 #define ROW(number, constant, name, arity, domain, signature) [number] = {TYPES_##domain(ENTRY, name)},
-operation_table FOR_THIS_WIDTH(operations) = {TARRY_OPS(ROW)};
+operation_table FOR_THIS_WIDTH(operations) = {EVERY_OP(ROW)};

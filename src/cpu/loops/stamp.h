@@ -35,6 +35,7 @@ enum { DTYPES(DTYPE_OF) };
 
 /* The same for the domains of TARRY_OPS. */
 #define TYPES_INTEGER(...) TYPES_SIGNED(__VA_ARGS__) TYPES_UNSIGNED(__VA_ARGS__)
+#define TYPES_WORD(X, ...) X(u64, __VA_ARGS__)
 #define TYPES_INEXACT(...) TYPES_FLOAT(__VA_ARGS__) TYPES_COMPLEX(__VA_ARGS__)
 #define TYPES_BITS(...) TYPES_TRUTH(__VA_ARGS__) TYPES_INTEGER(__VA_ARGS__)
 #define TYPES_REAL(...) TYPES_INTEGER(__VA_ARGS__) TYPES_FLOAT(__VA_ARGS__)
