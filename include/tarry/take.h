@@ -1,5 +1,5 @@
-/* Gathering by integer indices. A gather is lazy, and is fused as a load. It never reads outside the array.
- */
+/* Gathering by integer indices. A gather is lazy, and is fused as a load from the array, which is stored
+ * first if it is pending. It never reads outside the array. */
 #ifndef TARRY_TAKE_H
 #define TARRY_TAKE_H
 

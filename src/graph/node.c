@@ -119,7 +119,7 @@ node *node_clone(const node *n) {
     if (n->kind == NODE_STORED)
         return node_stored(n->storage, n->dtype, n->rank, n->shape, n->offset, n->strides);
     size_t extra = n->kind == NODE_VIEW     ? (size_t)n->rank + node_operand(n, 0)->rank
-                   : n->kind == NODE_FOLD   ? (size_t)n->rank
+                   : n->sources             ? (size_t)n->rank
                    : n->kind == NODE_MOSAIC ? (size_t)n->rank * n->operand_count
                                             : 0;
     node *clone = node_new(n->kind, n->dtype, n->rank, n->shape, n->operand_count, extra);

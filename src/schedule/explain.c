@@ -70,7 +70,8 @@ static void write_label(FILE *out, const node *n) {
     static const char *const kinds[] = {
         [NODE_STORED] = "stored", [NODE_INDEX] = "index",     [NODE_CONSTANT] = "constant",
         [NODE_COPY] = "copy",     [NODE_CAST] = "cast",       [NODE_BITCAST] = "bitcast",
-        [NODE_VIEW] = "view",     [NODE_RESHAPE] = "reshape", [NODE_MOSAIC] = "mosaic"};
+        [NODE_VIEW] = "view",     [NODE_RESHAPE] = "reshape", [NODE_MOSAIC] = "mosaic",
+        [NODE_GATHER] = "gather"};
     fprintf(out, "%s %s %s", dtypes[n->dtype].name, shape_text(n->rank, n->shape).text,
             n->kind == NODE_APPLY  ? ops[n->op].name
             : n->kind == NODE_FOLD ? folds[n->op].name

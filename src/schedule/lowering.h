@@ -50,6 +50,12 @@ int lowering_value(lowering *l, node *n, const index_map *map);
 /* Asks for a node to be stored first. */
 void lowering_need(lowering *l, node *n);
 
+/* The value of an access, which reads storage `s` unless that is NULL. */
+int lowering_read(lowering *l, const program_access *a, storage *s);
+
+/* The value of a gather whose indices have been lowered. It asks for the array to be stored, if it is not. */
+int gather_value(lowering *l, const visit *v);
+
 /* Whether a fold runs over the space's row. If there is none yet it may make one, and set `restart`. */
 bool row_admit(lowering *l, const visit *v);
 

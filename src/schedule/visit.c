@@ -65,6 +65,13 @@ static bool multiplies_work(const visit *v) {
            v->volume * v->cost > COST_OF_LAUNCH && worth_storing(n, v->cost);
 }
 
+int lowering_read(lowering *l, const program_access *a, storage *s) {
+    int known = l->program->access_count, access = program_add_access(l->program, a);
+    if (s && access == known)
+        l->job->inputs[l->job->input_count++] = s;
+    return program_read(l->program, access);
+}
+
 static int read_leaf(lowering *l, const visit *v) {
     const node *n = v->node;
     bool stored = n->kind == NODE_STORED;
@@ -75,10 +82,7 @@ static int read_leaf(lowering *l, const visit *v) {
     a.base = stored ? n->storage->data : NULL;
     a.limit = 0;
     map_access(&l->space, v->map, n->rank, n->offset, n->strides, &a);
-    int known = l->program->access_count, access = program_add_access(l->program, &a);
-    if (stored && access == known)
-        l->job->inputs[l->job->input_count++] = n->storage;
-    return program_read(l->program, access);
+    return lowering_read(l, &a, stored ? n->storage : NULL);
 }
 
 static visit *enter(lowering *l, visit *parent, node *n, const index_map *map, int guard, double volume) {
@@ -96,6 +100,7 @@ static visit *enter(lowering *l, visit *parent, node *n, const index_map *map, i
         .node = n, .map = map, .guard = guard, .volume = volume, .parent = parent, .earlier = n->note};
     v->value = PROGRAM_NONE;
     n->note = v;
+    v->next_operand = n->kind == NODE_GATHER; /* whose first operand is read from memory, not computed */
     if (n->kind == NODE_MOSAIC)
         v->next_operand = mosaic_first_piece(l, v);
     if (v->next_operand < 0 || is_needed(l, n) ||
@@ -184,6 +189,7 @@ static int emit(lowering *l, visit *v) {
     case NODE_INDEX: return read_leaf(l, v);
     case NODE_CONSTANT: return program_scalar(p, n->dtype, &n->value);
     case NODE_FOLD: return emit_fold(l, v);
+    case NODE_GATHER: v->cost += load_cost(n); return gather_value(l, v);
     case NODE_CAST: v->cost++; return program_cast(p, v->operands[0], n->dtype);
     case NODE_BITCAST: return program_bitcast(p, v->operands[0], n->dtype);
     case NODE_APPLY: v->cost += op_cost(n->op, n->dtype); return program_apply(p, n->op, v->operands);
