@@ -24,7 +24,28 @@ static void write_uses(FILE *out, const program *p) {
 
 static void define(FILE *out, const char *name, int value) { fprintf(out, "#define %s %d\n", name, value); }
 
-static void write_folds(FILE *out, const kernel_form *form, const program *p) {
+/* When each instruction runs in a kernel that folds, and whether its value is kept for a later pass. */
+typedef struct timing {
+    uint8_t passes[PROGRAM_MAX_INSTRUCTIONS];
+    bool kept[PROGRAM_MAX_INSTRUCTIONS];
+} timing;
+
+static void find_timing(timing *t, const kernel_form *form, const program *p) {
+    program_passes(p, t->passes);
+    for (int number = 0; number < p->instruction_count; number++) {
+        const instruction *i = &p->instructions[number];
+        int pass = i->code == CODE_WRITE ? form->passes : t->passes[number] - (i->code == CODE_FOLD);
+        t->kept[number] = false;
+        for (int k = 0; form->resident && k < OP_MAX_ARITY && i->operands[k] != PROGRAM_NONE; k++) {
+            int operand = i->operands[k];
+            t->kept[operand] |= t->passes[operand] < pass &&
+                                p->instructions[operand].operands[0] != PROGRAM_NONE &&
+                                p->instructions[operand].code != CODE_FOLD;
+        }
+    }
+}
+
+static void write_folds(FILE *out, const kernel_form *form, const program *p, const timing *t) {
     define(out, "TEAM", form->team);
     define(out, "TEAM_STRIDE", form->team_stride);
     define(out, "PASSES", form->passes);
@@ -33,19 +54,22 @@ static void write_folds(FILE *out, const kernel_form *form, const program *p) {
     define(out, "RAGGED", form->ragged);
     define(out, "WRITES_POINTS", form->writes_points);
     define(out, "WRITES_ROWS", form->writes_rows);
-    uint8_t passes[PROGRAM_MAX_INSTRUCTIONS];
-    program_passes(p, passes);
+
     fputs("#define FOLDS(X)", out);
     for (int number = 0; number < p->instruction_count; number++) {
         const instruction *i = &p->instructions[number];
         if (i->code == CODE_FOLD)
             fprintf(out, " \\\n    X(%d, %s, %s, %s, %d)", number, folds[i->slot].name, type_name(i->from),
-                    type_name(i->dtype), passes[number] - 1);
+                    type_name(i->dtype), t->passes[number] - 1);
     }
+    fputs("\n#define KEPT(X)", out);
+    for (int number = 0; number < p->instruction_count; number++)
+        if (t->kept[number])
+            fprintf(out, " X(%d, %s)", number, type_name(p->instructions[number].dtype));
     fputc('\n', out);
 }
 
-static void write_form(FILE *out, const kernel_form *form, const program *p) {
+static void write_form(FILE *out, const kernel_form *form, const program *p, const timing *t) {
     int bits = form->long_index ? 64 : 32;
     fprintf(out, "typedef i%d Index;\ntypedef u%d Unsigned;\n", bits, bits);
     define(out, "RANK", form->rank);
@@ -60,7 +84,7 @@ static void write_form(FILE *out, const kernel_form *form, const program *p) {
         define(out, "TILE_0", form->tile[0]);
         define(out, "TILE_1", form->tile[1]);
     } else if (form->shape == LOOP_REDUCE) {
-        write_folds(out, form, p);
+        write_folds(out, form, p, t);
     } else {
         define(out, "INTERLEAVED", form->shape == LOOP_INTERLEAVED);
         define(out, "RAGGED", form->ragged);
@@ -97,7 +121,7 @@ static void write_value(FILE *out, const instruction *i, int number) {
     }
 }
 
-static void write_compute(FILE *out, const program *p) {
+static void write_compute(FILE *out, const program *p, const timing *t) {
     fputs("INLINE void compute(Element &e, const u64 *scalars) {\n", out);
     for (int number = 0; number < p->instruction_count; number++) {
         const instruction *i = &p->instructions[number];
@@ -111,6 +135,8 @@ static void write_compute(FILE *out, const program *p) {
                     number, i->operands[1]);
         }
         fprintf(out, "    const %s t%d = ", type_name(i->dtype), number);
+        if (t->kept[number])
+            fprintf(out, "e.kept%d = e.pass > %d ? e.kept%d : ", number, t->passes[number], number);
         write_value(out, i, number);
         fputs(";\n", out);
     }
@@ -121,8 +147,10 @@ char *plan_source(const plan *planned, const program *p) {
     text source;
     if (text_open(&source))
         return NULL;
+    timing t;
+    find_timing(&t, &planned->form, p);
     write_uses(source.file, p);
-    write_form(source.file, &planned->form, p);
-    write_compute(source.file, p);
+    write_form(source.file, &planned->form, p, &t);
+    write_compute(source.file, p, &t);
     return text_close(&source);
 }

@@ -65,7 +65,7 @@ struct Seat {
         has_rows = slot * LANES_1 <= last;
         locate<AXIS_1, RANK>(rows, has_rows ? slot * LANES_1 : last, arguments);
         patches = (Unsigned)arguments.sides[0] / LANES_0;
-        steps = RESIDENT ? 1 : ((Unsigned)patches + TEAM * REPEAT - 1) / (TEAM * REPEAT);
+        steps = ((Unsigned)patches + TEAM * REPEAT - 1) / (TEAM * REPEAT);
     }
 
     __device__ __forceinline__ Index patch(Index step, int r) const {
@@ -192,30 +192,40 @@ struct Folds {
 
     /* Runs all the instructions on an element of row j. The compiler keeps those that the caller has a use
      * for. */
-    __device__ __forceinline__ void run(Element &e, int j, const Arguments &arguments) {
+    __device__ __forceinline__ void run(Element &e, int j, int pass, const Arguments &arguments) {
+        e.pass = pass;
         FOLDS(GIVE_RESULT)
         compute(e, arguments.scalars);
     }
 
-    __device__ __forceinline__ void run(Element (&held)[REPEAT][LANES], const Arguments &arguments) {
+    __device__ __forceinline__ void run(Element (&held)[REPEAT][LANES], int pass,
+                                        const Arguments &arguments) {
 #pragma unroll
         for (int n = 0; n < REPEAT * LANES; n++)
-            run(held[n / LANES][n % LANES], n % LANES / LANES_0, arguments);
+            run(held[n / LANES][n % LANES], n % LANES / LANES_0, pass, arguments);
+    }
+
+    __device__ __forceinline__ void add_step(int pass, Element (&held)[REPEAT][LANES], const Seat &seat,
+                                             Index step, const Arguments &arguments) {
+        run(held, pass, arguments);
+        FOLDS(ADD_PATCHES)
     }
 
     __device__ __forceinline__ void add_rows(int pass, Element (&held)[REPEAT][LANES], const Seat &seat,
                                              const Arguments &arguments) {
+#if RESIDENT
+        add_step(pass, held, seat, 0, arguments);
+#else
         const Index splits = SPLIT ? (Index)arguments.tiles[1].value : 1;
         for (Index step = seat.split; step < seat.steps;) {
 #pragma unroll 1
             for (int link = 0; link < CHAIN_STEPS && step < seat.steps; link++, step += splits) {
-                if (!RESIDENT)
-                    seat.read(held, step, arguments);
-                run(held, arguments);
-                FOLDS(ADD_PATCHES)
+                seat.read(held, step, arguments);
+                add_step(pass, held, seat, step, arguments);
             }
             FOLDS(END_CHAIN)
         }
+#endif
     }
 
     /* The elements after a row's last whole patch. */
@@ -227,7 +237,7 @@ struct Folds {
             for (int j = 0; j < LANES_1; j++, place.corner.at[AXIS_1]++) {
                 Element e[1];
                 read_patch(e, place, arguments);
-                run(e[0], j, arguments);
+                run(e[0], j, 0, arguments);
                 FOLDS(ADD_ONE)
             }
         }
@@ -260,16 +270,16 @@ struct Folds {
 /* The stores that move along the row. */
 INLINE void write_points(Folds &folds, Element (&held)[REPEAT][LANES], const Seat &seat,
                          const Arguments &arguments) {
-#pragma unroll 1
-    for (Index step = 0; step < seat.steps; step++) {
+    Index step = 0;
+    do {
         if (!RESIDENT)
             seat.read(held, step, arguments);
-        folds.run(held, arguments);
+        folds.run(held, PASSES, arguments);
 #pragma unroll
         for (int r = 0; r < REPEAT; r++)
             if (seat.patch(step, r) < seat.patches)
                 write_patch(held[r], seat.at(seat.patch(step, r) * LANES_0, arguments), arguments);
-    }
+    } while (!RESIDENT && ++step < seat.steps);
 }
 
 INLINE void write_rows(Folds &folds, const Seat &seat, const Arguments &arguments) {
@@ -278,7 +288,7 @@ INLINE void write_rows(Folds &folds, const Seat &seat, const Arguments &argument
     read_patch(patch, place, arguments);
 #pragma unroll
     for (int j = 0; j < LANES_1; j++)
-        folds.run(patch[j * LANES_0], j, arguments);
+        folds.run(patch[j * LANES_0], j, 0, arguments);
     write_patch<true>(patch, place, arguments);
 }
 

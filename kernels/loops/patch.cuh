@@ -63,6 +63,9 @@ struct Element {
     i64 index##number;                                     \
     result_type out##number;
     FOLDS(FOLD_FIELDS)
+#define KEPT_FIELD(number, type) type kept##number;
+    KEPT(KEPT_FIELD)
+    int pass;
 #endif
 };
 

@@ -255,7 +255,7 @@ tarry_status schedule_store_many(int count, node *const *nodes) {
 }
 
 tarry_status schedule_store_with_folds(node *n) {
-    node *nodes[1 + PROGRAM_MAX_FOLDS] = {node_hold(n)};
+    node *nodes[1 + PROGRAM_MAX_FOLDS] = {n};
     int count = 1;
     walk w = walk_begin();
     walk_add_operands(&w, n);
@@ -266,7 +266,7 @@ tarry_status schedule_store_with_folds(node *n) {
             walk_add_operands(&w, met);
     }
     tarry_status status = schedule_store_many(count, nodes);
-    while (count--)
+    while (--count)
         node_drop(nodes[count]);
     return status;
 }
