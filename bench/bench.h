@@ -20,6 +20,13 @@ double median(double *values, int count);
  */
 double time_calls(int calls, void (*call)(void *context), void *context);
 
+/* Of a device-to-device copy, in bytes read and written per second. */
+double copy_bandwidth(void);
+
+/* Whether the last element of a result, and others spread over it, agree with a formula. */
+bool samples_agree(const tarry_array *result, double (*expected)(const void *context, const int64_t *index),
+                   const void *context);
+
 /* Prints a row. A positive target is the least ratio allowed, a negative one minus the most, and 0 is none.
  */
 void report(const char *name, double value, const char *unit, double ratio, double target);
@@ -34,3 +41,4 @@ void write_first_calls(void);
 
 void bench_bandwidth(void);
 void bench_latency(void);
+void bench_sweep(void);

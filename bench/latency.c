@@ -32,7 +32,7 @@ static void compile_trivial(int value, CUfunction *function) {
                 !nvrtcCompileProgram(program, 1, (const char *[]){architecture}) &&
                 !nvrtcGetCUBINSize(program, &size),
             "NVRTC failed");
-    char *cubin = malloc(size);
+    char *cubin = size ? malloc(size) : NULL;
     require(cubin && !nvrtcGetCUBIN(program, cubin), "NVRTC gave no binary");
     CUmodule module;
     if (function) {

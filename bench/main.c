@@ -1,4 +1,5 @@
 /* Runs the benchmark on the first GPU: tarry_bench [NAME...] */
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -65,6 +66,24 @@ double time_calls(int calls, void (*call)(void *context), void *context) {
     return median(times + 1, BATCHES);
 }
 
+bool samples_agree(const tarry_array *result, double (*expected)(const void *context, const int64_t *index),
+                   const void *context) {
+    enum { SAMPLES = 100 };
+    for (int64_t sample = 0; sample < SAMPLES; sample++) {
+        int64_t index[TARRY_MAX_RANK] = {0},
+                position = tarry_size(result) - 1 - sample * 2654435761 % tarry_size(result);
+        for (int axis = tarry_rank(result) - 1; axis >= 0; axis--) {
+            index[axis] = position % tarry_shape(result)[axis];
+            position /= tarry_shape(result)[axis];
+        }
+        double found[2], right = expected(context, index);
+        require_ok(tarry_get_element(result, tarry_rank(result), index, TARRY_COMPLEX128, found));
+        if (found[0] != right && !(fabs(found[0] - right) <= 1e-3 * fabs(right) + 1e-6))
+            return false;
+    }
+    return true;
+}
+
 void report(const char *name, double value, const char *unit, double ratio, double target) {
     bool missed = target > 0 ? ratio < target : target < 0 && ratio > -target;
     printf("%-28s %9.2f %-4s %7.3f", name, value, unit, ratio);
@@ -97,6 +116,7 @@ int main(int argc, char **argv) {
     require_ok(tarry_set_device(tarry_device_get("cuda:0")));
     bench_latency();
     bench_bandwidth();
+    bench_sweep();
     printf("%d targets missed\n", misses);
     return EXIT_SUCCESS;
 }
