@@ -54,17 +54,21 @@ static void fill_tile(const program *p, int lanes, int *spans) {
     }
 }
 
-void tiling_choose(tiling *t, program *p, int lanes) {
-    int spans[PROGRAM_MAX_RANK], order[PROGRAM_MAX_RANK];
-    for (int axis = 0; axis < p->rank; axis++)
-        spans[axis] = 1;
+void tiling_widen(const program *p, const program_access *lead, int lanes, int *spans) {
     const program_access *crossed = tiling_crossed_load(p);
     if (crossed) {
         int run = (int)min64(CROSSED_RUN_BYTES / dtypes[crossed->dtype].size, CROSSED_RUN_MOST);
         cover_runs(p, crossed, run, spans);
-        cover_runs(p, program_first_store(p), run, spans);
+        cover_runs(p, lead, run, spans);
     }
     fill_tile(p, lanes, spans);
+}
+
+void tiling_choose(tiling *t, program *p, int lanes) {
+    int spans[PROGRAM_MAX_RANK], order[PROGRAM_MAX_RANK];
+    for (int axis = 0; axis < p->rank; axis++)
+        spans[axis] = 1;
+    tiling_widen(p, program_first_store(p), lanes, spans);
 
     t->tile.rank = 0;
     t->lanes = 1;

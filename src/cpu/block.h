@@ -10,6 +10,9 @@ enum { BLOCK_MAX_LANES = 1 << 14, BLOCK_MAX_RANK = 16 };
 /* An axis this short is a set of channels, which are rearranged without squares. */
 enum { MOST_INTERLEAVED = 4 };
 
+/* Threads take the blocks in several shares each, so that a slow one does not hold up the rest. */
+enum { SHARES_PER_THREAD = 8 };
+
 typedef struct box {
     int rank;
     int extents[BLOCK_MAX_RANK];
@@ -35,8 +38,11 @@ const program_access *tiling_crossed_load(const program *p);
 /* The axis on which an access has its smallest step other than 0. */
 int tiling_closest_axis(const program *p, const program_access *a);
 
-/* Chooses blocks of about `lanes` points, or more where a transposition needs them, and moves the axes that
- * they span to the front of the program. */
+/* Widens a tile to about `lanes` points, or more where a transposition needs them. The program's axes are in
+ * the order of `lead`. */
+void tiling_widen(const program *p, const program_access *lead, int lanes, int *spans);
+
+/* Chooses such a tile, and moves the axes that it spans to the front of the program. */
 void tiling_choose(tiling *t, program *p, int lanes);
 
 void block_seek(block *b, const program *p, const tiling *t, int64_t number);

@@ -8,21 +8,15 @@
 #include "base/error.h"
 #include "base/workers.h"
 #include "cpu/layers.h"
+#include "cpu/reduce.h"
 #include "cpu/steps.h"
 
 enum {
-    /* Registers get most of a first-level cache, unless that would leave too few lanes to repay a dispatch.
-     */
-    REGISTER_BYTES = 16 << 10,
-    FEWEST_LANES = 256,
-    MOST_LANES = 2048,
-    /* Layers that overlap must meet in that cache too. */
+    /* Layers that overlap must meet in a first-level cache. */
     LAYER_BYTES = BLOCK_MAX_LANES,
     STACK_BYTES = 32 << 10,
     /* Work is counted in bytes moved. This much takes several times as long as waking a thread. */
     THREAD_WORK = 1 << 20,
-    /* Threads take the blocks in several shares each, so that a slow one does not hold up the rest. */
-    SHARES_PER_THREAD = 8,
     PAGE_BYTES = 4096
 };
 
@@ -100,7 +94,7 @@ static double work_of(const program *p) {
         else if (in->code == CODE_READ || in->code == CODE_WRITE)
             per_point += dtypes[p->accesses[in->slot].dtype].size;
         else
-            per_point += in->code == CODE_CAST;
+            per_point += in->code == CODE_CAST || in->code == CODE_FOLD;
     }
     return (double)program_size(p) * per_point;
 }
@@ -113,15 +107,16 @@ static void plan_blocks(block_job *job, program *p) {
         tiling_choose(&job->tiling, p, LAYER_BYTES / dtypes[job->layers.store->dtype].size);
         return;
     }
-    steps_prepare(&job->list, p);
-    int64_t lanes = REGISTER_BYTES / max64(job->list.lane_bytes, 1);
-    tiling_choose(&job->tiling, p, (int)min64(max64(lanes, FEWEST_LANES), MOST_LANES));
+    steps_prepare(&job->list, p, NULL);
+    tiling_choose(&job->tiling, p, steps_block_lanes(&job->list));
     job->machine_bytes = machine_bytes(&job->list, job->tiling.lanes);
 }
 
 tarry_status cpu_run(program *p) {
     if (loops_check_setting())
         return error_status();
+    if (p->row_rank)
+        return reduce_run(p, threads_for(work_of(p)));
     program_bulk bulk;
     if (program_as_bulk(p, &bulk)) {
         run_bulk(&bulk);
@@ -146,6 +141,8 @@ tarry_status cpu_run(program *p) {
 }
 
 const char *cpu_loop_name(const program *p) {
+    if (p->row_rank)
+        return "reduce";
     program_bulk bulk;
     if (program_as_bulk(p, &bulk))
         return bulk.from ? "memcpy" : "memset";

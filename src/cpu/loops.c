@@ -25,10 +25,11 @@
 #define DECLARE(name, ...)                    \
     extern operation_table operations_##name; \
     extern cast_table casts_##name;           \
-    extern plane_table planes_##name;
+    extern plane_table planes_##name;         \
+    extern fold_table folds_##name;
 WIDTHS(DECLARE)
 
-#define SET(name, ...) {#name, operations_##name, casts_##name, planes_##name},
+#define SET(name, ...) {#name, operations_##name, casts_##name, planes_##name, folds_##name},
 static const loop_set sets[] = {WIDTHS(SET)};
 
 static const loop_set *chosen;
@@ -61,6 +62,12 @@ lane_loop *loops_operation(const loop_set *set, tarry_op op, tarry_dtype dtype) 
     while (set > sets && !set->operations[op][dtype])
         set--;
     return set->operations[op][dtype];
+}
+
+const fold_loops *loops_fold(const loop_set *set, fold_kind kind, tarry_dtype dtype) {
+    while (set > sets && !set->folds[kind][dtype].lift)
+        set--;
+    return &set->folds[kind][dtype];
 }
 
 #define LISTED(name, ...) " " #name

@@ -2,6 +2,7 @@
  * time. */
 #pragma once
 
+#include "base/fold.h"
 #include "base/op.h"
 #include "base/shape.h"
 
@@ -31,22 +32,36 @@ typedef struct move_axis {
 /* Copies a rectangle. `x` is the axis on which the destination lies closest. */
 typedef void plane_loop(void *to, const void *from, const move_axis *x, const move_axis *y);
 
+/* A fold's loops, over `count` states. They need no whole groups. `indices` is read only by a fold that gives
+ * one. */
+enum { FOLD_FAN = 8 };
+typedef void lift_loop(void *states, const void *values, const int64_t *indices, int64_t count);
+typedef struct fold_loops {
+    lift_loop *lift;     /* state i is that of value i */
+    lift_loop *lift_fan; /* of the FOLD_FAN values i, i + count, i + 2 * count, ... */
+    void (*merge)(void *states, const void *others, int64_t count);
+    void (*finish)(void *results, const void *states, int64_t count);
+} fold_loops;
+
 typedef lane_loop *const operation_table[OP_COUNT][DTYPE_COUNT];
 typedef lane_loop *const cast_table[DTYPE_COUNT][DTYPE_COUNT]; /* from, then to */
 typedef plane_loop *const plane_table[SIZE_CLASSES];
+typedef const fold_loops fold_table[FOLD_COUNT][DTYPE_COUNT];
 
 typedef struct loop_set {
     const char *name;
     lane_loop *const (*operations)[DTYPE_COUNT];
     lane_loop *const (*casts)[DTYPE_COUNT];
     plane_loop *const *planes;
+    const fold_loops (*folds)[DTYPE_COUNT];
 } loop_set;
 
 /* The widest set that the processor runs and TARRY_CPU_VECTORS allows. */
 const loop_set *loops_chosen(void);
 
-/* That set's loop for an operation, or the next narrower set's where it leaves one out. */
+/* That set's loops for an operation or a fold, or the next narrower set's where it leaves one out. */
 lane_loop *loops_operation(const loop_set *set, tarry_op op, tarry_dtype dtype);
+const fold_loops *loops_fold(const loop_set *set, fold_kind kind, tarry_dtype dtype);
 
 /* Fails if TARRY_CPU_VECTORS names no set. */
 tarry_status loops_check_setting(void);

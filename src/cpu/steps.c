@@ -6,18 +6,24 @@
 /* As a last use: the value outlives the block's instructions, or its register has been handed on. */
 enum { UNTIL_STORED = PROGRAM_MAX_INSTRUCTIONS };
 
+/* Registers get most of a first-level cache, unless that would leave too few lanes to repay a dispatch. */
+enum { REGISTER_BYTES = 16 << 10, FEWEST_LANES = 256, MOST_LANES = 2048 };
+
+/* The step that holds an instruction's lanes. */
+static int16_t holder(const step_list *list, int number) {
+    return (int16_t)(list->steps[number].code == CODE_BITCAST ? list->steps[number].operands[0] : number);
+}
+
 static void link_step(step_list *list, const program *p, int number, const loop_set *loops) {
     const instruction *in = &p->instructions[number];
     step *s = &list->steps[number];
-    *s = (step){.last_use = UNTIL_STORED, .store = PROGRAM_NONE};
+    s->code = in->code;
     if (in->code == CODE_CAST)
         s->loop = loops->casts[in->from][in->dtype];
     if (in->code == CODE_APPLY)
         s->loop = loops_operation(loops, in->slot, in->from);
     for (; s->arity < OP_MAX_ARITY && in->operands[s->arity] != PROGRAM_NONE; s->arity++) {
-        int16_t operand = in->operands[s->arity];
-        if (p->instructions[operand].code == CODE_BITCAST)
-            operand = list->steps[operand].operands[0];
+        int16_t operand = holder(list, in->operands[s->arity]);
         s->operands[s->arity] = operand;
         if (s->loop)
             list->steps[operand].last_use = (int16_t)number;
@@ -42,8 +48,9 @@ static void link_writes(step_list *list, const program *p) {
     list->first_write = p->instruction_count;
     for (int number = 0; number < p->instruction_count; number++) {
         const instruction *in = &p->instructions[number];
-        if (in->code != CODE_WRITE) {
-            last_value = in->code == CODE_BITCAST ? last_value : number;
+        int code = list->steps[number].code;
+        if (code != CODE_WRITE) {
+            last_value = code == CODE_BITCAST || code == PROGRAM_NONE ? last_value : number;
             continue;
         }
         if (!writes++)
@@ -73,7 +80,7 @@ static void place_step(step_list *list, const program *p, int number, free_regis
     step *s = &list->steps[number];
     int size = dtypes[in->dtype].size;
     int16_t *top = &spare->top[size_class(size)];
-    s->kept = in->code == CODE_READ && repeats(p, &p->accesses[in->slot]);
+    s->kept = s->code == PROGRAM_NONE || (s->code == CODE_READ && repeats(p, &p->accesses[in->slot]));
     if (s->kept || in->code == CODE_SCALAR) {
         s->place = claim(s->kept ? &list->lane_bytes : &list->scalar_bytes, size);
         s->last_use = UNTIL_STORED;
@@ -94,34 +101,45 @@ static void place_step(step_list *list, const program *p, int number, free_regis
     }
 }
 
-void steps_prepare(step_list *list, const program *p) {
+void steps_prepare(step_list *list, const program *p, const uint8_t *parts) {
     const loop_set *loops = loops_chosen();
-    for (int number = 0; number < p->instruction_count; number++)
-        link_step(list, p, number, loops);
+    for (int number = 0; number < p->instruction_count; number++) {
+        list->steps[number] = (step){.code = PROGRAM_NONE, .last_use = UNTIL_STORED, .store = PROGRAM_NONE};
+        if (!parts || parts[number] == STEP_RUN || parts[number] == STEP_WANTED)
+            link_step(list, p, number, loops);
+    }
+    for (int number = 0; parts && number < p->instruction_count; number++)
+        if (parts[number] == STEP_WANTED)
+            list->steps[holder(list, number)].last_use = UNTIL_STORED;
     link_writes(list, p);
     free_registers spare;
     for (int i = 0; i < SIZE_CLASSES; i++)
         spare.top[i] = PROGRAM_NONE;
     list->lane_bytes = list->scalar_bytes = 0;
-    for (int number = 0; number < p->instruction_count; number++)
-        if (p->instructions[number].code != CODE_WRITE && p->instructions[number].code != CODE_BITCAST)
+    for (int number = 0; number < p->instruction_count; number++) {
+        int code = list->steps[number].code;
+        if (code != CODE_WRITE && code != CODE_BITCAST && (!parts || parts[number] != STEP_SKIPPED))
             place_step(list, p, number, &spare);
+    }
 }
 
-static size_t aligned(size_t bytes) { return (bytes + MACHINE_ALIGNMENT - 1) & -(size_t)MACHINE_ALIGNMENT; }
+int steps_block_lanes(const step_list *list) {
+    return (int)min64(max64(REGISTER_BYTES / max64(list->lane_bytes, 1), FEWEST_LANES), MOST_LANES);
+}
 
 size_t machine_bytes(const step_list *list, int block_lanes) {
-    return aligned(list->lane_bytes * aligned(block_lanes) + (size_t)list->scalar_bytes * GROUP_LANES);
+    return machine_aligned(list->lane_bytes * machine_aligned(block_lanes) +
+                           (size_t)list->scalar_bytes * GROUP_LANES);
 }
 
 void machine_start(machine *m, const step_list *list, const program *p, int block_lanes, char *memory) {
     m->list = list;
     m->registers = memory;
-    m->capacity = aligned(block_lanes);
+    m->capacity = machine_aligned(block_lanes);
     char *scalars = memory + list->lane_bytes * m->capacity;
     for (int number = 0; number < p->instruction_count; number++) {
         const instruction *in = &p->instructions[number];
-        if (in->code != CODE_SCALAR)
+        if (list->steps[number].code != CODE_SCALAR)
             continue;
         char *group = scalars + (size_t)list->steps[number].place * GROUP_LANES;
         move_splat(group, &p->scalars[in->slot], dtypes[in->dtype].size);
@@ -130,6 +148,10 @@ void machine_start(machine *m, const step_list *list, const program *p, int bloc
 }
 
 static char *register_of(const machine *m, const step *s) { return m->registers + s->place * m->capacity; }
+
+char *machine_register(const machine *m, int number) { return register_of(m, &m->list->steps[number]); }
+
+lanes machine_value(const machine *m, int number) { return m->values[holder(m->list, number)]; }
 
 static void read_access(machine *m, const block *b, int number) {
     const step *s = &m->list->steps[number];
@@ -169,7 +191,7 @@ void machine_compute(machine *m, const block *b) {
         const step *s = &m->list->steps[number];
         if (s->loop)
             m->values[number] = run_loop(m, b, s);
-        else if (p->instructions[number].code == CODE_READ)
+        else if (s->code == CODE_READ)
             read_access(m, b, number);
     }
 }
@@ -177,7 +199,7 @@ void machine_compute(machine *m, const block *b) {
 void machine_store(const machine *m, const block *b) {
     const program *p = b->program;
     for (int number = m->list->first_write; number < p->instruction_count; number++) {
-        if (p->instructions[number].code != CODE_WRITE)
+        if (m->list->steps[number].code != CODE_WRITE)
             continue;
         const program_access *a = &p->accesses[p->instructions[number].slot];
         lanes value = m->values[m->list->steps[number].operands[0]];

@@ -3,9 +3,18 @@
 
 #include "cpu/access.h"
 
+/* What a list that runs only part of a program does with each instruction. */
+typedef enum step_part {
+    STEP_SKIPPED,
+    STEP_RUN,
+    STEP_WANTED, /* run, and its value is there after machine_compute */
+    STEP_GIVEN   /* the caller sets its value, and has a register for that */
+} step_part;
+
 /* One for each instruction, under the same number. */
 typedef struct step {
     lane_loop *loop; /* of a cast or an operation */
+    int16_t code;    /* the instruction's; PROGRAM_NONE if it is skipped or given */
     int16_t arity;
     int16_t operands[OP_MAX_ARITY]; /* with bitcasts skipped, as those leave the lanes as they are */
     int16_t last_use;
@@ -30,12 +39,23 @@ typedef struct machine {
     int64_t kept_positions[PROGRAM_MAX_ACCESSES];
 } machine;
 
-void steps_prepare(step_list *list, const program *p);
+/* `parts` has a step_part for each instruction, or is NULL to run them all. */
+void steps_prepare(step_list *list, const program *p, const uint8_t *parts);
+
+/* How many lanes a block should have, for the registers to stay in the cache. */
+int steps_block_lanes(const step_list *list);
+
+enum { MACHINE_ALIGNMENT = 64 };
+static inline size_t machine_aligned(size_t bytes) {
+    return (bytes + MACHINE_ALIGNMENT - 1) & -(size_t)MACHINE_ALIGNMENT;
+}
 
 /* The memory that a machine needs for blocks of up to `block_lanes`; a multiple of MACHINE_ALIGNMENT. */
-enum { MACHINE_ALIGNMENT = 64 };
 size_t machine_bytes(const step_list *list, int block_lanes);
 void machine_start(machine *m, const step_list *list, const program *p, int block_lanes, char *memory);
+
+char *machine_register(const machine *m, int number);
+lanes machine_value(const machine *m, int number);
 
 /* Gives every instruction its value over the block; then carries out the writes. */
 void machine_compute(machine *m, const block *b);

@@ -1,0 +1,271 @@
+/* Taking bands of rows through their stages, and sharing them among threads. */
+#include "cpu/reduce.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "base/workers.h"
+#include "cpu/band.h"
+#include "cpu/move.h"
+#include "cpu/stages.h"
+#include "cpu/tally.h"
+
+typedef struct reduce_job {
+    const program *program;
+    const stage_list *stages;
+    banding banding;
+    /* Where bands are few, each is cut into several pieces, whose totals are merged afterwards. */
+    int64_t pieces, piece_blocks;
+    char *totals;
+    size_t total_bytes; /* of one fold in one piece */
+    int64_t share;
+    _Atomic int64_t next;
+    char *memory;
+    size_t worker_bytes;
+} reduce_job;
+
+typedef struct stage_machine {
+    machine machine;
+    box shape; /* of its last block */
+} stage_machine;
+
+/* One thread's state. */
+typedef struct worker {
+    const reduce_job *job;
+    block rows; /* of the current band */
+    stage_machine *machines;
+    tally tallies[PROGRAM_MAX_FOLDS];
+    char *results[PROGRAM_MAX_FOLDS];
+    char *filled[2]; /* a fold's operands, where they are uniform */
+} worker;
+
+static char *carve(char *memory, size_t *used, size_t bytes) {
+    char *piece = memory ? memory + *used : NULL;
+    *used += machine_aligned(bytes);
+    return piece;
+}
+
+/* Returns how much memory a worker takes. Without any, it only measures. */
+static size_t worker_start(worker *w, const reduce_job *job, char *memory) {
+    const banding *t = &job->banding;
+    size_t used = 0;
+    w->job = job;
+    w->machines = (stage_machine *)carve(memory, &used, job->stages->count * sizeof *w->machines);
+    for (int i = 0; i < job->stages->count; i++) {
+        const stage *s = &job->stages->stages[i];
+        int lanes = s->per_row ? t->rows : t->lanes;
+        char *registers = carve(memory, &used, machine_bytes(&s->list, lanes));
+        if (!memory)
+            continue;
+        machine_start(&w->machines[i].machine, &s->list, job->program, lanes, registers);
+        w->machines[i].shape = (box){0};
+    }
+    for (int fold = 0; fold < job->stages->fold_count; fold++) {
+        const instruction *in = &job->program->instructions[job->stages->folds[fold]];
+        tally_start(&w->tallies[fold], in,
+                    carve(memory, &used, tally_bytes(in, t->rows, t->blocks, t->lanes)));
+        w->results[fold] = carve(memory, &used, machine_aligned(t->rows) * dtypes[in->dtype].size);
+    }
+    for (int k = 0; k < 2; k++)
+        w->filled[k] = carve(memory, &used, machine_aligned(t->lanes) * LARGEST_ELEMENT);
+    return used;
+}
+
+/* Loops read whole groups. */
+static void pad_group(char *values, int lanes, int size) {
+    if (lanes % GROUP_LANES)
+        memset(values + (size_t)lanes * size, 0, (size_t)(GROUP_LANES - lanes % GROUP_LANES) * size);
+}
+
+static machine *enter_stage(worker *w, int number, block *b) {
+    stage_machine *m = &w->machines[number];
+    b->reshaped = memcmp(&m->shape, &b->shape, sizeof b->shape) != 0;
+    if (b->reshaped)
+        m->shape = b->shape;
+    return &m->machine;
+}
+
+static void run_rows(worker *w, int number) {
+    const stage_list *stages = w->job->stages;
+    machine *m = enter_stage(w, number, &w->rows);
+    for (int fold = 0; fold < stages->fold_count; fold++)
+        m->values[stages->folds[fold]] = (lanes){w->results[fold], false};
+    machine_compute(m, &w->rows);
+    machine_store(m, &w->rows);
+}
+
+/* Hands a pass the values of its rows. */
+static void give(worker *w, int number, const block *b) {
+    const stage *s = &w->job->stages->stages[number];
+    machine *m = &w->machines[number].machine;
+    for (const int16_t *given = s->given; given < s->given + s->given_count; given++) {
+        const char *row_values = machine_value(&w->machines[number - 1].machine, *given).data;
+        int size = dtypes[b->program->instructions[*given].dtype].size;
+        char *space = machine_register(m, *given);
+        m->values[*given] = (lanes){space, w->rows.lanes == 1};
+        if (w->rows.lanes == 1) {
+            move_splat(space, row_values, size);
+        } else {
+            band_spread(b, &w->job->banding, size, space, row_values);
+            pad_group(space, b->lanes, size);
+        }
+    }
+}
+
+/* Operand k of a fold with every lane present, or NULL if it has none. */
+static const char *fold_operand(worker *w, const machine *m, const block *b, const instruction *fold, int k) {
+    if (fold->operands[k] == PROGRAM_NONE)
+        return NULL;
+    lanes value = machine_value(m, fold->operands[k]);
+    if (!value.uniform)
+        return value.data;
+    move_box(&(box){1, {b->lanes}}, dtypes[b->program->instructions[fold->operands[k]].dtype].size,
+             w->filled[k], (int64_t[]){1}, value.data, (int64_t[]){0});
+    return w->filled[k];
+}
+
+#define EACH_FOLD(fold, s)                                                                       \
+    for (unsigned left = (s)->folds, fold; left && (fold = (unsigned)__builtin_ctz(left), true); \
+         left &= left - 1)
+
+/* Runs a pass over the blocks [first, end) of the band. */
+static void run_pass(worker *w, int number, int64_t first, int64_t end) {
+    const reduce_job *job = w->job;
+    const stage *s = &job->stages->stages[number];
+    EACH_FOLD(fold, s) tally_clear(&w->tallies[fold], w->rows.lanes);
+    block b = w->rows;
+    for (int64_t i = first; i < end; i++) {
+        band_seek_block(&b, &job->banding, i);
+        machine *m = enter_stage(w, number, &b);
+        if (b.reshaped || i == first)
+            give(w, number, &b);
+        machine_compute(m, &b);
+        machine_store(m, &b);
+        EACH_FOLD(fold, s) {
+            const instruction *in = &job->program->instructions[job->stages->folds[fold]];
+            tally_add_block(&w->tallies[fold], fold_operand(w, m, &b, in, 0),
+                            (const int64_t *)fold_operand(w, m, &b, in, 1), b.lanes / w->rows.lanes,
+                            job->banding.along);
+        }
+    }
+}
+
+static char *piece_total(const reduce_job *job, int64_t piece, unsigned fold) {
+    return job->totals + (piece * job->stages->fold_count + fold) * job->total_bytes;
+}
+
+static void run_piece(worker *w, int64_t piece) {
+    const reduce_job *job = w->job;
+    band_seek(&w->rows, job->program, &job->banding, piece / job->pieces);
+    int64_t first = piece % job->pieces * job->piece_blocks;
+    run_pass(w, 0, first, min64(first + job->piece_blocks, job->banding.blocks));
+    EACH_FOLD(fold, job->stages->stages) {
+        tally *t = &w->tallies[fold];
+        memcpy(piece_total(job, piece, fold), tally_total(t), (size_t)t->rows * t->state_size);
+    }
+}
+
+static void merge_pieces(worker *w, int64_t band) {
+    const reduce_job *job = w->job;
+    EACH_FOLD(fold, job->stages->stages) {
+        tally_clear(&w->tallies[fold], w->rows.lanes);
+        for (int64_t piece = band * job->pieces; piece < (band + 1) * job->pieces; piece++)
+            tally_add_total(&w->tallies[fold], piece_total(job, piece, fold));
+    }
+}
+
+static void run_band(worker *w, int64_t band) {
+    const reduce_job *job = w->job;
+    band_seek(&w->rows, job->program, &job->banding, band);
+    for (int number = 0; number < job->stages->count; number++) {
+        const stage *s = &job->stages->stages[number];
+        if (s->per_row)
+            run_rows(w, number);
+        else if (job->pieces > 1)
+            merge_pieces(w, band);
+        else
+            run_pass(w, number, 0, job->banding.blocks);
+        EACH_FOLD(fold, s) {
+            tally *t = &w->tallies[fold];
+            t->loops->finish(w->results[fold], tally_total(t), t->rows);
+            pad_group(w->results[fold], t->rows,
+                      dtypes[job->program->instructions[job->stages->folds[fold]].dtype].size);
+        }
+    }
+}
+
+static void take_shares(reduce_job *job, int task, int64_t count, void (*run)(worker *, int64_t)) {
+    worker w;
+    worker_start(&w, job, job->memory + task * job->worker_bytes);
+    unsigned mode = loops_enter_ieee();
+    for (int64_t first; (first = atomic_fetch_add(&job->next, job->share)) < count;)
+        for (int64_t i = first; i < min64(first + job->share, count); i++)
+            run(&w, i);
+    loops_leave_ieee(mode);
+}
+
+static void take_bands(void *context, int task) {
+    reduce_job *job = context;
+    take_shares(job, task, job->banding.bands, run_band);
+}
+
+static void take_pieces(void *context, int task) {
+    reduce_job *job = context;
+    take_shares(job, task, job->banding.bands * job->pieces, run_piece);
+}
+
+static void share_out(reduce_job *job, int threads, int64_t count, void (*take)(void *, int)) {
+    job->share = divide_up(count, (int64_t)threads * SHARES_PER_THREAD);
+    job->next = 0;
+    workers_run(threads, take, job);
+}
+
+/* A row that takes several passes is short, and stays whole. */
+static void cut_pieces(reduce_job *job, int threads) {
+    const banding *t = &job->banding;
+    bool cuts = threads > 1 && job->stages->passes == 1;
+    int64_t most = cuts ? divide_up((int64_t)threads * SHARES_PER_THREAD, t->bands) : 1;
+    for (job->piece_blocks = 1; job->piece_blocks * most < t->blocks;)
+        job->piece_blocks *= 2;
+    job->pieces = divide_up(t->blocks, job->piece_blocks);
+    for (int fold = 0; job->pieces > 1 && fold < job->stages->fold_count; fold++) {
+        const instruction *in = &job->program->instructions[job->stages->folds[fold]];
+        int64_t bytes = (int64_t)t->rows * fold_state_bytes((fold_kind)in->slot, in->from);
+        job->total_bytes = (size_t)max64((int64_t)job->total_bytes, bytes);
+    }
+}
+
+static tarry_status run_stages(program *p, const stage_list *stages, int threads) {
+    reduce_job job = {.program = p, .stages = stages};
+    int64_t lanes = BLOCK_MAX_LANES;
+    for (const stage *s = stages->stages; s < stages->stages + stages->count; s++)
+        lanes = s->per_row ? lanes : min64(lanes, steps_block_lanes(&s->list));
+    banding_choose(&job.banding, p, (int)lanes, stages->passes > 1);
+    cut_pieces(&job, threads);
+    int64_t pieces = job.banding.bands * job.pieces;
+    threads = (int)min64(threads, pieces);
+
+    worker measured;
+    job.worker_bytes = worker_start(&measured, &job, NULL);
+    size_t workers_bytes = threads * job.worker_bytes;
+    char *allocation =
+        error_malloc(MACHINE_ALIGNMENT + workers_bytes + pieces * stages->fold_count * job.total_bytes);
+    if (!allocation)
+        return TARRY_ERROR_MEMORY;
+    job.memory = allocation + -(uintptr_t)allocation % MACHINE_ALIGNMENT;
+    job.totals = job.memory + workers_bytes;
+    if (job.pieces > 1)
+        share_out(&job, threads, pieces, take_pieces);
+    share_out(&job, job.pieces > 1 ? 1 : threads, job.banding.bands, take_bands);
+    free(allocation);
+    return TARRY_OK;
+}
+
+tarry_status reduce_run(program *p, int threads) {
+    stage_list *stages = stages_divide(p);
+    tarry_status status = stages ? run_stages(p, stages, threads) : TARRY_ERROR_MEMORY;
+    free(stages);
+    return status;
+}

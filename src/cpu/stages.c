@@ -1,0 +1,121 @@
+/* Finding what each stage needs. */
+#include "cpu/stages.h"
+
+#include <string.h>
+
+#include "base/error.h"
+
+typedef struct division {
+    const program *program;
+    stage_list *out;
+    uint8_t passes[PROGRAM_MAX_INSTRUCTIONS];
+    bool varies[PROGRAM_MAX_INSTRUCTIONS];   /* along the row */
+    uint8_t parts[PROGRAM_MAX_INSTRUCTIONS]; /* in the stage that is being made */
+} division;
+
+static bool access_varies(const program *p, int slot) {
+    for (; slot != PROGRAM_NONE; slot = p->accesses[slot].guard)
+        if (access_moves_along_row(p, &p->accesses[slot]))
+            return true;
+    return false;
+}
+
+static int arity_of(const instruction *in) {
+    int arity = 0;
+    while (arity < OP_MAX_ARITY && in->operands[arity] != PROGRAM_NONE)
+        arity++;
+    return arity;
+}
+
+static void classify(division *d) {
+    const program *p = d->program;
+    for (int number = 0; number < p->instruction_count; number++) {
+        const instruction *in = &p->instructions[number];
+        bool accesses = in->code == CODE_READ || in->code == CODE_WRITE;
+        d->varies[number] = accesses && access_varies(p, in->slot);
+        for (int k = 0; !accesses && in->code != CODE_FOLD && k < arity_of(in); k++)
+            d->varies[number] |= d->varies[in->operands[k]];
+        if (in->code == CODE_FOLD)
+            d->out->folds[d->out->fold_count++] = (int16_t)number;
+    }
+}
+
+static void need_operands(division *d, int number, step_part part) {
+    const instruction *in = &d->program->instructions[number];
+    for (int k = 0; k < arity_of(in); k++)
+        d->parts[in->operands[k]] = (uint8_t)max64(d->parts[in->operands[k]], part);
+}
+
+/* Completes a stage from the instructions that are marked, and clears the marks. */
+static void fill_stage(division *d, stage *s, bool per_row, unsigned fold_set) {
+    const program *p = d->program;
+    s->per_row = per_row;
+    s->folds = fold_set;
+    s->given_count = 0;
+    for (int number = p->instruction_count - 1; number >= 0; number--) {
+        if (d->parts[number] == STEP_SKIPPED)
+            continue;
+        if (per_row ? p->instructions[number].code == CODE_FOLD : d->passes[number] && !d->varies[number]) {
+            d->parts[number] = STEP_GIVEN;
+            s->given[s->given_count++] = (int16_t)number;
+        } else {
+            need_operands(d, number, STEP_RUN);
+        }
+    }
+    steps_prepare(&s->list, p, d->parts);
+    memset(d->parts, STEP_SKIPPED, (size_t)p->instruction_count);
+}
+
+/* Adds a pass, after the stage that computes what it is given. The first pass is given nothing. */
+static void add_pass(division *d, unsigned fold_set) {
+    stage_list *out = d->out;
+    bool first = out->passes++ == 0;
+    out->count += first ? 1 : 2;
+    stage *pass = &out->stages[out->count - 1];
+    fill_stage(d, pass, false, fold_set);
+    if (first)
+        return;
+    for (int i = 0; i < pass->given_count; i++)
+        d->parts[pass->given[i]] = STEP_WANTED;
+    fill_stage(d, pass - 1, true, 0);
+}
+
+static unsigned mark_folds(division *d, int pass) {
+    unsigned set = 0;
+    for (int fold = 0; fold < d->out->fold_count; fold++) {
+        if (d->passes[d->out->folds[fold]] != pass + 1)
+            continue;
+        set |= 1U << fold;
+        need_operands(d, d->out->folds[fold], STEP_WANTED);
+    }
+    return set;
+}
+
+static bool mark_writes(division *d, bool varying) {
+    bool any = false;
+    for (int number = 0; number < d->program->instruction_count; number++) {
+        if (d->program->instructions[number].code != CODE_WRITE || d->varies[number] != varying)
+            continue;
+        d->parts[number] = STEP_RUN;
+        any = true;
+    }
+    return any;
+}
+
+/* Writes come last, and those of rows last of all, since any pass may read what they replace. */
+stage_list *stages_divide(const program *p) {
+    division d = {.program = p};
+    int passes = program_passes(p, d.passes);
+    d.out = error_malloc(sizeof(stage_list) + (2 * (size_t)passes + 2) * sizeof(stage));
+    if (!d.out)
+        return NULL;
+    d.out->count = d.out->passes = d.out->fold_count = 0;
+    classify(&d);
+    for (int pass = 0; pass < passes; pass++)
+        add_pass(&d, mark_folds(&d, pass));
+    if (mark_writes(&d, true))
+        add_pass(&d, 0);
+    if (mark_writes(&d, false))
+        fill_stage(&d, &d.out->stages[d.out->count++], true, 0);
+    return d.out;
+}

@@ -1,0 +1,24 @@
+/* Dividing the instructions of a program that folds among its passes over a row. What stands on a fold and is
+ * the same all along the row is computed once for the row, and given to the pass that needs it. */
+#pragma once
+
+#include "cpu/steps.h"
+
+typedef struct stage {
+    bool per_row; /* it has a lane for each row and is given folds; otherwise one for each point, and is given
+                     values of the stage before it */
+    unsigned folds; /* the set of those that it accumulates */
+    int given_count;
+    int16_t given[PROGRAM_MAX_INSTRUCTIONS];
+    step_list list;
+} stage;
+
+typedef struct stage_list {
+    int count, passes; /* passes are the stages that are not per row */
+    int fold_count;
+    int16_t folds[PROGRAM_MAX_FOLDS]; /* their instructions */
+    stage stages[];                   /* in the order in which they run */
+} stage_list;
+
+/* To be freed by the caller. Fails with NULL. */
+stage_list *stages_divide(const program *p);
