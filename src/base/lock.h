@@ -9,6 +9,7 @@ typedef enum lock_id {
     LOCK_KERNELS, /* the loaded kernels */
     LOCK_STAGING, /* the pinned buffers that transfers borrow */
     LOCK_WORKERS, /* the thread pool */
+    LOCK_RECYCLE, /* the host blocks kept for reuse */
     LOCK_COUNT
 } lock_id;
 

@@ -3,26 +3,18 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 
 #include "base/error.h"
 #include "base/stats.h"
-
-enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20 };
+#include "memory/recycle.h"
 
 static tarry_status out_of_memory(const tarry_device *device, int64_t bytes) {
     return fail(TARRY_ERROR_MEMORY, "out of memory on %s for %" PRId64 " bytes, with %" PRId64 " in use",
                 device->name, bytes, stats_bytes.now);
 }
 
-/* Faulting in small pages would take longer than most programs do. */
 static tarry_status allocate_host(void **data, int64_t bytes) {
-    bool large = bytes >= 2 * (int64_t)HUGE_PAGE;
-    if (posix_memalign(data, large ? HUGE_PAGE : CACHE_LINE, (size_t)bytes))
-        return out_of_memory(&device_cpu, bytes);
-    if (large)
-        madvise(*data, (size_t)bytes, MADV_HUGEPAGE);
-    return TARRY_OK;
+    return (*data = recycle_allocate(bytes)) ? TARRY_OK : out_of_memory(&device_cpu, bytes);
 }
 
 static tarry_status allocate_device(void **data, int64_t bytes, tarry_stream *stream) {
@@ -64,7 +56,7 @@ void storage_release(storage *s) {
     if (s->stream)
         gpu_try(s->device->gpu, pool_free, s->data, s->stream->native);
     else if (s->bytes)
-        free(s->data);
+        recycle_free(s->data, s->bytes);
     gauge_add(&stats_bytes, -s->bytes);
     free(s);
 }
