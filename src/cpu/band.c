@@ -1,11 +1,10 @@
 /* The shape of bands and of their blocks. A tile follows the memory of the heaviest access. */
 #include "cpu/band.h"
 
+#include "cpu/loops.h"
 #include "cpu/move.h"
 
 enum {
-    /* Shorter runs of a row are transposed, which costs less than folding each by itself. */
-    SHORTEST_ALONG = 48,
     /* A band that is read again should stay in a second-level cache, but still use whole lines of it. */
     REUSED_POINTS = 1 << 16,
     FEWEST_REUSED_COLUMNS = 64
@@ -71,7 +70,8 @@ void banding_choose(banding *t, program *p, int lanes, bool reused) {
     int run = 1;
     for (int axis = 0; in_row(t, axis); axis++)
         run *= spans[axis];
-    t->along = run >= SHORTEST_ALONG;
+    /* Shorter runs of a row are transposed, which costs less than folding each by itself. */
+    t->along = run >= FOLD_SHORTEST_ROW;
     order_as_lanes(t, p, spans);
 }
 

@@ -34,11 +34,14 @@ typedef void plane_loop(void *to, const void *from, const move_axis *x, const mo
 
 /* A fold's loops, over `count` states. They need no whole groups. `indices` is read only by a fold that gives
  * one. */
-enum { FOLD_FAN = 8 };
+enum { FOLD_FAN = 8, FOLD_SHORTEST_ROW = 32 };
 typedef void lift_loop(void *states, const void *values, const int64_t *indices, int64_t count);
 typedef struct fold_loops {
     lift_loop *lift;     /* state i is that of value i */
-    lift_loop *lift_fan; /* of the FOLD_FAN values i, i + count, i + 2 * count, ... */
+    lift_loop *lift_fan; /* of the FOLD_FAN values i, i + count, i + 2 * count, ...; may be NULL */
+    /* Of the run of `points` values that is number i. That is at least FOLD_SHORTEST_ROW. */
+    void (*lift_rows)(void *states, const void *values, const int64_t *indices, int64_t count,
+                      int64_t points);
     void (*merge)(void *states, const void *others, int64_t count);
     void (*finish)(void *results, const void *states, int64_t count);
 } fold_loops;

@@ -3,6 +3,9 @@
 
 #include <string.h>
 
+/* lift_rows adds the fans of a run one after another, which is accurate enough for sixteen of them. */
+enum { LONGEST_RUN = 2048 };
+
 /* The block that is being folded lies on top of the stack. */
 size_t tally_bytes(const instruction *fold, int rows, int64_t blocks, int block_lanes) {
     size_t levels = 64 - (size_t)__builtin_clzll((uint64_t)blocks);
@@ -39,7 +42,8 @@ static void push(tally *t) {
  * neighbours and as long as it can be, so three channels fill vectors as well as a thousand columns do. */
 static void fold_slices(const tally *t, char *states, const char *values, const int64_t *indices,
                         int64_t first, int64_t width, int64_t slices) {
-    int64_t fans = slices / FOLD_FAN, rest = slices % FOLD_FAN, run_bytes = width * t->state_size;
+    int64_t fans = t->loops->lift_fan ? slices / FOLD_FAN : 0, rest = slices - fans * FOLD_FAN,
+            run_bytes = width * t->state_size;
     if (fans)
         t->loops->lift_fan(states, values + first * t->value_size, indices ? indices + first : NULL,
                            fans * width);
@@ -53,7 +57,9 @@ static void fold_slices(const tally *t, char *states, const char *values, const 
 
 void tally_add_block(tally *t, const char *values, const int64_t *indices, int points, bool along) {
     char *top = level(t, t->depth);
-    if (along)
+    if (along && points >= FOLD_SHORTEST_ROW && points <= LONGEST_RUN)
+        t->loops->lift_rows(top, values, indices, t->rows, points);
+    else if (along)
         for (int64_t row = 0; row < t->rows; row++)
             fold_slices(t, top + row * t->state_size, values, indices, row * points, 1, points);
     else
