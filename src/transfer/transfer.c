@@ -64,8 +64,10 @@ static tarry_status download_dense(const node *leaf, void *out) {
 tarry_status transfer_download(node *value, tarry_dtype as, void *out) {
     if (value->kind == NODE_CONSTANT && value->size == 1)
         return transfer_element(value, as, out);
-    /* A value that is read in its own dtype stays stored, unless it costs nothing to make again. */
-    tarry_status status = value->dtype == as && value->operand_count ? schedule_store(value) : TARRY_OK;
+    /* A value that is read in its own dtype stays stored, unless it costs nothing to make again. So does one
+     * that reduces, which fused with another cast might add up in another order. */
+    bool keeps = value->dtype == as || value->folds;
+    tarry_status status = keeps && value->operand_count ? schedule_store(value) : TARRY_OK;
     if (status)
         return status;
     node *dense = node_cast(node_hold(value), as);
