@@ -1,7 +1,7 @@
 /* Arrays of gigabytes, which are tested only when TARRY_TEST_BIG=1. */
 #include <string.h>
 
-#include "suite/arrays.h"
+#include "suite/reductions.h"
 
 #define HALF (INT64_C(1) << 31)
 #define LENGTH (2 * HALF + 5)
@@ -49,3 +49,16 @@ ScopedTest(big, transpositions_reach_past_32_bits) {
 }
 
 ScopedTest(big, five_hundred_dropped_uploads_take_bounded_memory) { check_accumulation(500); }
+
+ScopedTest(big, pi_from_ten_billion_points_takes_under_16_mib) { check_estimate_of_pi(10000000000); }
+
+ScopedTest(big, reductions_and_gathers_reach_past_32_bits) {
+    tarry_array *x = residues();
+    check_ok(tarry_assign(x, TARRY_DIMS(LENGTH - 2, LENGTH - 1, 1), tarry_int(255)));
+    cr_assert_eq(element(tarry_argmax(x, TARRY_ALL_AXES, false), 0, NULL), LENGTH - 2);
+    cr_assert_eq(element(tarry_count_nonzero(x, TARRY_ALL_AXES, false), 0, NULL),
+                 LENGTH - (LENGTH + 250) / 251);
+    tarry_array *indices = vector_of(TARRY_INT64, NUMBERS(HALF, 2 * HALF, -2));
+    check_array(tarry_take(x, indices, 0, TARRY_INDEX_CHECKED), TARRY_UINT8, TARRY_DIMS(3),
+                VALUES(187, 123, 255));
+}
