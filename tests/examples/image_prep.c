@@ -2,27 +2,15 @@
 #include <math.h>
 #include <stb_image.h>
 #include <stb_image_write.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/wait.h>
 
+#include "examples/run.h"
 #include "support/check.h"
-#include "support/scratch.h"
 
 TestSuite(image_prep, .init = scratch_enter, .fini = scratch_leave);
 
 enum { FRAME = 512, HEADER_BYTES = 128 };
 static const double mean[] = {0.485, 0.456, 0.406}, deviation[] = {0.229, 0.224, 0.225};
-static char report[4096];
-
-static int run_demo(const char *image) {
-    char command[1024];
-    snprintf(command, sizeof command, "'%s' . %s >report 2>&1", TARRY_IMAGE_PREP, image);
-    int status = system(command);
-    scratch_read("report", report, sizeof report);
-    return WIFEXITED(status) ? WEXITSTATUS(status) : -1;
-}
 
 static void check_report(int status) {
     cr_assert_eq(status, 0, "%s", report);
@@ -77,7 +65,7 @@ static const uint8_t *noise(void) {
 }
 
 Test(image_prep, renders_a_picture_when_given_none) {
-    check_report(run_demo(""));
+    check_report(run_example("image_prep", "."));
     check_outputs("picture.png", (placement){.left = 80, .step = 1, .count = 480, .margin = 16});
     int width, height, levels = 0;
     uint8_t *grey = stbi_load("picture.png", &width, &height, NULL, 1), seen[256] = {0};
@@ -91,19 +79,19 @@ Test(image_prep, renders_a_picture_when_given_none) {
 
 Test(image_prep, crops_and_thins_a_tall_png_with_alpha) {
     cr_assert(stbi_write_png("in.png", 700, 1001, 4, noise(), 0));
-    check_report(run_demo("in.png"));
+    check_report(run_example("image_prep", ". in.png"));
     check_outputs("in.png", (placement){.top = 150, .step = 2, .count = 350, .margin = 81});
 }
 
 Test(image_prep, pads_a_small_jpeg) {
     cr_assert(stbi_write_jpg("in.jpg", 50, 33, 3, noise(), 90));
-    check_report(run_demo("in.jpg"));
+    check_report(run_example("image_prep", ". in.jpg"));
     check_outputs("in.jpg", (placement){.left = 8, .step = 1, .count = 33, .margin = 239});
 }
 
 Test(image_prep, takes_a_single_grey_pixel) {
     cr_assert(stbi_write_png("in.png", 1, 1, 1, noise(), 0));
-    check_report(run_demo("in.png"));
+    check_report(run_example("image_prep", ". in.png"));
     check_outputs("in.png", (placement){.step = 1, .count = 1, .margin = 255});
 }
 
@@ -116,12 +104,12 @@ Test(image_prep, keeps_all_sixteen_bits) {
     png[DEPTH_AT] = 16;
     png[COLOUR_TYPE_AT] = 0;
     scratch_write("in.png", png, length);
-    check_report(run_demo("in.png"));
+    check_report(run_example("image_prep", ". in.png"));
     check_outputs("in.png", (placement){.step = 1, .count = 20, .margin = 246});
 }
 
 Test(image_prep, names_a_file_that_is_no_image) {
     scratch_write("notes.txt", "words", 5);
-    cr_assert_eq(run_demo("notes.txt"), 1);
+    cr_assert_eq(run_example("image_prep", ". notes.txt"), 1);
     cr_assert(strstr(report, "image_prep: notes.txt: "), "%s", report);
 }
