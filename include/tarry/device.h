@@ -47,6 +47,9 @@ int64_t tarry_device_query(const tarry_device *device, tarry_property which);
 tarry_device *tarry_current_device(void);
 tarry_status tarry_set_device(tarry_device *device);
 
+/* Undoes tarry_set_device on this thread, without opening the device that it had at first. */
+void tarry_reset_device(void);
+
 /* Waits for the work that Tarry has queued on every device and stream, and runs the deleters that are then
  * due. Evaluates nothing. */
 tarry_status tarry_synchronize(void);

@@ -30,6 +30,9 @@ tarry_status tarry_to_host(const tarry_array *x, tarry_dtype as, void *out, size
 char *tarry_to_string(const tarry_array *x);
 tarry_status tarry_print(const tarry_array *x);
 
+/* The same with commas, as in NumPy's repr(), to follow `indent` characters such as "array(". */
+char *tarry_to_literal(const tarry_array *x, int indent);
+
 /* Frees text that Tarry returned as `char *`. NULL does nothing. */
 void tarry_free_text(char *text);
 

@@ -10,6 +10,12 @@
 
 enum { SUMMARY_ABOVE = 1000, EDGE = 3, LINE_WIDTH = 75 };
 
+/* How NumPy's str() and repr() differ. */
+typedef struct layout {
+    const char *comma;
+    int indent, width;
+} layout;
+
 /* The elements shown. Along an abridged axis they are the first and last EDGE, so they form boxes at the
  * array's corners. The boxes are read one by one, and lie one after another in `elements`. */
 typedef struct excerpt {
@@ -21,6 +27,7 @@ typedef struct excerpt {
     int64_t box_size, box_count;
     void *elements;
     number_style style;
+    layout layout;
 } excerpt;
 
 static void choose_boxes(excerpt *e, const tarry_array *x) {
@@ -79,10 +86,10 @@ static int64_t item_offset(const excerpt *e, int axis, int64_t item) {
     return item * e->axes[axis].stride;
 }
 
-/* Every line of a row starts after `rank` brackets or spaces, and leaves room to close as many. A word's
- * trailing padding is held back until something follows it on its line. */
+/* Every line of a row starts after the indent and `rank` brackets or spaces, and leaves room to close as
+ * many. A word's trailing padding is held back until something follows it on its line. */
 static void write_row(FILE *file, const excerpt *e, int64_t offset) {
-    int axis = e->rank - 1, used = e->rank, padding = 0;
+    int axis = e->rank - 1, margin = e->layout.indent + e->rank, used = margin, padding = 0;
     for (int64_t item = 0; item < item_count(e, axis); item++) {
         word w = item_is_gap(e, axis, item)
                      ? (word){"..."}
@@ -90,9 +97,14 @@ static void write_row(FILE *file, const excerpt *e, int64_t offset) {
         int length = (int)strlen(w.text), visible = length;
         while (w.text[visible - 1] == ' ')
             visible--;
-        if (item && used + 1 + length > LINE_WIDTH - e->rank) {
+        if (item && *e->layout.comma) {
+            fprintf(file, "%*s%s", padding, "", e->layout.comma);
+            used++;
+            padding = 0;
+        }
+        if (item && used + 1 + length > e->layout.width - e->rank) {
             fputc('\n', file);
-            used = padding = e->rank;
+            used = padding = margin;
         } else if (item) {
             used++;
             padding++;
@@ -110,9 +122,10 @@ static void write_axis(FILE *file, const excerpt *e, int axis, int64_t offset) {
         write_row(file, e, offset);
     } else {
         for (int64_t item = 0; item < item_count(e, axis); item++) {
+            fputs(item ? e->layout.comma : "", file);
             for (int inner = axis + 1; item && inner < e->rank; inner++)
                 fputc('\n', file);
-            fprintf(file, "%*s", item ? axis + 1 : 0, "");
+            fprintf(file, "%*s", item ? e->layout.indent + axis + 1 : 0, "");
             if (item_is_gap(e, axis, item))
                 fputs("...", file);
             else
@@ -122,13 +135,14 @@ static void write_axis(FILE *file, const excerpt *e, int axis, int64_t offset) {
     fputc(']', file);
 }
 
-static tarry_status write_array(FILE *file, const tarry_array *x) {
+static tarry_status write_array(FILE *file, const tarry_array *x, layout how) {
     if (tarry_size(x) == 0) {
         fputs("[]", file);
         return TARRY_OK;
     }
     excerpt e;
     choose_boxes(&e, x);
+    e.layout = how;
     tarry_status status = read_boxes(&e, x);
     if (!status && e.rank == 0) {
         fputs(number_alone(tarry_dtype_of(x), e.elements).text, file);
@@ -140,7 +154,9 @@ static tarry_status write_array(FILE *file, const tarry_array *x) {
     return status;
 }
 
-static char *array_text(const tarry_array *x) {
+static const layout plain = {.comma = "", .width = LINE_WIDTH};
+
+static char *array_text(const tarry_array *x, layout how) {
     if (!x) {
         error_null_handle("the array");
         return NULL;
@@ -148,7 +164,7 @@ static char *array_text(const tarry_array *x) {
     text t;
     if (text_open(&t))
         return NULL;
-    tarry_status status = write_array(t.file, x);
+    tarry_status status = write_array(t.file, x, how);
     char *result = text_close(&t);
     if (!status)
         return result;
@@ -158,14 +174,24 @@ static char *array_text(const tarry_array *x) {
 
 char *tarry_to_string(const tarry_array *x) {
     error_hold(__func__);
-    char *result = array_text(x);
+    char *result = array_text(x, plain);
+    error_unhold();
+    return result;
+}
+
+char *tarry_to_literal(const tarry_array *x, int indent) {
+    error_hold(__func__);
+    /* The last column is left for the caller's closing parenthesis. */
+    char *result = indent >= 0 && indent < LINE_WIDTH
+                       ? array_text(x, (layout){.comma = ",", .indent = indent, .width = LINE_WIDTH - 1})
+                       : fail_null(TARRY_ERROR_ARGUMENT, "an indent of %d does not fit on a line", indent);
     error_unhold();
     return result;
 }
 
 tarry_status tarry_print(const tarry_array *x) {
     error_hold(__func__);
-    char *result = array_text(x);
+    char *result = array_text(x, plain);
     tarry_status status = result ? TARRY_OK : error_status();
     if (result && (puts(result) == EOF || fflush(stdout) == EOF))
         status = fail(TARRY_ERROR_IO, "cannot write to standard output: %m");

@@ -132,6 +132,8 @@ tarry_status tarry_set_device(tarry_device *device) {
     return TARRY_OK;
 }
 
+void tarry_reset_device(void) { current = NULL; }
+
 tarry_status tarry_synchronize(void) {
     error_enter(__func__);
     tarry_status status = TARRY_OK;

@@ -54,6 +54,12 @@ static void check_unusable(const char *cause, const char *remedy) {
 
 ScopedTest(loading_gpus, the_default_is_the_first_gpu) { check_computes_on("cuda:0"); }
 
+ScopedTest(loading_gpus, resetting_the_device_goes_back_to_the_default) {
+    check_ok(tarry_set_device(tarry_device_get("cpu")));
+    tarry_reset_device();
+    check_computes_on("cuda:0");
+}
+
 ScopedTest(loading_gpus, the_setting_chooses_another_gpu) {
     setenv("TARRY_DEVICE", "cuda:1", 1);
     check_computes_on("cuda:1");

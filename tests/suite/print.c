@@ -117,3 +117,15 @@ ScopedTest(print, fails_on_null_and_keeps_an_earlier_error) {
     check_fails(tarry_to_string(NULL), TARRY_ERROR_ARGUMENT, "tarry_to_string: the array is NULL");
     check_fails(tarry_print(tarry_add(counting(2), counting(3))), TARRY_ERROR_SHAPE, "tarry_add: ");
 }
+
+ScopedTest(print, separates_a_literal_with_commas_and_indents_it) {
+    tarry_array *halves = tarry_scale(tarry_cast(counting(30), TARRY_FLOAT64), 0.5);
+    char *text = tarry_to_literal(tarry_reshape(halves, TARRY_DIMS(2, 15)), 6);
+    check_ok(text);
+    cr_expect_str_eq(text, "[[ 0. ,  0.5,  1. ,  1.5,  2. ,  2.5,  3. ,  3.5,  4. ,  4.5,  5. ,\n"
+                           "         5.5,  6. ,  6.5,  7. ],\n"
+                           "       [ 7.5,  8. ,  8.5,  9. ,  9.5, 10. , 10.5, 11. , 11.5, 12. , 12.5,\n"
+                           "        13. , 13.5, 14. , 14.5]]");
+    tarry_free_text(text);
+    check_fails(tarry_to_literal(halves, -1), TARRY_ERROR_ARGUMENT, "indent of -1");
+}
