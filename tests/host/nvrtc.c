@@ -68,6 +68,18 @@ ArchitectureTest(compiles_guards_indices_and_long_strides) {
     check_compiles_as("strided", tarry_add(row, column));
 }
 
+ArchitectureTest(compiles_every_form_of_reduction) {
+    tarry_array *matrix = stored(TARRY_FLOAT16, TARRY_DIMS(128, 4096));
+    check_compiles_as("reduce", tarry_sum(matrix, TARRY_DIMS(0), false));
+    check_compiles_as("reduce", tarry_subtract(matrix, tarry_max(matrix, TARRY_DIMS(1), true)));
+    check_compiles_as("reduce", tarry_argmax(stored(TARRY_INT8, TARRY_DIMS(1000003)), TARRY_ALL_AXES, false));
+    check_compiles_as("reduce", tarry_sum(stored(TARRY_UINT8, TARRY_DIMS(1 << 18, 3)), TARRY_DIMS(0), false));
+    tarry_array *odd = stored(TARRY_FLOAT32, TARRY_DIMS(2, 50257));
+    check_compiles_as("reduce", tarry_divide(odd, tarry_std(odd, TARRY_DIMS(1), 0, true)));
+    tarry_array *vast = tarry_random_uniform(1, TARRY_DIMS(INT64_C(1) << 33), TARRY_FLOAT32);
+    check_compiles_as("reduce", tarry_mean(vast, TARRY_ALL_AXES, false));
+}
+
 static struct {
     const tarry_array *results[OUTPUTS_PER_KERNEL];
     int count;
@@ -131,6 +143,25 @@ ArchitectureTest(compiles_every_cast) {
     }
     /* Each of the 15 other dtypes casts to 16, and each complex one to its fellow and to bool. */
     cr_assert_eq(casts, 15 * 16 + 2 * 2);
+}
+
+ArchitectureTest(compiles_every_reduction_gather_and_distribution) {
+    skip_if_sanitized();
+    int made = 0;
+    for (tarry_dtype dtype = 0; dtype < tarry_dtype_count(); dtype++) {
+        const tarry_array *pair = stored(dtype, TARRY_DIMS(2));
+        for (tarry_reduction reduction = 0; reduction < tarry_reduction_count(); reduction++)
+            made += add_to_batch(tarry_reduce(reduction, pair, TARRY_ALL_AXES, true));
+        made += add_to_batch(tarry_var(pair, TARRY_ALL_AXES, 0, true));
+        made += add_to_batch(tarry_take(pair, operand(TARRY_INT32), 0, TARRY_INDEX_WRAP));
+        made += add_to_batch(tarry_random_uniform(1, TARRY_DIMS(1), dtype));
+        made += add_to_batch(tarry_random_normal(1, TARRY_DIMS(1), dtype));
+        made +=
+            add_to_batch(tarry_random_integers(1, tarry_int(0), tarry_int(9), TARRY_DIMS(1), dtype, false));
+        flush_batch();
+    }
+    /* Complex numbers lack the four that need an order. Six dtypes are real floats, and eight integers. */
+    cr_assert_eq(made, 17 * 12 - 2 * 4 + 6 * 2 + 8);
 }
 
 ScopedTest(nvrtc, is_found_with_no_setting) {
