@@ -39,6 +39,7 @@ typedef void lift_loop(void *states, const void *values, const int64_t *indices,
 typedef struct fold_loops {
     lift_loop *lift;     /* state i is that of value i */
     lift_loop *lift_fan; /* of the FOLD_FAN values i, i + count, i + 2 * count, ...; may be NULL */
+    lift_loop *absorb;   /* value i is merged into state i */
     /* Of the run of `points` values that is number i. That is at least FOLD_SHORTEST_ROW. */
     void (*lift_rows)(void *states, const void *values, const int64_t *indices, int64_t count,
                       int64_t points);

@@ -64,8 +64,7 @@ static size_t worker_start(worker *w, const reduce_job *job, char *memory) {
     }
     for (int fold = 0; fold < job->stages->fold_count; fold++) {
         const instruction *in = &job->program->instructions[job->stages->folds[fold]];
-        tally_start(&w->tallies[fold], in,
-                    carve(memory, &used, tally_bytes(in, t->rows, t->blocks, t->lanes)));
+        tally_start(&w->tallies[fold], in, t, carve(memory, &used, tally_bytes(in, t)));
         w->results[fold] = carve(memory, &used, machine_aligned(t->rows) * dtypes[in->dtype].size);
     }
     for (int k = 0; k < 2; k++)
@@ -146,8 +145,7 @@ static void run_pass(worker *w, int number, int64_t first, int64_t end) {
         EACH_FOLD(fold, s) {
             const instruction *in = &job->program->instructions[job->stages->folds[fold]];
             tally_add_block(&w->tallies[fold], fold_operand(w, m, &b, in, 0),
-                            (const int64_t *)fold_operand(w, m, &b, in, 1), b.lanes / w->rows.lanes,
-                            job->banding.along);
+                            (const int64_t *)fold_operand(w, m, &b, in, 1), b.lanes / w->rows.lanes);
         }
     }
 }
@@ -227,7 +225,7 @@ static void cut_pieces(reduce_job *job, int threads) {
     const banding *t = &job->banding;
     bool cuts = threads > 1 && job->stages->passes == 1;
     int64_t most = cuts ? divide_up((int64_t)threads * SHARES_PER_THREAD, t->bands) : 1;
-    for (job->piece_blocks = 1; job->piece_blocks * most < t->blocks;)
+    for (job->piece_blocks = TALLY_LONGEST_RUN; job->piece_blocks * most < t->blocks;)
         job->piece_blocks *= 2;
     job->pieces = divide_up(t->blocks, job->piece_blocks);
     for (int fold = 0; job->pieces > 1 && fold < job->stages->fold_count; fold++) {

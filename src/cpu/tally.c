@@ -3,25 +3,33 @@
 
 #include <string.h>
 
-/* lift_rows adds the fans of a run one after another, which is accurate enough for sixteen of them. */
-enum { LONGEST_RUN = 2048 };
+/* About this many values, or fans of them, may be added one after another at no real cost in accuracy. */
+enum {
+    MOST_IN_SEQUENCE = 16,
+    LONGEST_ROW_IN_REGISTERS = MOST_IN_SEQUENCE * FOLD_FAN * FOLD_SHORTEST_ROW / 2
+};
 
 /* The block that is being folded lies on top of the stack. */
-size_t tally_bytes(const instruction *fold, int rows, int64_t blocks, int block_lanes) {
-    size_t levels = 64 - (size_t)__builtin_clzll((uint64_t)blocks);
-    return (levels * rows + block_lanes) * fold_state_bytes((fold_kind)fold->slot, fold->from);
+size_t tally_bytes(const instruction *fold, const banding *bands) {
+    size_t levels = 64 - (size_t)__builtin_clzll((uint64_t)bands->blocks);
+    return (levels * bands->rows + bands->lanes) * fold_state_bytes((fold_kind)fold->slot, fold->from);
 }
 
-void tally_start(tally *t, const instruction *fold, char *memory) {
+void tally_start(tally *t, const instruction *fold, const banding *bands, char *memory) {
     t->loops = loops_fold(loops_chosen(), (fold_kind)fold->slot, fold->from);
     t->value_size = dtypes[fold->from].size;
     t->state_size = fold_state_bytes((fold_kind)fold->slot, fold->from);
     t->stack = memory;
+    t->along = bands->along;
+    int points = bands->lanes / bands->rows;
+    t->run = points < FOLD_FAN ? TALLY_LONGEST_RUN : 1;
+    while (t->run > 1 && t->run * points > MOST_IN_SEQUENCE)
+        t->run /= 2;
 }
 
 void tally_clear(tally *t, int rows) {
     t->rows = rows;
-    t->depth = 0;
+    t->depth = t->taken = 0;
     t->pieces = 0;
 }
 
@@ -34,6 +42,7 @@ static void merge_top(tally *t) {
 
 static void push(tally *t) {
     t->depth++;
+    t->taken = 0;
     for (int64_t carries = t->pieces++; carries & 1; carries >>= 1)
         merge_top(t);
 }
@@ -55,16 +64,26 @@ static void fold_slices(const tally *t, char *states, const char *values, const 
         t->loops->merge(states, states + (runs - runs / 2) * run_bytes, runs / 2 * width);
 }
 
-void tally_add_block(tally *t, const char *values, const int64_t *indices, int points, bool along) {
+/* A block that has too few points for a fan goes straight into the states on top. */
+static void absorb_slices(const tally *t, char *top, const char *values, const int64_t *indices, int points) {
+    for (int64_t first = 0; first < (int64_t)points * t->rows; first += t->rows)
+        (first || t->taken ? t->loops->absorb : t->loops->lift)(top, values + first * t->value_size,
+                                                                indices ? indices + first : NULL, t->rows);
+}
+
+void tally_add_block(tally *t, const char *values, const int64_t *indices, int points) {
     char *top = level(t, t->depth);
-    if (along && points >= FOLD_SHORTEST_ROW && points <= LONGEST_RUN)
+    if (t->run > 1)
+        absorb_slices(t, top, values, indices, points);
+    else if (!t->along)
+        fold_slices(t, top, values, indices, 0, t->rows, points);
+    else if (points >= FOLD_SHORTEST_ROW && points <= LONGEST_ROW_IN_REGISTERS)
         t->loops->lift_rows(top, values, indices, t->rows, points);
-    else if (along)
+    else
         for (int64_t row = 0; row < t->rows; row++)
             fold_slices(t, top + row * t->state_size, values, indices, row * points, 1, points);
-    else
-        fold_slices(t, top, values, indices, 0, t->rows, points);
-    push(t);
+    if (++t->taken == t->run)
+        push(t);
 }
 
 void tally_add_total(tally *t, const char *states) {
@@ -73,6 +92,8 @@ void tally_add_total(tally *t, const char *states) {
 }
 
 const char *tally_total(tally *t) {
+    if (t->taken)
+        push(t);
     while (t->depth > 1)
         merge_top(t);
     return t->stack;

@@ -3,8 +3,11 @@
  * pieces of a power of two blocks, so sharing a row among threads changes no bit. */
 #pragma once
 
+#include "cpu/band.h"
 #include "cpu/loops.h"
-#include "jit/program.h"
+
+/* The pieces into which a row is cut are at least this many blocks. */
+enum { TALLY_LONGEST_RUN = 8 };
 
 typedef struct tally {
     const fold_loops *loops;
@@ -12,16 +15,17 @@ typedef struct tally {
     char *stack; /* for each set bit of `pieces`, highest first, a state for each row */
     int rows, depth;
     int64_t pieces;
+    bool along;
+    int run, taken; /* blocks that are taken one after another to make a piece, and those so far */
 } tally;
 
-/* The memory for up to `rows` rows, of `blocks` blocks that have up to `block_lanes`. */
-size_t tally_bytes(const instruction *fold, int rows, int64_t blocks, int block_lanes);
-void tally_start(tally *t, const instruction *fold, char *memory);
+size_t tally_bytes(const instruction *fold, const banding *bands);
+void tally_start(tally *t, const instruction *fold, const banding *bands, char *memory);
 
 void tally_clear(tally *t, int rows);
 
-/* Adds `points` more of each row. They lie row after row if `along`, and otherwise point after point. */
-void tally_add_block(tally *t, const char *values, const int64_t *indices, int points, bool along);
+/* Adds `points` more of each row. */
+void tally_add_block(tally *t, const char *values, const int64_t *indices, int points);
 
 /* Adds a piece that another tally has totalled. */
 void tally_add_total(tally *t, const char *states);

@@ -31,6 +31,15 @@ _Static_assert(FOLD_FAN == 8, "a fan is a TREE_8");
         EACH(count)((STATE(T, name) *)states)[i] = TREE_##fan(T, name, i, count);                   \
     }
 
+#define ABSORB_LOOP(T, name, gives_index)                                                     \
+    static void absorb_##name##_##T(void *states, const void *values, const int64_t *indices, \
+                                    int64_t count) {                                          \
+        const bool indexed = gives_index;                                                     \
+        const T *x = values;                                                                  \
+        STATE(T, name) *a = states;                                                           \
+        EACH(count) a[i] = MERGE(T, name, a[i], TREE_1(T, name, i, 0));                       \
+    }
+
 #define MERGE_LOOP(T, name)                                                           \
     static void merge_##name##_##T(void *states, const void *others, int64_t count) { \
         STATE(T, name) *a = states;                                                   \
@@ -73,13 +82,15 @@ _Static_assert(FOLD_FAN == 8, "a fan is a TREE_8");
 
 /* States that hold an index do not fill vectors. So they have no fan, and in a row the extreme is found
  * first, and then where it is. */
-#define INDEXED_LOOPS(T, name)                                                                              \
-    static STATE(T, name) row_##name##_##T(const T *x, const int64_t *indices, int64_t points) {            \
-        T extreme = EXTREME_OF_##name(T)(x, NULL, points);                                                  \
-        i64 first = HIGHEST_i64;                                                                            \
-        EACH(points)                                                                                        \
-        first = minimum_i64(first, indices[i] | (((x[i] == extreme) | isnan_##T(x[i])) ? 0 : HIGHEST_i64)); \
-        return name##_one_##T(extreme, first);                                                              \
+#define INDEXED_LOOPS(T, name)                                                                   \
+    static STATE(T, name) row_##name##_##T(const T *x, const int64_t *indices, int64_t points) { \
+        T extreme = EXTREME_OF_##name(T)(x, NULL, points);                                       \
+        i64 first = HIGHEST_i64;                                                                 \
+        EACH(points) {                                                                           \
+            bool matches = (x[i] == extreme) | isnan_##T(x[i]);                                  \
+            first = minimum_i64(first, indices[i] | (matches ? 0 : HIGHEST_i64));                \
+        }                                                                                        \
+        return name##_one_##T(extreme, first);                                                   \
     }
 #define EXTREME_OF_where_least(T) row_least_##T
 #define EXTREME_OF_where_greatest(T) row_greatest_##T
@@ -90,22 +101,29 @@ _Static_assert(FOLD_FAN == 8, "a fan is a TREE_8");
 #define FAN_0(T, name) lift_8_##name##_##T
 #define FAN_1(T, name) NULL
 
-#define ROWS_LOOP(T, name, gives_index)                                                                   \
-    LOOPS_##gives_index(T, name) static void rows_##name##_##T(                                           \
-        void *states, const void *values, const int64_t *indices, int64_t count, int64_t points) {        \
-        for (int64_t row = 0; row < count; row++)                                                         \
-            ((STATE(T, name) *)states)[row] = row_##name##_##T(                                           \
-                (const T *)values + row * points, (gives_index) ? indices + row * points : NULL, points); \
+#define ROWS_LOOP(T, name, gives_index)                                                                    \
+    static void rows_##name##_##T(void *states, const void *values, const int64_t *indices, int64_t count, \
+                                  int64_t points) {                                                        \
+        for (int64_t row = 0; row < count; row++)                                                          \
+            ((STATE(T, name) *)states)[row] = row_##name##_##T(                                            \
+                (const T *)values + row * points, (gives_index) ? indices + row * points : NULL, points);  \
     }
 
-#define LOOP(T, name, gives_index)                                                                        \
-    FOLD_##name(T) LIFT_LOOP(T, name, gives_index, 1) ROWS_LOOP(T, name, gives_index) MERGE_LOOP(T, name) \
-        FINISH_LOOP(T, name)
+// clang-format off
+#define LOOP(T, name, gives_index)     \
+    FOLD_##name(T)                     \
+    LIFT_LOOP(T, name, gives_index, 1) \
+    ABSORB_LOOP(T, name, gives_index)  \
+    LOOPS_##gives_index(T, name)       \
+    ROWS_LOOP(T, name, gives_index)    \
+    MERGE_LOOP(T, name)                \
+    FINISH_LOOP(T, name)
+// clang-format on
 #define LOOPS(constant, name, domain, gives_index) TYPES_##domain(LOOP, name, gives_index)
 FOLDS(LOOPS)
 
-#define ENTRY(T, name, gives_index)                                                       \
-    [DTYPE_OF_##T] = {lift_1_##name##_##T, FAN_##gives_index(T, name), rows_##name##_##T, \
-                      merge_##name##_##T, finish_##name##_##T},
+#define ENTRY(T, name, gives_index)                                                         \
+    [DTYPE_OF_##T] = {lift_1_##name##_##T, FAN_##gives_index(T, name), absorb_##name##_##T, \
+                      rows_##name##_##T,   merge_##name##_##T,         finish_##name##_##T},
 #define ROW(constant, name, domain, gives_index) [constant] = {TYPES_##domain(ENTRY, name, gives_index)},
 fold_table FOR_THIS_WIDTH(folds) = {FOLDS(ROW)};
