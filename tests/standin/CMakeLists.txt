@@ -11,14 +11,14 @@ endforeach()
 # Always GCC, since clang's UBSan does not check the alignment of a copied struct, which is what a wide access is.
 find_program(TARRY_STANDIN_COMPILER g++ REQUIRED)
 
-add_library(tarry_standin_nvrtc SHARED nvrtc.c)
+add_library(tarry_standin_nvrtc SHARED nvrtc.c translate.c)
 target_compile_definitions(tarry_standin_nvrtc PRIVATE
   HOST_COMPILER="${TARRY_STANDIN_COMPILER}"
   PRELUDE="${CMAKE_CURRENT_SOURCE_DIR}/prelude.cuh"
   PRELUDE_DIGEST="${prelude_digest}"
   KERNEL_FOLDER="${CMAKE_CURRENT_BINARY_DIR}/kernels")
 
-add_library(tarry_standin_cuda SHARED block.c copy.c device.c memory.c module.c stream.c)
+add_library(tarry_standin_cuda SHARED block.c copy.c device.c launch.c memory.c module.c stream.c)
 target_link_libraries(tarry_standin_cuda PRIVATE Threads::Threads)
 # Neither sanitizers nor shadow stacks can follow the scheduler from one fiber to another, and a tail call
 # would drop the frame that a fiber comes back to.

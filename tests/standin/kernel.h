@@ -4,14 +4,26 @@
 /* A stand-in cubin is this text, followed by the path of a shared library. */
 #define IMAGE_PREFIX "stand-in kernel:"
 
-/* The library exports one of these as `standin_kernel`. */
-typedef struct kernel_link {
-    /* Filled by the kernel. */
-    void (*run)(const void *arguments);
-    unsigned argument_bytes;
+/* The name of a program that is a caller's module, rather than one kernel called tarry_kernel. */
+#define MODULE_NAME "module.cu"
 
-    /* Filled by the driver. A barrier is known by its line in the source. */
+#define DYNAMIC_SHARED "standin_dynamic_shared"
+
+enum { MAX_PARAMETERS = 128, MAX_DYNAMIC_SHARED_BYTES = 227 << 10 };
+
+/* The library exports one of these for each kernel, as `standin_entry_<name>`. `run` takes a list of the
+ * arguments' addresses. */
+typedef struct kernel_entry {
+    void (*run)(const void *arguments);
+    unsigned parameter_count, parameter_bytes[MAX_PARAMETERS];
+} kernel_entry;
+
+/* It also exports one of these, as `standin_kernel`, which the driver fills. Threads and blocks are numbered
+ * with x running fastest. A barrier is known by its line in the source. */
+typedef struct kernel_link {
+    void (*run)(const void *arguments);
     unsigned thread, block, threads, blocks;
+    unsigned block_shape[3], grid_shape[3];
     void (*barrier)(int line);
     unsigned long long (*shuffle)(unsigned mask, unsigned long long value, unsigned source_lane);
 } kernel_link;

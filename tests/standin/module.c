@@ -1,34 +1,25 @@
-/* Loading kernels and launching them. */
+/* Loading modules, and finding their kernels and variables. */
+#include "module.h"
+
 #include <dlfcn.h>
 #include <elf.h>
 #include <fcntl.h>
 #include <link.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "standin.h"
-
-enum { MAX_ARGUMENT_BYTES = 4096, MAX_SHARED_BYTES = 48 << 10, MAX_SHARED_VARIABLES = 128 };
-
-/* A module has one function, and is that function's handle too. A real cubin has no library. */
-struct CUmod_st {
-    handle_kind kind;
-    CUcontext context;
-    void *library;
-    kernel_link *link;
-    int shared_count;
-    struct {
-        char *address;
-        size_t bytes;
-    } shared[MAX_SHARED_VARIABLES];
-};
-
-typedef struct launch {
+/* A variable that has been looked up, and so counts as device memory. */
+typedef struct variable {
+    struct variable *next;
     CUmodule module;
-    unsigned blocks, threads;
-    _Alignas(16) char arguments[];
-} launch;
+    CUdeviceptr start;
+    size_t bytes;
+} variable;
+
+static variable *variables;
 
 static const Elf64_Shdr *sections_of(const char *elf) {
     return (const Elf64_Shdr *)(elf + ((const Elf64_Ehdr *)elf)->e_shoff);
@@ -55,22 +46,33 @@ static size_t find_shared_variables(CUmodule module, const char *elf, CUdevicept
     return total;
 }
 
+/* The loader opens a file once, but each module has variables of its own. */
+static void *open_copy(CUmodule module, const char *elf, size_t bytes) {
+    char path[32];
+    module->copy = memfd_create("module", MFD_CLOEXEC);
+    if (write(module->copy, elf, bytes) != (ssize_t)bytes)
+        fault("cannot copy a module");
+    snprintf(path, sizeof path, "/proc/self/fd/%d", module->copy);
+    return dlopen(path, RTLD_NOW);
+}
+
 static CUresult load_library(CUmodule module, const char *path) {
-    module->library = dlopen(path, RTLD_NOW | RTLD_NODELETE);
-    struct link_map *map;
-    if (!module->library || !(module->link = dlsym(module->library, "standin_kernel")) ||
-        dlinfo(module->library, RTLD_DI_LINKMAP, &map))
-        fault("%s", dlerror());
     int file = open(path, O_RDONLY | O_CLOEXEC);
     size_t bytes = (size_t)lseek(file, 0, SEEK_END);
     char *elf = mmap(NULL, bytes, PROT_READ, MAP_PRIVATE, file, 0);
     if (elf == MAP_FAILED)
         fault("cannot read %s", path);
+    bool is_callers = memmem(elf, bytes, DYNAMIC_SHARED, strlen(DYNAMIC_SHARED));
+    module->library = is_callers ? open_copy(module, elf, bytes) : dlopen(path, RTLD_NOW | RTLD_NODELETE);
+    struct link_map *map;
+    if (!module->library || !(module->link = dlsym(module->library, "standin_kernel")) ||
+        dlinfo(module->library, RTLD_DI_LINKMAP, &map))
+        fault("%s", dlerror());
+    module->dynamic_shared = is_callers ? dlsym(module->library, DYNAMIC_SHARED) : NULL;
     size_t shared_bytes = find_shared_variables(module, elf, map->l_addr);
     munmap(elf, bytes);
     close(file);
-    bool fits = shared_bytes <= MAX_SHARED_BYTES && module->link->argument_bytes <= MAX_ARGUMENT_BYTES;
-    return fits ? CUDA_SUCCESS : CUDA_ERROR_INVALID_IMAGE;
+    return shared_bytes <= MAX_SHARED_BYTES ? CUDA_SUCCESS : CUDA_ERROR_INVALID_IMAGE;
 }
 
 static CUresult check_real_cubin(const char *image) {
@@ -101,10 +103,39 @@ CUresult cuModuleLoadData(CUmodule *module, const void *image) {
     return result;
 }
 
+/* There is no PTX compiler here, so the only log says that. */
+CUresult cuModuleLoadDataEx(CUmodule *module, const void *image, unsigned numOptions, CUjit_option *options,
+                            void **optionValues) {
+    CUresult result = cuModuleLoadData(module, image);
+    for (unsigned i = 0; result && i + 1 < numOptions; i++)
+        if (options[i] == CU_JIT_ERROR_LOG_BUFFER && options[i + 1] == CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES)
+            snprintf(optionValues[i], (size_t)optionValues[i + 1], "the stand-in loads only its own images");
+    return result;
+}
+
+static void forget_variables(CUmodule module) {
+    for (variable **link = &variables, *v; (v = *link);) {
+        if (v->module == module) {
+            *link = v->next;
+            free(v);
+        } else {
+            link = &v->next;
+        }
+    }
+}
+
 /* The real call waits for the device too. */
 CUresult cuModuleUnload(CUmodule hmod) {
     DRIVER_CALL;
+    handle_check(hmod, HANDLE_MODULE);
     streams_finish();
+    forget_variables(hmod);
+    for (CUfunction f; (f = hmod->functions); free(f))
+        hmod->functions = f->next;
+    if (hmod->dynamic_shared) {
+        dlclose(hmod->library);
+        close(hmod->copy);
+    }
     handle_destroy(hmod, HANDLE_MODULE);
     return CUDA_SUCCESS;
 }
@@ -112,50 +143,41 @@ CUresult cuModuleUnload(CUmodule hmod) {
 CUresult cuModuleGetFunction(CUfunction *hfunc, CUmodule hmod, const char *name) {
     DRIVER_CALL;
     handle_check(hmod, HANDLE_MODULE);
-    if (hmod->library && !dlsym(hmod->library, name))
+    char entry_name[256];
+    snprintf(entry_name, sizeof entry_name, "standin_entry_%s", name);
+    const kernel_entry *entry = hmod->library ? dlsym(hmod->library, entry_name) : NULL;
+    if (hmod->library && !(entry && dlsym(hmod->library, name)))
         return CUDA_ERROR_NOT_FOUND;
-    *hfunc = (CUfunction)hmod;
+    if (entry && entry->parameter_bytes[0] > MAX_ARGUMENT_BYTES)
+        return CUDA_ERROR_INVALID_IMAGE;
+    *hfunc = record_new(sizeof **hfunc);
+    **hfunc = (struct CUfunc_st){hmod, entry, MAX_SHARED_BYTES, hmod->functions};
+    hmod->functions = *hfunc;
     return CUDA_SUCCESS;
 }
 
-static void perform_launch(void *details) {
-    const launch *l = details;
-    CUmodule module = l->module;
-    kernel_link *link = module->link;
-    memory_expose(module->context);
-    link->blocks = l->blocks;
-    link->threads = l->threads;
-    for (link->block = 0; link->block < l->blocks; link->block++) {
-        for (int i = 0; i < module->shared_count; i++)
-            memset(module->shared[i].address, JUNK, module->shared[i].bytes);
-        block_run(link, l->arguments);
-    }
-}
-
-CUresult cuLaunchKernel(CUfunction f, unsigned gridDimX, unsigned gridDimY, unsigned gridDimZ,
-                        unsigned blockDimX, unsigned blockDimY, unsigned blockDimZ, unsigned sharedMemBytes,
-                        CUstream hStream, void **kernelParams, void **extra) {
+CUresult cuModuleGetGlobal(CUdeviceptr *dptr, size_t *bytes, CUmodule hmod, const char *name) {
     DRIVER_CALL;
-    CUmodule module = (CUmodule)f;
-    handle_check(module, HANDLE_MODULE);
-    CUcontext context = NULL;
-    if (!context_current() || stream_resolve(&hStream, &context))
-        return CUDA_ERROR_INVALID_CONTEXT;
-    if (context != module->context || context != context_current())
-        return CUDA_ERROR_INVALID_HANDLE;
-    if (gridDimX < 1 || gridDimX > INT32_MAX || blockDimX < 1 || blockDimX > MAX_BLOCK_THREADS)
-        return CUDA_ERROR_INVALID_VALUE;
-    if (gridDimY != 1 || gridDimZ != 1 || blockDimY != 1 || blockDimZ != 1 || sharedMemBytes || extra)
-        fault("only one-dimensional launches with static shared memory and kernelParams are modelled");
-    if (!kernelParams)
-        return CUDA_ERROR_INVALID_VALUE;
-    if (!module->library)
-        return CUDA_SUCCESS;
-    launch *l = record_new(sizeof *l + module->link->argument_bytes);
-    l->module = module;
-    l->blocks = gridDimX;
-    l->threads = blockDimX;
-    memcpy(l->arguments, kernelParams[0], module->link->argument_bytes);
-    stream_submit(hStream, perform_launch, l);
+    handle_check(hmod, HANDLE_MODULE);
+    void *address = hmod->dynamic_shared ? dlsym(hmod->library, name) : NULL;
+    Dl_info origin;
+    const Elf64_Sym *symbol = NULL;
+    if (!address || !dladdr1(address, &origin, (void **)&symbol, RTLD_DL_SYMENT) || !symbol ||
+        ELF64_ST_TYPE(symbol->st_info) != STT_OBJECT)
+        return CUDA_ERROR_NOT_FOUND;
+    variable *v = record_new(sizeof *v);
+    *v = (variable){variables, hmod, *dptr = (CUdeviceptr)address, *bytes = symbol->st_size};
+    variables = v;
     return CUDA_SUCCESS;
+}
+
+CUcontext module_variable_at(CUdeviceptr address, CUdeviceptr *start, size_t *bytes) {
+    for (const variable *v = variables; v; v = v->next) {
+        if (address - v->start < v->bytes) {
+            *start = v->start;
+            *bytes = v->bytes;
+            return v->module->context;
+        }
+    }
+    return NULL;
 }

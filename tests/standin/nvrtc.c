@@ -21,12 +21,14 @@
 
 #include "kernel.h"
 #include "setting.h"
+#include "translate.h"
 
 enum { LOG_BYTES = 16384 };
 
 /* Its files are `stem`.cu, .so and .log, in a folder that also holds its headers. */
 struct _nvrtcProgram {
-    char *stem, *image;
+    char *folder, *source, *stem, *image;
+    bool is_module;
     char log[LOG_BYTES];
 };
 
@@ -79,7 +81,6 @@ static char *name_file(char path[PATH_MAX], const char *first, const char *separ
 
 nvrtcResult nvrtcCreateProgram(nvrtcProgram *prog, const char *src, const char *name, int numHeaders,
                                const char *const *headers, const char *const *includeNames) {
-    (void)name;
     uint64_t setup = hash_text(0, HOST_COMPILER __VERSION__ __TIMESTAMP__ PRELUDE_DIGEST);
     setup = hash_text(hash_text(setup, address_checks()), behaviour_checks());
     for (int i = 0; i < numHeaders; i++)
@@ -91,14 +92,15 @@ nvrtcResult nvrtcCreateProgram(nvrtcProgram *prog, const char *src, const char *
             return NVRTC_ERROR_PROGRAM_CREATION_FAILURE;
 
     *prog = calloc(1, sizeof **prog);
-    if (!*prog || asprintf(&(*prog)->stem, "%s/%016" PRIx64, folder, hash_text(0, src)) < 0)
+    if (!*prog || !((*prog)->folder = strdup(folder)) || !((*prog)->source = strdup(src)))
         return NVRTC_ERROR_OUT_OF_MEMORY;
-    return provide_file(name_file(path, (*prog)->stem, ".", "cu"), src)
-               ? NVRTC_SUCCESS
-               : NVRTC_ERROR_PROGRAM_CREATION_FAILURE;
+    (*prog)->is_module = name && strcmp(name, MODULE_NAME) == 0;
+    return NVRTC_SUCCESS;
 }
 
 nvrtcResult nvrtcDestroyProgram(nvrtcProgram *prog) {
+    free((*prog)->folder);
+    free((*prog)->source);
     free((*prog)->stem);
     free((*prog)->image);
     free(*prog);
@@ -106,7 +108,8 @@ nvrtcResult nvrtcDestroyProgram(nvrtcProgram *prog) {
     return NVRTC_SUCCESS;
 }
 
-static bool run_host_compiler(const char *stem, const char *output, int log) {
+static bool run_host_compiler(nvrtcProgram program, const char *output, int log) {
+    const char *stem = program->stem;
     char source[PATH_MAX], folder[PATH_MAX];
     snprintf(source, sizeof source, "-DKERNEL_SOURCE=\"%s.cu\"", stem);
     snprintf(folder, sizeof folder, "-I%.*s", (int)(strrchr(stem, '/') - stem), stem);
@@ -115,6 +118,7 @@ static bool run_host_compiler(const char *stem, const char *output, int log) {
         HOST_COMPILER, "-xc++", "-std=c++17", "-Og", "-g1", "-pipe", "-w", "-fno-exceptions", "-fno-rtti",
         "-ffp-contract=off", "-fno-strict-aliasing", "-fno-math-errno", "-fno-threadsafe-statics",
         address_checks(), behaviour_checks(), on_failed_check(), "-nostdinc", folder, source, PRELUDE,
+        program->is_module ? "-DSTANDIN_MODULE" : "-USTANDIN_MODULE", "-fno-gnu-unique",
         "-shared", "-fPIC", "-nostdlib", "-Wl,-Bsymbolic", "-lm", "-lgcc", "-o", output, NULL};
     // clang-format on
     posix_spawn_file_actions_t actions;
@@ -136,12 +140,23 @@ static bool build(nvrtcProgram program, const char *library) {
     name_file(path, program->stem, ".", "draft");
     bool built =
         access(library, F_OK) == 0 ||
-        (ftruncate(log, 0) == 0 && run_host_compiler(program->stem, path, log) && rename(path, library) == 0);
+        (ftruncate(log, 0) == 0 && run_host_compiler(program, path, log) && rename(path, library) == 0);
     if (!built && pread(log, program->log, LOG_BYTES - 1, 0) <= 0)
         snprintf(program->log, LOG_BYTES, "could not run " HOST_COMPILER);
     flock(log, LOCK_UN);
     close(log);
     return built;
+}
+
+static bool provide_source(nvrtcProgram program, int option_count, const char *const *options) {
+    char path[PATH_MAX];
+    char *text = program->is_module ? translate_module(program->source, option_count, options)
+                                    : strdup(program->source);
+    bool provided = text &&
+                    asprintf(&program->stem, "%s/%016" PRIx64, program->folder, hash_text(0, text)) > 0 &&
+                    provide_file(name_file(path, program->stem, ".", "cu"), text);
+    free(text);
+    return provided;
 }
 
 nvrtcResult nvrtcCompileProgram(nvrtcProgram prog, int numOptions, const char *const *options) {
@@ -151,6 +166,8 @@ nvrtcResult nvrtcCompileProgram(nvrtcProgram prog, int numOptions, const char *c
         exact |= strcmp(options[i], "--fmad=false") == 0;
     if (!exact)
         return NVRTC_ERROR_INVALID_OPTION;
+    if (!provide_source(prog, numOptions, options))
+        return NVRTC_ERROR_PROGRAM_CREATION_FAILURE;
     char library[PATH_MAX];
     if (!build(prog, name_file(library, prog->stem, ".", "so")))
         return NVRTC_ERROR_COMPILATION;

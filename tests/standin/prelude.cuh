@@ -14,7 +14,7 @@ namespace {
 #define __launch_bounds__(...)
 #define __forceinline__ inline
 #define __align__(bytes) __attribute__((aligned(bytes)))
-#define __constant__ const
+#define __constant__
 
 /* Blocks run one at a time. The driver finds these variables in the library's symbol table. */
 #define __shared__ static
@@ -32,10 +32,21 @@ struct __align__(16) uint4 {
     unsigned x, y, z, w;
 };
 
+#ifdef STANDIN_MODULE
+inline uint3 standin_point(unsigned number, const unsigned *shape) {
+    return {number % shape[0], number / shape[0] % shape[1], number / shape[0] / shape[1]};
+}
+inline uint3 standin_extents(const unsigned *shape) { return {shape[0], shape[1], shape[2]}; }
+#define threadIdx standin_point(standin_kernel.thread, standin_kernel.block_shape)
+#define blockIdx standin_point(standin_kernel.block, standin_kernel.grid_shape)
+#define blockDim standin_extents(standin_kernel.block_shape)
+#define gridDim standin_extents(standin_kernel.grid_shape)
+#else
 #define threadIdx (uint3{standin_kernel.thread, 0, 0})
 #define blockIdx (uint3{standin_kernel.block, 0, 0})
 #define blockDim (uint3{standin_kernel.threads, 1, 1})
 #define gridDim (uint3{standin_kernel.blocks, 1, 1})
+#endif
 constexpr int warpSize = 32;
 
 #define __syncthreads() standin_kernel.barrier(__LINE__)
@@ -141,13 +152,34 @@ template <typename T> T max(T a, T b) { return a < b ? b : a; }
 #define memcpy __builtin_memcpy
 #define memset __builtin_memset
 
+template <unsigned... Index> struct standin_indices {};
+
+template <auto Kernel, typename... Parameter, unsigned... Index>
+kernel_entry standin_describe(standin_indices<Index...>) {
+    auto run = [](const void *arguments) {
+        Kernel(*static_cast<Parameter *>(static_cast<void *const *>(arguments)[Index])...);
+    };
+    return {run, sizeof...(Parameter), {sizeof(Parameter)...}};
+}
+
+template <auto Kernel, typename... Parameter> kernel_entry standin_describe(void (*)(Parameter...)) {
+    return standin_describe<Kernel, Parameter...>(standin_indices<__integer_pack(sizeof...(Parameter))...>());
+}
+
+#define STANDIN_ENTRY(name) kernel_entry standin_entry_##name = standin_describe<name>(name);
+
+#ifndef STANDIN_MODULE
 #include KERNEL_SOURCE
-
-template <typename Arguments> Arguments standin_parameter(void (*)(Arguments));
-using standin_arguments = decltype(standin_parameter(tarry_kernel));
-
-void standin_run(const void *arguments) { tarry_kernel(*static_cast<const standin_arguments *>(arguments)); }
+#endif
 
 } // namespace
 
-kernel_link standin_kernel = {standin_run, sizeof(standin_arguments)};
+kernel_link standin_kernel;
+
+/* A module's variables are exported, and its source ends by naming its entries. */
+#ifdef STANDIN_MODULE
+__align__(16) char standin_dynamic_shared[MAX_DYNAMIC_SHARED_BYTES];
+#include KERNEL_SOURCE
+#else
+STANDIN_ENTRY(tarry_kernel)
+#endif

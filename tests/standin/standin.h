@@ -86,6 +86,11 @@ static inline char *memory_at(CUdeviceptr address) {
     return (char *)address; // NOLINT(performance-no-int-to-ptr)
 }
 
+/* module.c */
+
+/* The context and the extent of the module's variable at an address. NULL if there is none. */
+CUcontext module_variable_at(CUdeviceptr address, CUdeviceptr *start, size_t *bytes);
+
 /* block.c */
 
 /* Runs block `link->block` to its end. */
