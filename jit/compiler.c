@@ -35,12 +35,12 @@ static const struct {
 };
 enum { KNOWN_OPTION_COUNT = sizeof known_options / sizeof *known_options };
 
-#define NVRTC_CALLS(X)                                                                                  \
-    X(nvrtcVersion)                                                                                     \
-    X(nvrtcGetErrorString)                                                                              \
-    X(nvrtcGetNumSupportedArchs) X(nvrtcGetSupportedArchs) X(nvrtcCreateProgram) X(nvrtcDestroyProgram) \
-        X(nvrtcCompileProgram) X(nvrtcGetProgramLogSize) X(nvrtcGetProgramLog) X(nvrtcGetCUBINSize)     \
-            X(nvrtcGetCUBIN)
+#define NVRTC_CALLS(X)                                                                            \
+    X(nvrtcVersion)                                                                               \
+    X(nvrtcGetErrorString)                                                                        \
+    X(nvrtcGetNumSupportedArchs)                                                                  \
+    X(nvrtcGetSupportedArchs) X(nvrtcCreateProgram) X(nvrtcDestroyProgram) X(nvrtcCompileProgram) \
+        X(nvrtcGetProgramLogSize) X(nvrtcGetProgramLog) X(nvrtcGetCUBINSize) X(nvrtcGetCUBIN)
 
 /* Written once, by load. */
 static struct {
@@ -164,6 +164,16 @@ tarry_status compiler_check(int driver_version, int capability) {
     return check_capability(capability);
 }
 
+/* A message holds only the start of a long log, which warnings could fill. */
+static const char *from_first_error(const char *log) {
+    const char *first = strstr(log, ": error");
+    if (!first)
+        first = strstr(log, ": catastrophic error");
+    while (first && first > log && first[-1] != '\n')
+        first--;
+    return first ? first : log;
+}
+
 static tarry_status fail_with_log(nvrtcProgram program, nvrtcResult result, const char *architecture) {
     size_t size = 0;
     char *log = NULL;
@@ -172,7 +182,7 @@ static tarry_status fail_with_log(nvrtcProgram program, nvrtcResult result, cons
         nvrtc.nvrtcGetProgramLog(program, log);
     tarry_status status = result == NVRTC_ERROR_OUT_OF_MEMORY ? TARRY_ERROR_MEMORY : TARRY_ERROR_COMPILE;
     error_record(status, "a kernel did not compile for %s: %s\n%s", architecture,
-                 nvrtc.nvrtcGetErrorString(result), log ? log : "");
+                 nvrtc.nvrtcGetErrorString(result), log ? from_first_error(log) : "");
     free(log);
     return status;
 }
@@ -191,38 +201,85 @@ static nvrtcResult take_cubin(nvrtcProgram program, binary *out) {
     return result;
 }
 
-static tarry_status compile(const char *source, const char *architecture, binary *out) {
+/* What is compiled: one of Tarry's kernels, or a caller's module with options of its own. */
+typedef struct unit {
+    const char *source, *architecture;
+    bool is_module;
+    int option_count;
+    const char *const *options;
+} unit;
+
+/* NVRTC refuses an option that is given twice. A module may need what --minimal leaves out. */
+static bool yields_to(const unit *u, const char *ours) {
+    bool yields = u->is_module && strcmp(ours, "--minimal") == 0;
+    ours += strspn(ours, "-");
+    for (int i = 0; i < u->option_count; i++)
+        yields |= strncmp(u->options[i] + strspn(u->options[i], "-"), ours, strcspn(ours, "=") + 1) == 0;
+    return yields;
+}
+
+static tarry_status compile(const unit *u, binary *out) {
     char target[64];
-    snprintf(target, sizeof target, "--gpu-architecture=%s", architecture);
-    const char *options[1 + KNOWN_OPTION_COUNT] = {target};
-    memcpy(options + 1, nvrtc.options, sizeof nvrtc.options);
+    snprintf(target, sizeof target, "--gpu-architecture=%s", u->architecture);
+    const char *options[1 + KNOWN_OPTION_COUNT + COMPILER_MAX_OPTIONS] = {target};
+    int count = !yields_to(u, target) && !yields_to(u, "-arch=");
+    for (int i = 0; i < nvrtc.option_count; i++)
+        if (!yields_to(u, nvrtc.options[i]))
+            options[count++] = nvrtc.options[i];
+    for (int i = 0; i < u->option_count; i++)
+        options[count++] = u->options[i];
 
     nvrtcProgram program = NULL;
-    nvrtcResult result = nvrtc.nvrtcCreateProgram(&program, source, "kernel.cu", embedded_count,
-                                                  embedded_texts, embedded_names);
+    nvrtcResult result =
+        nvrtc.nvrtcCreateProgram(&program, u->source, u->is_module ? "module.cu" : "kernel.cu",
+                                 u->is_module ? 0 : embedded_count, embedded_texts, embedded_names);
     if (result == NVRTC_SUCCESS)
-        result = nvrtc.nvrtcCompileProgram(program, 1 + nvrtc.option_count, options);
+        result = nvrtc.nvrtcCompileProgram(program, count, options);
     if (result == NVRTC_SUCCESS)
         result = take_cubin(program, out);
-    tarry_status status = result == NVRTC_SUCCESS ? TARRY_OK : fail_with_log(program, result, architecture);
+    tarry_status status =
+        result == NVRTC_SUCCESS ? TARRY_OK : fail_with_log(program, result, u->architecture);
     if (program)
         nvrtc.nvrtcDestroyProgram(&program);
     return status;
 }
 
-tarry_status compiler_build(const char *source, const char *architecture, binary *out) {
+/* The contents of a module's own files are not in its key. */
+static bool reads_files(const unit *u) {
+    bool reads = u->is_module && strstr(u->source, "include");
+    for (int i = 0; i < u->option_count; i++)
+        reads |= strstr(u->options[i], "-include") && !strstr(u->options[i], "include-path");
+    return reads;
+}
+
+static tarry_status build(const unit *u, binary *out) {
     if (compiler_load())
         return error_status();
-    digest key = with_text(with_text(nvrtc.identity, architecture), source);
-    if (disk_cache_load(key, out)) {
+    digest key = with_text(with_text(nvrtc.identity, u->architecture), u->source);
+    if (u->is_module)
+        key = with_text(key, "module");
+    for (int i = 0; i < u->option_count; i++)
+        key = with_text(key, u->options[i]);
+    bool cached = !reads_files(u);
+    if (cached && disk_cache_load(key, out)) {
         stats_count(TARRY_STAT_DISK_CACHE_HITS);
         return TARRY_OK;
     }
-    if (compile(source, architecture, out))
+    if (compile(u, out))
         return error_status();
     stats_count(TARRY_STAT_COMPILES);
-    disk_cache_store(key, out);
+    if (cached)
+        disk_cache_store(key, out);
     return TARRY_OK;
+}
+
+tarry_status compiler_build(const char *source, const char *architecture, binary *out) {
+    return build(&(unit){.source = source, .architecture = architecture}, out);
+}
+
+tarry_status compiler_build_module(const char *source, const char *architecture, int option_count,
+                                   const char *const *options, binary *out) {
+    return build(&(unit){source, architecture, true, option_count, options}, out);
 }
 
 #else
@@ -235,6 +292,12 @@ tarry_status compiler_load(void) {
 tarry_status compiler_build(const char *source, const char *architecture, binary *out) {
     (void)source, (void)architecture, (void)out;
     return compiler_load();
+}
+
+tarry_status compiler_build_module(const char *source, const char *architecture, int option_count,
+                                   const char *const *options, binary *out) {
+    (void)option_count, (void)options;
+    return compiler_build(source, architecture, out);
 }
 
 #endif

@@ -24,3 +24,8 @@ tarry_status compiler_check(int driver_version, int capability);
  * there. Counts one or the other in the statistics. Trouble with the cache is never an error.
  * Any number of threads may call this at once. */
 tarry_status compiler_build(const char *source, const char *architecture, binary *out);
+
+/* The same for a caller's source, whose options take the place of Tarry's where both name one. */
+enum { COMPILER_MAX_OPTIONS = 256 };
+tarry_status compiler_build_module(const char *source, const char *architecture, int option_count,
+                                   const char *const *options, binary *out);

@@ -19,7 +19,7 @@ const char *const loop_names[] = {"linear", "strided", "interleaved", "tiled", "
 static int unroll_budget(const program *p) {
     int cost = 0, copies = 64;
     for (const instruction *i = p->instructions; i < p->instructions + p->instruction_count; i++)
-        cost += i->code == CODE_APPLY ? op_cost(i->slot, i->from) : i->code != CODE_SCALAR;
+        cost += (int)max64(instruction_cost(p, i), i->code != CODE_SCALAR && i->code != CODE_ARGUMENT);
     while (copies > 1 && copies * cost > UNROLLED_COST)
         copies /= 2;
     return copies;
@@ -171,4 +171,6 @@ void plan_key(const plan *planned, const program *p, kernel_key *key) {
     memcpy(key->bytes, &planned->form, form_bytes);
     memcpy(key->bytes + form_bytes, p->instructions, instruction_bytes);
     key->size = form_bytes + instruction_bytes;
+    for (int slot = 0; slot < p->custom_count; slot++, key->size += CUSTOM_IDENTITY_BYTES)
+        memcpy(key->bytes + key->size, p->customs[slot]->identity, CUSTOM_IDENTITY_BYTES);
 }

@@ -60,7 +60,8 @@ void plan_program(plan *out, program *p);
 /* The bytes that identify a kernel. */
 typedef struct kernel_key {
     size_t size;
-    char bytes[sizeof(kernel_form) + PROGRAM_MAX_INSTRUCTIONS * sizeof(instruction)];
+    char bytes[sizeof(kernel_form) + PROGRAM_MAX_INSTRUCTIONS * sizeof(instruction) +
+               (size_t)PROGRAM_MAX_CUSTOMS * CUSTOM_IDENTITY_BYTES];
 } kernel_key;
 void plan_key(const plan *planned, const program *p, kernel_key *key);
 

@@ -5,7 +5,7 @@
 
 void program_begin(program *p, int rank, const int64_t *extents) {
     p->rank = rank;
-    p->row_rank = p->access_count = p->instruction_count = p->scalar_words = 0;
+    p->row_rank = p->access_count = p->instruction_count = p->scalar_words = p->custom_count = 0;
     for (int axis = 0; axis < rank; axis++)
         p->extents[axis] = extents[axis];
 }
@@ -25,8 +25,8 @@ int program_add_access(program *p, const program_access *a) {
     return p->access_count++;
 }
 
-static int append(program *p, instruction_code code, tarry_dtype dtype, int slot, int count,
-                  const int *operands) {
+int program_append(program *p, instruction_code code, tarry_dtype dtype, int slot, int count,
+                   const int *operands) {
     if (p->instruction_count == PROGRAM_MAX_INSTRUCTIONS)
         return PROGRAM_NONE;
     instruction *added = &p->instructions[p->instruction_count];
@@ -46,7 +46,7 @@ int program_read(program *p, int access) {
     for (int i = 0; i < p->instruction_count; i++)
         if (p->instructions[i].code == CODE_READ && p->instructions[i].slot == access)
             return i;
-    return append(p, CODE_READ, p->accesses[access].dtype, access, 0, NULL);
+    return program_append(p, CODE_READ, p->accesses[access].dtype, access, 0, NULL);
 }
 
 int program_scalar(program *p, tarry_dtype dtype, const scalar *value) {
@@ -55,13 +55,13 @@ int program_scalar(program *p, tarry_dtype dtype, const scalar *value) {
         return PROGRAM_NONE;
     for (int i = 0; i < words; i++)
         p->scalars[p->scalar_words++] = value->words[i];
-    return append(p, CODE_SCALAR, dtype, first, 0, NULL);
+    return program_append(p, CODE_SCALAR, dtype, first, 0, NULL);
 }
 
 static int convert(program *p, instruction_code code, int value, tarry_dtype to) {
     if (value == PROGRAM_NONE || p->instructions[value].dtype == to)
         return value;
-    return append(p, code, to, 0, 1, &value);
+    return program_append(p, code, to, 0, 1, &value);
 }
 
 int program_cast(program *p, int value, tarry_dtype to) { return convert(p, CODE_CAST, value, to); }
@@ -80,7 +80,7 @@ int program_apply(program *p, tarry_op op, const int *operands) {
     int widened[OP_MAX_ARITY];
     for (int i = 0; i < arity; i++)
         widened[i] = computed == given ? operands[i] : program_cast(p, operands[i], computed);
-    int result = append(p, CODE_APPLY, op_result_dtype(op, computed), op, arity, widened);
+    int result = program_append(p, CODE_APPLY, op_result_dtype(op, computed), op, arity, widened);
     return program_cast(p, result, op_result_dtype(op, given));
 }
 
@@ -91,8 +91,8 @@ int program_fold(program *p, fold_kind kind, int value, int index) {
     if (value == PROGRAM_NONE || count == PROGRAM_MAX_FOLDS)
         return PROGRAM_NONE;
     tarry_dtype from = p->instructions[value].dtype;
-    int fold = append(p, CODE_FOLD, fold_result_dtype(kind, from), (int)kind, 1 + folds[kind].gives_index,
-                      (int[]){value, index});
+    int fold = program_append(p, CODE_FOLD, fold_result_dtype(kind, from), (int)kind,
+                              1 + folds[kind].gives_index, (int[]){value, index});
     if (fold != PROGRAM_NONE)
         p->instructions[fold].from = (int16_t)from;
     return fold;
@@ -114,7 +114,7 @@ int program_passes(const program *p, uint8_t *passes) {
 int program_write(program *p, int access, int value) {
     if (access == PROGRAM_NONE)
         return PROGRAM_NONE;
-    return append(p, CODE_WRITE, p->accesses[access].dtype, access, 1, &value);
+    return program_append(p, CODE_WRITE, p->accesses[access].dtype, access, 1, &value);
 }
 
 static void permute(int64_t *values, int count, const int *order) {

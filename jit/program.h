@@ -2,6 +2,7 @@
  * iteration space, and the accesses through which they reach memory. */
 #pragma once
 
+#include "base/custom.h"
 #include "base/fold.h"
 #include "base/op.h"
 #include "base/shape.h"
@@ -9,6 +10,7 @@
 enum {
     PROGRAM_MAX_RANK = TARRY_MAX_RANK + 1, /* a reduction of every axis keeps one of extent 1 */
     PROGRAM_MAX_FOLDS = 8,
+    PROGRAM_MAX_CUSTOMS = 16,
     PROGRAM_MAX_ACCESSES = 64,
     PROGRAM_MAX_INSTRUCTIONS = 768,
     PROGRAM_MAX_SCALAR_WORDS = 192,
@@ -42,7 +44,10 @@ typedef enum instruction_code {
     CODE_APPLY,   /* operation `slot`, by its function for dtype `from` */
     CODE_FOLD, /* fold `slot` of operand 0, of dtype `from`, over the row; operand 1 is its index, if it gives
                   one */
-    CODE_WRITE /* stores operand 0 through access `slot`, and has no value */
+    CODE_ARGUMENT, /* operand 0, as the next argument after operand 1, if there is one */
+    CODE_CUSTOM, /* custom operation `slot` of the arguments that end at operand 0; 0 where operand 1 is false
+                  */
+    CODE_WRITE   /* stores operand 0 through access `slot`, and has no value */
 } instruction_code;
 
 /* Instructions are in SSA form: an operand is the number of an earlier instruction, or PROGRAM_NONE.
@@ -62,16 +67,21 @@ typedef struct instruction {
 enum { PROGRAM_LONGEST_REUSED_ROW = 1 << 16 };
 
 typedef struct program {
-    int rank, row_rank, access_count, instruction_count, scalar_words;
+    int rank, row_rank, access_count, instruction_count, scalar_words, custom_count;
     int64_t extents[PROGRAM_MAX_RANK]; /* none is 0; once simplified, axis 0 is the innermost */
     uint64_t scalars[PROGRAM_MAX_SCALAR_WORDS];
     instruction instructions[PROGRAM_MAX_INSTRUCTIONS];
     program_access accesses[PROGRAM_MAX_ACCESSES];
+    const tarry_custom *customs[PROGRAM_MAX_CUSTOMS];
+    struct host_failure *failure; /* the CPU's, while it runs them */
 } program;
 
 /* Building. Each call returns the number of what it added, or PROGRAM_NONE if the program is full or an
  * operand is PROGRAM_NONE. */
 void program_begin(program *p, int rank, const int64_t *extents);
+
+int program_append(program *p, instruction_code code, tarry_dtype dtype, int slot, int count,
+                   const int *operands);
 
 /* An access equal to an earlier one, and a read of it, are not added again. */
 int program_add_access(program *p, const program_access *a);
@@ -144,6 +154,13 @@ typedef struct program_bulk {
     size_t bytes;
 } program_bulk;
 bool program_as_bulk(const program *p, program_bulk *bulk);
+
+/* Roughly how many instructions a CODE_APPLY or CODE_CUSTOM takes, as op_cost counts them; else 0. */
+static inline int instruction_cost(const program *p, const instruction *i) {
+    return i->code == CODE_APPLY    ? op_cost(i->slot, i->from)
+           : i->code == CODE_CUSTOM ? p->customs[i->slot]->cost
+                                    : 0;
+}
 
 /* The bytes that one load or store covers, and that all do. */
 int64_t access_bytes(const program *p, const program_access *a);

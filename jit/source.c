@@ -1,5 +1,6 @@
 /* Writes a kernel's source: the plan's constants, and the program's instructions as the body of `compute`. */
 #include "base/text.h"
+#include "jit/custom.h"
 #include "jit/plan.h"
 
 static const char *type_name(tarry_dtype dtype) { return dtypes[dtype].kernel_name; }
@@ -105,12 +106,14 @@ static void write_form(FILE *out, const kernel_form *form, const program *p, con
                                          : "strided");
 }
 
-static void write_value(FILE *out, const instruction *i, int number) {
+static void write_value(FILE *out, const program *p, const instruction *i, int number) {
     const char *type = type_name(i->dtype), *from = type_name(i->from);
     switch (i->code) {
     case CODE_READ: fprintf(out, "e.v%d", i->slot); break;
     case CODE_SCALAR: fprintf(out, "scalar<%s>(scalars + %d)", type, i->slot); break;
     case CODE_FOLD: fprintf(out, "e.out%d", number); break;
+    case CODE_ARGUMENT: fprintf(out, "t%d", i->operands[0]); break;
+    case CODE_CUSTOM: custom_write_call(out, p, i); break;
     case CODE_CAST: fprintf(out, "CAST(%s, %s, t%d)", from, type, i->operands[0]); break;
     case CODE_BITCAST: fprintf(out, "BITCAST(%s, %s, t%d)", from, type, i->operands[0]); break;
     default:
@@ -137,7 +140,7 @@ static void write_compute(FILE *out, const program *p, const timing *t) {
         fprintf(out, "    const %s t%d = ", type_name(i->dtype), number);
         if (t->kept[number])
             fprintf(out, "e.kept%d = e.pass > %d ? e.kept%d : ", number, t->passes[number], number);
-        write_value(out, i, number);
+        write_value(out, p, i, number);
         fputs(";\n", out);
     }
     fputs("}\n", out);
@@ -149,6 +152,7 @@ char *plan_source(const plan *planned, const program *p) {
         return NULL;
     timing t;
     find_timing(&t, &planned->form, p);
+    custom_write_functions(source.file, p);
     write_uses(source.file, p);
     write_form(source.file, &planned->form, p, &t);
     write_compute(source.file, p, &t);

@@ -12,12 +12,14 @@
 
 #include <tarry/array.h>
 #include <tarry/create.h>
+#include <tarry/custom.h>
 #include <tarry/device.h>
 #include <tarry/dlpack.h>
 #include <tarry/dtype.h>
 #include <tarry/elementwise.h>
 #include <tarry/inspect.h>
 #include <tarry/memory.h>
+#include <tarry/module.h>
 #include <tarry/npy.h>
 #include <tarry/outside.h>
 #include <tarry/random.h>

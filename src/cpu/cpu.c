@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/workers.h"
+#include "cpu/custom.h"
 #include "cpu/layers.h"
 #include "cpu/reduce.h"
 #include "cpu/steps.h"
@@ -89,9 +90,8 @@ static void run_shares(void *context, int task) {
 static double work_of(const program *p) {
     int per_point = 0;
     for (const instruction *in = p->instructions; in < p->instructions + p->instruction_count; in++) {
-        if (in->code == CODE_APPLY)
-            per_point += op_cost(in->slot, in->from);
-        else if (in->code == CODE_READ || in->code == CODE_WRITE)
+        per_point += instruction_cost(p, in);
+        if (in->code == CODE_READ || in->code == CODE_WRITE)
             per_point += dtypes[p->accesses[in->slot].dtype].size;
         else
             per_point += in->code == CODE_CAST || in->code == CODE_FOLD;
@@ -112,11 +112,9 @@ static void plan_blocks(block_job *job, program *p) {
     job->machine_bytes = machine_bytes(&job->list, job->tiling.lanes);
 }
 
-tarry_status cpu_run(program *p) {
-    if (loops_check_setting())
-        return error_status();
+static tarry_status run_program(program *p, int most_threads) {
     if (p->row_rank)
-        return reduce_run(p, threads_for(work_of(p)));
+        return reduce_run(p, most_threads);
     program_bulk bulk;
     if (program_as_bulk(p, &bulk)) {
         run_bulk(&bulk);
@@ -124,7 +122,7 @@ tarry_status cpu_run(program *p) {
     }
     block_job job;
     plan_blocks(&job, p);
-    int threads = job.tiling.blocks > 1 ? (int)min64(threads_for(work_of(p)), job.tiling.blocks) : 1;
+    int threads = (int)min64(most_threads, job.tiling.blocks);
     job.share = divide_up(job.tiling.blocks, threads > 1 ? threads * SHARES_PER_THREAD : 1);
     atomic_init(&job.next_block, 0);
     job.memory = NULL;
@@ -138,6 +136,13 @@ tarry_status cpu_run(program *p) {
     workers_run(threads, run_shares, &job);
     free(allocation);
     return TARRY_OK;
+}
+
+tarry_status cpu_run(program *p) {
+    if (loops_check_setting())
+        return error_status();
+    int threads = threads_for(work_of(p));
+    return p->custom_count ? custom_run(p, threads, run_program) : run_program(p, threads);
 }
 
 const char *cpu_loop_name(const program *p) {

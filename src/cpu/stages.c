@@ -55,7 +55,8 @@ static void fill_stage(division *d, stage *s, bool per_row, unsigned fold_set) {
     for (int number = p->instruction_count - 1; number >= 0; number--) {
         if (d->parts[number] == STEP_SKIPPED)
             continue;
-        if (per_row ? p->instructions[number].code == CODE_FOLD : d->passes[number] && !d->varies[number]) {
+        int code = p->instructions[number].code;
+        if (per_row ? code == CODE_FOLD : d->passes[number] && !d->varies[number] && code != CODE_ARGUMENT) {
             d->parts[number] = STEP_GIVEN;
             s->given[s->given_count++] = (int16_t)number;
         } else {

@@ -1,6 +1,7 @@
 /* Giving instructions their loops and registers, and running them on a block. */
 #include "cpu/steps.h"
 
+#include "cpu/custom.h"
 #include "cpu/move.h"
 
 /* As a last use: the value outlives the block's instructions, or its register has been handed on. */
@@ -28,6 +29,8 @@ static void link_step(step_list *list, const program *p, int number, const loop_
         if (s->loop)
             list->steps[operand].last_use = (int16_t)number;
     }
+    if (in->code == CODE_CUSTOM)
+        custom_link(list, p, number);
 }
 
 /* Whether block after block is likely to find the access at the same position, as with a row that is
@@ -193,6 +196,8 @@ void machine_compute(machine *m, const block *b) {
             m->values[number] = run_loop(m, b, s);
         else if (s->code == CODE_READ)
             read_access(m, b, number);
+        else if (s->code == CODE_CUSTOM)
+            m->values[number] = custom_compute(m, b, number);
     }
 }
 

@@ -95,12 +95,29 @@ static node *combination(node_kind kind, tarry_dtype dtype, int rank, const int6
     return node_constant(operands[0]->device, dtype, &(scalar){0}, rank, shape);
 }
 
+static bool broadcast(int count, node *const *operands, int *rank, int64_t *shape) {
+    for (int i = 0; i < count; i++)
+        if (!operands[i] || shape_broadcast(rank, shape, operands[i]->rank, operands[i]->shape))
+            return false;
+    return true;
+}
+
+node *node_custom(const tarry_custom *c, node *const *operands) {
+    int rank = 0;
+    int64_t shape[TARRY_MAX_RANK];
+    node *n = broadcast(c->arity, operands, &rank, shape)
+                  ? combination(NODE_CUSTOM, custom_dtype(c->result), rank, shape, c->arity, operands)
+                  : NULL;
+    if (n && n->size)
+        n->custom = custom_retain(c);
+    return adopt(n, c->arity, operands);
+}
+
 node *node_apply(tarry_op op, node *const *operands) {
     int arity = ops[op].arity, rank = 0;
     int64_t shape[TARRY_MAX_RANK];
-    for (int i = 0; i < arity; i++)
-        if (!operands[i] || shape_broadcast(&rank, shape, operands[i]->rank, operands[i]->shape))
-            return adopt(NULL, arity, operands);
+    if (!broadcast(arity, operands, &rank, shape))
+        return adopt(NULL, arity, operands);
     node *n = combination(NODE_APPLY, op_result_dtype(op, operands[arity - 1]->dtype), rank, shape, arity,
                           operands);
     if (n)

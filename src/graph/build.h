@@ -23,6 +23,9 @@ node *node_bitcast(node *x, tarry_dtype to);
 node *node_apply(tarry_op op, node *const *operands);
 #define APPLY(op, ...) node_apply(TARRY_OP_##op, (node *[OP_MAX_ARITY]){__VA_ARGS__})
 
+/* The same for a custom operation, in the dtypes that its body sees. */
+node *node_custom(const tarry_custom *c, node *const *operands);
+
 /* Lays piece i at the point origins[i * rank]. The pieces have one dtype, and together cover the shape. */
 node *node_mosaic(int count, node *const *pieces, const int64_t *origins, int rank, const int64_t *shape);
 

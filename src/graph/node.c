@@ -64,6 +64,9 @@ static void leave_operands(node *n, node **dead) {
             LL_PREPEND2(*dead, operand, queued);
     }
     n->operand_count = 0;
+    if (n->custom)
+        custom_release(n->custom);
+    n->custom = NULL;
 }
 
 static void free_dead(node *dead) {
@@ -128,6 +131,7 @@ node *node_clone(const node *n) {
     memcpy(clone->strides, n->strides, (n->rank + extra) * sizeof(int64_t));
     clone->sources = n->sources ? clone->origins + (n->sources - n->origins) : NULL;
     clone->op = n->op;
+    clone->custom = n->custom ? custom_retain(n->custom) : NULL;
     clone->reduced = n->reduced;
     clone->folds = n->folds;
     clone->device = n->device;

@@ -2,6 +2,7 @@
  * stored one, and a stored one may move. Everything in this folder needs LOCK_GRAPH. */
 #pragma once
 
+#include "base/custom.h"
 #include "base/op.h"
 #include "base/shape.h"
 #include "memory/storage.h"
@@ -14,6 +15,7 @@ typedef enum node_kind {
     NODE_CAST,
     NODE_BITCAST,
     NODE_APPLY,   /* `op` on operands that broadcast to its shape */
+    NODE_CUSTOM,  /* `custom`, in the same way */
     NODE_FOLD,    /* fold `op` over the axes `reduced` of operand 0; axis i is its axis sources[i] */
     NODE_GATHER,  /* operand 0 at the indices in operand 1 along axis `offset`; others as in `sources` */
     NODE_VIEW,    /* axis i walks the operand's axis sources[i] by strides[i], from the point `origins` */
@@ -34,6 +36,7 @@ struct node {
     int rank;
     tarry_op op;
     uint32_t reduced;
+    tarry_custom *custom; /* counted, for as long as it has operands */
     tarry_device *device; /* NULL for a weak scalar */
     int64_t size;
     int64_t *shape, *strides, *origins, *sources;

@@ -71,11 +71,13 @@ static void write_label(FILE *out, const node *n) {
         [NODE_STORED] = "stored", [NODE_INDEX] = "index",     [NODE_CONSTANT] = "constant",
         [NODE_COPY] = "copy",     [NODE_CAST] = "cast",       [NODE_BITCAST] = "bitcast",
         [NODE_VIEW] = "view",     [NODE_RESHAPE] = "reshape", [NODE_MOSAIC] = "mosaic",
-        [NODE_GATHER] = "gather"};
+        [NODE_GATHER] = "gather", [NODE_CUSTOM] = "custom"};
     fprintf(out, "%s %s %s", dtypes[n->dtype].name, shape_text(n->rank, n->shape).text,
             n->kind == NODE_APPLY  ? ops[n->op].name
             : n->kind == NODE_FOLD ? folds[n->op].name
                                    : kinds[n->kind]);
+    if (n->custom)
+        fprintf(out, " %s", n->custom->label);
     if (n->kind == NODE_CONSTANT && n->size)
         write_constant(out, n);
     if (n->kind == NODE_STORED && !n->flat)

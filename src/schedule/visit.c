@@ -1,5 +1,6 @@
 /* The walk from a node down to its leaves that emits its instructions, and finds on the way which nodes are
  * better stored than computed here. */
+#include "jit/custom.h"
 #include "schedule/lowering.h"
 
 /* Costs are per element, in simple instructions. */
@@ -160,7 +161,10 @@ static void accept(lowering *l, visit *v, const visit *operand) {
     v->cost = (int)min64(v->cost + operand->cost, COST_CEILING);
     v->folds |= operand->folds;
     int which = v->next_operand++;
-    if (v->node->kind != NODE_MOSAIC) {
+    if (v->node->kind == NODE_CUSTOM) {
+        v->value = program_argument(l->program, operand->value, v->value);
+        l->full |= v->value == PROGRAM_NONE;
+    } else if (v->node->kind != NODE_MOSAIC) {
         v->operands[which] = operand->value;
     } else if (v->value == PROGRAM_NONE) {
         v->value = operand->value;
@@ -193,6 +197,7 @@ static int emit(lowering *l, visit *v) {
     case NODE_CAST: v->cost++; return program_cast(p, v->operands[0], n->dtype);
     case NODE_BITCAST: return program_bitcast(p, v->operands[0], n->dtype);
     case NODE_APPLY: v->cost += op_cost(n->op, n->dtype); return program_apply(p, n->op, v->operands);
+    case NODE_CUSTOM: v->cost += n->custom->cost; return program_custom(p, n->custom, v->value, v->guard);
     /* No piece shows where the mosaic's own guard never holds. */
     case NODE_MOSAIC: return v->value == PROGRAM_NONE ? program_scalar(p, n->dtype, &(scalar){0}) : v->value;
     default: return v->operands[0];

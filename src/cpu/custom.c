@@ -1,0 +1,90 @@
+/* Handing blocks to host functions: dense, and without the lanes that a guard leaves out. */
+#include "cpu/custom.h"
+
+#include <string.h>
+
+#include "base/error.h"
+#include "cpu/move.h"
+#include "jit/custom.h"
+
+/* The first failure among the threads that run a program. */
+struct host_failure {
+    _Atomic(const tarry_custom *) culprit;
+    tarry_status status;
+};
+
+void custom_link(step_list *list, const program *p, int number) {
+    const step *call = &list->steps[number];
+    int arguments[TARRY_CUSTOM_MAX_OPERANDS],
+        arity = custom_arguments(p, &p->instructions[number], arguments);
+    for (int k = 0; k < arity; k++)
+        list->steps[list->steps[arguments[k]].operands[0]].last_use = (int16_t)number;
+    if (call->arity > 1)
+        list->steps[call->operands[1]].last_use = (int16_t)number;
+}
+
+/* An argument's own register is used only to spread a uniform value. */
+static const char *dense_argument(const machine *m, const block *b, int number) {
+    lanes value = m->values[m->list->steps[number].operands[0]];
+    if (!value.uniform)
+        return value.data;
+    char *spread = machine_register(m, number);
+    move_box(&(box){1, {b->lanes}}, dtypes[b->program->instructions[number].dtype].size, spread,
+             (int64_t[]){1}, value.data, (int64_t[]){0});
+    return spread;
+}
+
+static void call_host(const program *p, const tarry_custom *c, char *results, const char *const *operands,
+                      int first, int end) {
+    const void *from[TARRY_CUSTOM_MAX_OPERANDS];
+    for (int k = 0; k < c->arity; k++)
+        from[k] = operands[k] + (size_t)first * dtypes[custom_dtype(c->operands[k])].size;
+    char *to = results + (size_t)first * dtypes[custom_dtype(c->result)].size;
+    tarry_status status = p->failure->culprit ? TARRY_OK : c->host(c->context, end - first, to, from);
+    const tarry_custom *none = NULL;
+    if (status && atomic_compare_exchange_strong(&p->failure->culprit, &none, c))
+        p->failure->status = status;
+}
+
+static int find_lane(const char *truths, int first, int end, bool wanted) {
+    const char *found = memchr(truths + first, wanted, (size_t)(end - first));
+    return found ? (int)(found - truths) : end;
+}
+
+lanes custom_compute(const machine *m, const block *b, int number) {
+    const program *p = b->program;
+    const instruction *call = &p->instructions[number];
+    const tarry_custom *c = p->customs[call->slot];
+    int arguments[TARRY_CUSTOM_MAX_OPERANDS], arity = custom_arguments(p, call, arguments);
+    const char *operands[TARRY_CUSTOM_MAX_OPERANDS] = {0};
+    for (int k = 0; k < arity; k++)
+        operands[k] = dense_argument(m, b, arguments[k]);
+
+    char *results = machine_register(m, number);
+    memset(results, 0, (size_t)whole_groups(b->lanes) * GROUP_LANES * dtypes[call->dtype].size);
+    lanes guard =
+        call->operands[1] == PROGRAM_NONE ? (lanes){"\1", true} : machine_value(m, call->operands[1]);
+    if (guard.uniform && *guard.data)
+        call_host(p, c, results, operands, 0, b->lanes);
+    for (int first, end = 0;
+         !guard.uniform && (first = find_lane(guard.data, end, b->lanes, true)) < b->lanes;) {
+        end = find_lane(guard.data, first, b->lanes, false);
+        call_host(p, c, results, operands, first, end);
+    }
+    for (int lane = 0; call->dtype == TARRY_BOOL && lane < b->lanes; lane++)
+        results[lane] = (char)(results[lane] != 0);
+    return (lanes){results, false};
+}
+
+tarry_status custom_run(program *p, int threads, tarry_status (*run)(program *, int threads)) {
+    for (int slot = 0; slot < p->custom_count; slot++)
+        threads = p->customs[slot]->threaded ? threads : 1;
+    struct host_failure failure = {0};
+    p->failure = &failure;
+    tarry_status status = run(p, threads);
+    p->failure = NULL;
+    const tarry_custom *culprit = failure.culprit;
+    return status || !culprit ? status
+                              : fail(failure.status, "the host function of %s failed with status %d",
+                                     culprit->label, failure.status);
+}
