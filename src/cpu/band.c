@@ -7,7 +7,9 @@
 enum {
     /* A band that is read again should stay in a second-level cache, but still use whole lines of it. */
     REUSED_POINTS = 1 << 16,
-    FEWEST_REUSED_COLUMNS = 64
+    FEWEST_REUSED_COLUMNS = 64,
+    /* The slices of a fan then lie pages apart, and the processor fetches ahead in all of them at once. */
+    STREAMED_BYTES = 64 << 10
 };
 
 static bool in_row(const banding *t, int axis) { return t->row_axes >> axis & 1; }
@@ -54,6 +56,22 @@ static void order_as_lanes(banding *t, program *p, const int *spans) {
     }
 }
 
+/* A block may outgrow the cache if it is one run of memory that goes straight into the folds, in many slices.
+ */
+static int streamed_lanes(const banding *t, const program *p, const program_access *lead, int lanes) {
+    for (const instruction *in = p->instructions; in < p->instructions + p->instruction_count; in++)
+        if (in->code == CODE_FOLD &&
+            (p->instructions[in->operands[0]].code != CODE_READ || folds[in->slot].gives_index))
+            return lanes;
+    int64_t streamed = min64(STREAMED_BYTES / dtypes[lead->dtype].size, BLOCK_MAX_LANES);
+    int axis = !in_row(t, 0);
+    int64_t width = axis ? p->extents[0] : 1;
+    bool dense = lead->role == ACCESS_LOAD && lead->guard == PROGRAM_NONE && lead->strides[0] == 1 &&
+                 lead->strides[axis] == width;
+    return dense && in_row(t, axis) && width <= lanes && width * p->extents[axis] >= streamed ? (int)streamed
+                                                                                              : lanes;
+}
+
 void banding_choose(banding *t, program *p, int lanes, bool reused) {
     const program_access *lead = program_heaviest_access(p);
     int64_t columns = max64(REUSED_POINTS / program_row_size(p), FEWEST_REUSED_COLUMNS);
@@ -65,7 +83,7 @@ void banding_choose(banding *t, program *p, int lanes, bool reused) {
         spans[axis] = 1;
     if (reused && first_of_row > 0 && !tiling_crossed_load(p))
         spans[first_of_row] = (int)min64(divide_up(lanes, columns), p->extents[first_of_row]);
-    tiling_widen(p, lead, lanes, spans);
+    tiling_widen(p, lead, reused ? lanes : streamed_lanes(t, p, lead, lanes), spans);
 
     int run = 1;
     for (int axis = 0; in_row(t, axis); axis++)
