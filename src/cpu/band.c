@@ -23,7 +23,7 @@ static void reorder(banding *t, program *p, const int *order) {
 }
 
 static void order_as_memory(banding *t, program *p, const program_access *lead) {
-    int order[PROGRAM_MAX_RANK];
+    int order[PROGRAM_MAX_RANK] = {0};
     bool leads = access_is_memory(lead) && access_moves_along_row(p, lead);
     int count = leads ? access_axis_order(p, lead, order) : 0;
     for (int axis = 0; axis < p->rank; axis++)
@@ -34,7 +34,7 @@ static void order_as_memory(banding *t, program *p, const program_access *lead) 
 
 /* The tile's axes go first: the row's before the others, or after them. */
 static void order_as_lanes(banding *t, program *p, const int *spans) {
-    int order[PROGRAM_MAX_RANK], count = 0;
+    int order[PROGRAM_MAX_RANK] = {0}, count = 0;
     for (int turn = 0; turn < 2; turn++)
         for (int axis = 0; axis < p->rank; axis++)
             if (spans[axis] > 1 && (in_row(t, axis) == t->along) == (turn == 0))
@@ -56,8 +56,8 @@ static void order_as_lanes(banding *t, program *p, const int *spans) {
     }
 }
 
-/* A block may outgrow the cache if it is one run of memory that goes straight into the folds, in many slices.
- */
+/* A block may outgrow the cache if it is one run of memory that goes straight into the folds: either many
+ * slices, or one wide line. */
 static int streamed_lanes(const banding *t, const program *p, const program_access *lead, int lanes) {
     for (const instruction *in = p->instructions; in < p->instructions + p->instruction_count; in++)
         if (in->code == CODE_FOLD &&
@@ -66,10 +66,12 @@ static int streamed_lanes(const banding *t, const program *p, const program_acce
     int64_t streamed = min64(STREAMED_BYTES / dtypes[lead->dtype].size, BLOCK_MAX_LANES);
     int axis = !in_row(t, 0);
     int64_t width = axis ? p->extents[0] : 1;
-    bool dense = lead->role == ACCESS_LOAD && lead->guard == PROGRAM_NONE && lead->strides[0] == 1 &&
-                 lead->strides[axis] == width;
-    return dense && in_row(t, axis) && width <= lanes && width * p->extents[axis] >= streamed ? (int)streamed
-                                                                                              : lanes;
+    if (lead->role != ACCESS_LOAD || lead->guard != PROGRAM_NONE || lead->strides[0] != 1)
+        return lanes;
+    if (width > lanes)
+        return (int)min64(width - width % GROUP_LANES, streamed / 2);
+    bool dense = in_row(t, axis) && lead->strides[axis] == width;
+    return dense && width * p->extents[axis] >= streamed ? (int)streamed : lanes;
 }
 
 void banding_choose(banding *t, program *p, int lanes, bool reused) {
