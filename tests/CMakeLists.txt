@@ -61,15 +61,20 @@ set(sanitizer_environment
 add_test(NAME empty_caches COMMAND ${CMAKE_COMMAND} -E rm -rf ${caches})
 set_tests_properties(empty_caches PROPERTIES FIXTURES_SETUP caches)
 
+# Gives a run its back end's environment, and any further variables.
+function(configure_run run back_end)
+  set_tests_properties(${run} PROPERTIES
+    ENVIRONMENT "${${back_end}_environment};TARRY_CACHE_DIR=${caches}/${run};${sanitizer_environment};${ARGN}"
+    FIXTURES_REQUIRED caches
+    SKIP_RETURN_CODE 77
+    TIMEOUT 1200)
+endfunction()
+
 function(add_runs folder)
   foreach(back_end IN LISTS ARGN)
     set(run ${folder}.${back_end})
     add_test(NAME ${run} COMMAND ${${back_end}_launcher} $<TARGET_FILE:test_${folder}>)
-    set_tests_properties(${run} PROPERTIES
-      ENVIRONMENT "${${back_end}_environment};TARRY_CACHE_DIR=${caches}/${run};${sanitizer_environment}"
-      FIXTURES_REQUIRED caches
-      SKIP_RETURN_CODE 77
-      TIMEOUT 1200)
+    configure_run(${run} ${back_end})
   endforeach()
 endfunction()
 
@@ -78,6 +83,11 @@ add_runs(gpu ${gpu_back_ends})
 add_runs(host cpu)
 add_runs(allocation cpu)
 add_runs(examples cpu ${gpu_back_ends})
+
+# Only GCC's sanitizer runtime is a shared library that an interpreter can preload.
+if(TARRY_BUILD_PYTHON AND (NOT TARRY_SANITIZE OR CMAKE_C_COMPILER_ID STREQUAL GNU))
+  add_subdirectory(../bindings/python/tests python)
+endif()
 
 # A sanitized library links only into sanitized programs.
 if(NOT TARRY_SANITIZE)

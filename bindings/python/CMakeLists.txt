@@ -1,0 +1,23 @@
+# The Python package. It is laid out in python/ in the build folder, which PYTHONPATH can name.
+
+file(GLOB sources CONFIGURE_DEPENDS core/*.c)
+add_library(tarry_python MODULE ${sources})
+target_include_directories(tarry_python SYSTEM PRIVATE ${Python_INCLUDE_DIRS})
+target_link_libraries(tarry_python PRIVATE tarry::static)
+
+# The module holds its own copy of the library and hides it, so that it cannot be mixed with another.
+target_link_options(tarry_python PRIVATE LINKER:--exclude-libs,ALL)
+set(package ${PROJECT_BINARY_DIR}/python/tarry)
+set_target_properties(tarry_python PROPERTIES
+  PREFIX "" OUTPUT_NAME _core SUFFIX .abi3.so LIBRARY_OUTPUT_DIRECTORY ${package}
+  C_VISIBILITY_PRESET hidden
+  # Where NVIDIA's wheel puts NVRTC, which the library opens by its bare name.
+  INSTALL_RPATH "$ORIGIN/../nvidia/cu13/lib" BUILD_WITH_INSTALL_RPATH ON)
+
+file(MAKE_DIRECTORY ${package})
+file(GLOB names CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/tarry tarry/*.py tarry/*.pyi tarry/py.typed)
+foreach(name IN LISTS names)
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/tarry/${name} ${package}/${name} SYMBOLIC)
+endforeach()
+
+install(TARGETS tarry_python DESTINATION tarry COMPONENT python EXCLUDE_FROM_ALL)

@@ -1,0 +1,170 @@
+/* ArrayBase, the part of tarry.Array that is in C: its lifetime, its attributes and its single elements. */
+#include "core.h"
+
+PyObject *array_adopt(tarry_array *handle) {
+    PyObject *array = PyType_GenericAlloc(package.array_type, 0);
+    if (array)
+        as_array(array)->handle = handle;
+    else
+        tarry_release(handle);
+    return array;
+}
+
+static void warn_of_lost_write(void) {
+    PyObject *type, *value, *traceback;
+    PyErr_Fetch(&type, &value, &traceback);
+    if (PyErr_WarnEx(package.lost_write_warning,
+                     "a view was written to and dropped unread. Views are values, so its parent did not "
+                     "change: write a[0, 1] = 5 rather than a[0][1] = 5",
+                     1))
+        PyErr_WriteUnraisable(NULL);
+    PyErr_Restore(type, value, traceback);
+}
+
+static void array_dealloc(PyObject *self) {
+    PyTypeObject *type = Py_TYPE(self);
+    if (as_array(self)->unread_write)
+        warn_of_lost_write();
+    tarry_release(as_array(self)->handle);
+    ((freefunc)PyType_GetSlot(type, Py_tp_free))(self);
+    Py_DECREF(type);
+}
+
+static PyObject *get_shape(PyObject *self, void *Py_UNUSED(closure)) {
+    /* Allocating may run the collector, and with it code that gives the array another handle. */
+    int64_t shape[TARRY_MAX_RANK];
+    int rank = tarry_rank(as_array(self)->handle);
+    for (int axis = 0; axis < rank; axis++)
+        shape[axis] = tarry_shape(as_array(self)->handle)[axis];
+    return integer_tuple(rank, shape);
+}
+
+static PyObject *get_ndim(PyObject *self, void *Py_UNUSED(closure)) {
+    return PyLong_FromLong(tarry_rank(as_array(self)->handle));
+}
+
+static PyObject *get_size(PyObject *self, void *Py_UNUSED(closure)) {
+    return PyLong_FromLongLong(tarry_size(as_array(self)->handle));
+}
+
+static PyObject *get_dtype(PyObject *self, void *Py_UNUSED(closure)) {
+    return Py_XNewRef(PyTuple_GetItem(package.dtypes, tarry_dtype_of(as_array(self)->handle)));
+}
+
+static PyObject *get_device_name(PyObject *self, void *Py_UNUSED(closure)) {
+    return PyUnicode_FromString(tarry_device_name(tarry_device_of(as_array(self)->handle)));
+}
+
+static PyObject *get_sharing(PyObject *self, void *Py_UNUSED(closure)) {
+    return PyLong_FromLong(tarry_sharing_of(as_array(self)->handle));
+}
+
+static Py_ssize_t array_length(PyObject *self) {
+    if (tarry_rank(as_array(self)->handle))
+        return tarry_shape(as_array(self)->handle)[0];
+    PyErr_SetString(PyExc_TypeError, "an array with no axes has no len()");
+    return -1;
+}
+
+static tarry_kind kind_of(PyObject *self) { return tarry_dtype_kind(tarry_dtype_of(as_array(self)->handle)); }
+
+/* The only element, as a Python number of that kind. */
+static PyObject *read_element(PyObject *self, tarry_kind kind) {
+    static const tarry_dtype widest[] = {
+        [TARRY_KIND_BOOL] = TARRY_BOOL,          [TARRY_KIND_SIGNED] = TARRY_INT64,
+        [TARRY_KIND_UNSIGNED] = TARRY_UINT64,    [TARRY_KIND_FLOAT] = TARRY_FLOAT64,
+        [TARRY_KIND_COMPLEX] = TARRY_COMPLEX128,
+    };
+    long long size = tarry_size(as_array(self)->handle);
+    if (size != 1)
+        return PyErr_Format(PyExc_ValueError,
+                            "an array of %lld elements is not one value; index it, or use any() or all()",
+                            size);
+    union {
+        bool truth;
+        int64_t integer;
+        uint64_t natural;
+        double parts[2];
+    } value;
+    call c;
+    if (!call_begin(&c, "item", 1, &self, NULL) ||
+        !call_end(&c, tarry_get_scalar(c.handles[0], widest[kind], &value) == TARRY_OK))
+        return NULL;
+    switch (kind) {
+    case TARRY_KIND_BOOL: return PyBool_FromLong(value.truth);
+    case TARRY_KIND_SIGNED: return PyLong_FromLongLong(value.integer);
+    case TARRY_KIND_UNSIGNED: return PyLong_FromUnsignedLongLong(value.natural);
+    case TARRY_KIND_FLOAT: return PyFloat_FromDouble(value.parts[0]);
+    default: return PyComplex_FromDoubles(value.parts[0], value.parts[1]);
+    }
+}
+
+static PyObject *array_item(PyObject *self, PyObject *Py_UNUSED(none)) {
+    return read_element(self, kind_of(self));
+}
+
+static PyObject *array_complex(PyObject *self, PyObject *Py_UNUSED(none)) {
+    return read_element(self, TARRY_KIND_COMPLEX);
+}
+
+static PyObject *array_float(PyObject *self) { return read_element(self, TARRY_KIND_FLOAT); }
+
+static int array_bool(PyObject *self) {
+    PyObject *element = read_element(self, TARRY_KIND_BOOL);
+    int truth = element ? element == Py_True : -1;
+    Py_XDECREF(element);
+    return truth;
+}
+
+static PyObject *array_int(PyObject *self) {
+    PyObject *element = read_element(self, kind_of(self));
+    PyObject *integer = element ? PyNumber_Long(element) : NULL;
+    Py_XDECREF(element);
+    return integer;
+}
+
+static PyObject *array_index(PyObject *self) {
+    tarry_kind kind = kind_of(self);
+    if (tarry_rank(as_array(self)->handle) == 0 && (kind == TARRY_KIND_SIGNED || kind == TARRY_KIND_UNSIGNED))
+        return read_element(self, kind);
+    PyErr_SetString(PyExc_TypeError, "only an integer array with no axes can stand for an integer");
+    return NULL;
+}
+
+static PyGetSetDef attributes[] = {
+    {"shape", get_shape, NULL, "The extent of each axis.", NULL},
+    {"ndim", get_ndim, NULL, "The number of axes.", NULL},
+    {"size", get_size, NULL, "The number of elements.", NULL},
+    {"dtype", get_dtype, NULL, "The type of the elements.", NULL},
+    {"_device_name", get_device_name, NULL, NULL, NULL},
+    {"_sharing", get_sharing, NULL, NULL, NULL},
+    {0},
+};
+
+static PyMethodDef methods[] = {
+    {"astype", AS_METHOD(array_astype), METH_FASTCALL | METH_KEYWORDS,
+     "astype($self, dtype, /, *, copy=True, device=None)\n--\n\nThe array cast to a dtype; see "
+     "tarry.astype."},
+    {"item", array_item, METH_NOARGS,
+     "item($self, /)\n--\n\nThe only element, as a Python number. Waits for it to be computed."},
+    {"__complex__", array_complex, METH_NOARGS, "__complex__($self, /)\n--\n\ncomplex(self)"},
+    {0},
+};
+
+PyObject *array_type_create(void) {
+    enum { OWN_SLOTS = 10, MOST_SLOTS = 64 };
+    PyType_Slot slots[MOST_SLOTS] = {
+        {Py_tp_dealloc, array_dealloc},    {Py_tp_getset, attributes},
+        {Py_tp_methods, methods},          {Py_mp_length, array_length},
+        {Py_mp_subscript, array_get_item}, {Py_mp_ass_subscript, array_set_item},
+        {Py_nb_bool, array_bool},          {Py_nb_int, array_int},
+        {Py_nb_float, array_float},        {Py_nb_index, array_index},
+    };
+    operator_slots(slots + OWN_SLOTS);
+    return PyType_FromSpec(&(PyType_Spec){
+        .name = "tarry._core.ArrayBase",
+        .basicsize = sizeof(array_object),
+        .flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE | Py_TPFLAGS_DISALLOW_INSTANTIATION,
+        .slots = slots,
+    });
+}

@@ -1,0 +1,74 @@
+/* The module tarry._core: its tables, and its link to the Python half of the package. */
+#include "core.h"
+
+package_objects package;
+
+FUNCTION(connect) {
+    package_objects p;
+    if (!PyArg_ParseTuple(arguments, "O!O!OOOOOO", &PyType_Type, &p.array_type, &PyTuple_Type, &p.dtypes,
+                          &p.as_dtype, &p.operand, &p.astype, &p.get_item, &p.set_item,
+                          &p.lost_write_warning))
+        return NULL;
+    /* The tuple is kept for good, since arrays may outlive the modules. */
+    Py_INCREF(arguments);
+    package = p;
+    tarry_set_memory_hook(collect_garbage, NULL);
+    Py_RETURN_NONE;
+}
+
+FUNCTION(result_type) {
+    tarry_dtype a, b;
+    if (!PyArg_ParseTuple(arguments, "O&O&", parse_dtype, &a, parse_dtype, &b))
+        return NULL;
+    tarry_dtype result = tarry_result_type(a, b);
+    return result < 0 ? raise_last_error() : Py_XNewRef(PyTuple_GetItem(package.dtypes, result));
+}
+
+static PyObject *dtype_row(tarry_dtype dtype) {
+    return Py_BuildValue("sni", tarry_dtype_name(dtype), (Py_ssize_t)tarry_dtype_size(dtype),
+                         tarry_dtype_kind(dtype));
+}
+
+static PyObject *operation_row(tarry_op op) { return PyUnicode_FromString(tarry_op_name(op)); }
+
+static PyObject *reduction_row(tarry_reduction reduction) {
+    return PyUnicode_FromString(tarry_reduction_name(reduction));
+}
+
+/* Takes over the reference, which may be NULL after a failure. */
+static int add_object(PyObject *module, const char *name, PyObject *object) {
+    int failed = PyModule_AddObjectRef(module, name, object);
+    Py_XDECREF(object);
+    return failed;
+}
+
+static PyObject *table(int count, PyObject *(*row_at)(int32_t)) {
+    PyObject *rows = PyTuple_New(count);
+    for (int i = 0; rows && i < count; i++) {
+        PyObject *row = row_at(i);
+        if (!row || PyTuple_SetItem(rows, i, row))
+            Py_CLEAR(rows);
+    }
+    return rows;
+}
+
+static PyMethodDef module_functions[] = {FUNCTION_ROW(connect), FUNCTION_ROW(result_type), {0}};
+
+static PyModuleDef definition = {
+    PyModuleDef_HEAD_INIT, .m_name = "tarry._core",       .m_doc = "The bridge to Tarry's C library.",
+    .m_size = -1,          .m_methods = module_functions,
+};
+
+PyMODINIT_FUNC PyInit__core(void) {
+    PyObject *module = PyModule_Create(&definition);
+    if (!module || PyModule_AddStringConstant(module, "version", tarry_version()) ||
+        add_object(module, "ArrayBase", array_type_create()) ||
+        add_object(module, "dtypes", table(tarry_dtype_count(), dtype_row)) ||
+        add_object(module, "operations", table(tarry_op_count(), operation_row)) ||
+        add_object(module, "reductions", table(tarry_reduction_count(), reduction_row)) ||
+        add_elementwise_functions(module) || PyModule_AddFunctions(module, operator_functions) ||
+        PyModule_AddFunctions(module, record_functions) ||
+        PyModule_AddFunctions(module, exchange_functions) || PyModule_AddFunctions(module, device_functions))
+        Py_CLEAR(module);
+    return module;
+}

@@ -1,0 +1,197 @@
+/* Python's operators, astype and eval: with the element-wise functions, the calls whose latency matters. */
+#include "core.h"
+
+static PyObject *declined_or_failed(const call *c) {
+    if (!c->declined)
+        return NULL;
+    PyErr_Clear();
+    Py_RETURN_NOTIMPLEMENTED;
+}
+
+PyObject *apply_operation(tarry_op op, Py_ssize_t count, PyObject *const *operands, bool may_decline) {
+    call c;
+    if (!call_begin(&c, tarry_op_name(op), count, operands, NULL))
+        return may_decline ? declined_or_failed(&c) : NULL;
+    return call_result(&c, tarry_apply(op, c.count, c.handles));
+}
+
+/* Ends a call by making `value`, which it releases, the target's. An ordinary array just takes the pending
+ * value, so that a loop of updates fuses. */
+static PyObject *overwrite(call *c, tarry_array *value) {
+    tarry_array *target = c->target->handle;
+    if (tarry_sharing_of(target) == TARRY_SHARING_NONE)
+        return call_replace(c, value);
+    tarry_status status = tarry_copy_into(target, value);
+    tarry_release(value);
+    return call_status(c, status);
+}
+
+/* NumPy's "same kind" rule: a result may narrow, but not go from complex to real, float to integer, signed to
+ * unsigned or number to bool. */
+static bool keeps_kind(tarry_dtype from, tarry_dtype to) {
+    static const int generality[] = {[TARRY_KIND_BOOL] = 0,
+                                     [TARRY_KIND_UNSIGNED] = 1,
+                                     [TARRY_KIND_SIGNED] = 2,
+                                     [TARRY_KIND_FLOAT] = 3,
+                                     [TARRY_KIND_COMPLEX] = 4};
+    return generality[tarry_dtype_kind(from)] <= generality[tarry_dtype_kind(to)];
+}
+
+static PyObject *apply_in_place(tarry_op op, PyObject *self, PyObject *other) {
+    call c;
+    if (!call_begin(&c, tarry_op_name(op), 2, (PyObject *[]){self, other}, self)) {
+        if (!c.declined || op != TARRY_OP_ADD)
+            return declined_or_failed(&c);
+        /* In a subclass, CPython also tries __iadd__ as a concatenation, and takes NotImplemented as its
+         * result. */
+        PyErr_Clear();
+        return PyNumber_Add(self, other);
+    }
+    const tarry_array *x = c.handles[0];
+    tarry_array *result = tarry_apply(op, 2, c.handles);
+    if (!result)
+        return call_result(&c, NULL);
+    tarry_dtype from = tarry_dtype_of(result), to = tarry_dtype_of(x);
+    if (!keeps_kind(from, to)) {
+        tarry_release(result);
+        call_end(&c, false);
+        return PyErr_Format(PyExc_TypeError, "%s: a result of %s cannot be stored in place in %s",
+                            tarry_op_name(op), tarry_dtype_name(from), tarry_dtype_name(to));
+    }
+    /* Broadcasting fails if the other operand has made the result larger than x. */
+    tarry_array *fitted = tarry_broadcast_to(result, tarry_rank(x), tarry_shape(x));
+    tarry_array *value = tarry_cast(fitted, to);
+    tarry_release(fitted);
+    tarry_release(result);
+    PyObject *done = overwrite(&c, value);
+    Py_XDECREF(done);
+    return done ? Py_NewRef(self) : NULL;
+}
+
+#define UNARY_OPERATORS(X) \
+    X(negative, NEGATIVE) X(positive, POSITIVE) X(absolute, ABS) X(invert, BITWISE_INVERT)
+
+#define BINARY_OPERATORS(X)       \
+    X(add, ADD)                   \
+    X(subtract, SUBTRACT)         \
+    X(multiply, MULTIPLY)         \
+    X(true_divide, DIVIDE)        \
+    X(floor_divide, FLOOR_DIVIDE) \
+    X(remainder, REMAINDER)       \
+    X(and, BITWISE_AND)           \
+    X(or, BITWISE_OR)             \
+    X(xor, BITWISE_XOR)           \
+    X(lshift, BITWISE_LEFT_SHIFT) \
+    X(rshift, BITWISE_RIGHT_SHIFT)
+
+#define DEFINE_UNARY(slot, op) \
+    static PyObject *operator_##slot(PyObject *x) { return apply_operation(TARRY_OP_##op, 1, &x, false); }
+UNARY_OPERATORS(DEFINE_UNARY)
+
+#define DEFINE_BINARY(slot, op)                                               \
+    static PyObject *operator_##slot(PyObject *a, PyObject *b) {              \
+        return apply_operation(TARRY_OP_##op, 2, (PyObject *[]){a, b}, true); \
+    }                                                                         \
+    static PyObject *operator_inplace_##slot(PyObject *a, PyObject *b) {      \
+        return apply_in_place(TARRY_OP_##op, a, b);                           \
+    }
+BINARY_OPERATORS(DEFINE_BINARY)
+
+static PyObject *operator_power(PyObject *a, PyObject *b, PyObject *modulus) {
+    if (modulus != Py_None)
+        Py_RETURN_NOTIMPLEMENTED;
+    return apply_operation(TARRY_OP_POW, 2, (PyObject *[]){a, b}, true);
+}
+
+static PyObject *operator_inplace_power(PyObject *a, PyObject *b, PyObject *Py_UNUSED(modulus)) {
+    return apply_in_place(TARRY_OP_POW, a, b);
+}
+
+static PyObject *operator_compare(PyObject *a, PyObject *b, int comparison) {
+    static const tarry_op ops[] = {
+        [Py_LT] = TARRY_OP_LESS,      [Py_LE] = TARRY_OP_LESS_EQUAL, [Py_EQ] = TARRY_OP_EQUAL,
+        [Py_NE] = TARRY_OP_NOT_EQUAL, [Py_GT] = TARRY_OP_GREATER,    [Py_GE] = TARRY_OP_GREATER_EQUAL,
+    };
+    return apply_operation(ops[comparison], 2, (PyObject *[]){a, b}, true);
+}
+
+void operator_slots(PyType_Slot *slots) {
+#define SLOT(slot, op) *slots++ = (PyType_Slot){Py_nb_##slot, operator_##slot};
+#define BOTH_SLOTS(slot, op) SLOT(slot, op) SLOT(inplace_##slot, op)
+    UNARY_OPERATORS(SLOT)
+    BINARY_OPERATORS(BOTH_SLOTS)
+    BOTH_SLOTS(power, POW)
+    *slots = (PyType_Slot){Py_tp_richcompare, operator_compare};
+}
+
+static PyObject *cast(PyObject *x, tarry_dtype dtype) {
+    call c;
+    return call_begin(&c, "astype", 1, &x, NULL) ? call_result(&c, tarry_cast(c.handles[0], dtype)) : NULL;
+}
+
+static PyObject *astype_in_python(PyObject *x, PyObject *const *arguments, Py_ssize_t count,
+                                  PyObject *names) {
+    PyObject *positional = PyTuple_New(1 + count), *keywords = PyDict_New(), *result = NULL;
+    bool packed = positional && keywords;
+    for (Py_ssize_t i = 0; packed && i <= count; i++)
+        packed = !PyTuple_SetItem(positional, i, Py_NewRef(i ? arguments[i - 1] : x));
+    for (Py_ssize_t i = 0; packed && names && i < PyTuple_Size(names); i++)
+        packed = !PyDict_SetItem(keywords, PyTuple_GetItem(names, i), arguments[count + i]);
+    if (packed)
+        result = PyObject_Call(package.astype, positional, keywords);
+    Py_XDECREF(positional);
+    Py_XDECREF(keywords);
+    return result;
+}
+
+PyObject *array_astype(PyObject *self, PyObject *const *arguments, Py_ssize_t count, PyObject *keywords) {
+    if (count == 1 && !keywords && is_array(self)) {
+        tarry_dtype dtype;
+        if (!parse_dtype(arguments[0], &dtype))
+            return NULL;
+        if (dtype != tarry_dtype_of(as_array(self)->handle))
+            return cast(self, dtype);
+    }
+    return astype_in_python(self, arguments, count, keywords);
+}
+
+static PyObject *core_astype(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count,
+                             PyObject *keywords) {
+    if (count < 1)
+        return PyErr_Format(PyExc_TypeError, "astype() takes an array and a dtype");
+    return array_astype(arguments[0], arguments + 1, count - 1, keywords);
+}
+
+static PyObject *core_eval(PyObject *Py_UNUSED(module), PyObject *const *arrays, Py_ssize_t count) {
+    PyObject *checked;
+    for (Py_ssize_t i = 0; i < count; i++)
+        if (!parse_array(arrays[i], &checked))
+            return NULL;
+    call c;
+    if (!call_begin(&c, "eval", count, arrays, NULL))
+        return NULL;
+    return call_status(&c, count == 1 ? tarry_eval(c.handles[0]) : tarry_eval_many(c.count, c.handles));
+}
+
+/* x[mask] = value, in one step, so that no other thread's write comes between its read and its write. */
+FUNCTION(assign_where) {
+    PyObject *x, *operands[2];
+    call c;
+    if (!PyArg_ParseTuple(arguments, "O&OO", parse_array, &x, &operands[0], &operands[1]) ||
+        !call_begin(&c, "assign", 2, operands, x))
+        return NULL;
+    return overwrite(&c, tarry_where(c.handles[0], c.handles[1], c.target->handle));
+}
+
+PyMethodDef operator_functions[] = {
+    {"astype", AS_METHOD(core_astype), METH_FASTCALL | METH_KEYWORDS,
+     "astype(x, dtype, /, *, copy=True, device=None)\n--\n\n"
+     "Cast x to a dtype, and move it to `device` if that is given.\n\n"
+     "Integers wrap. Floats truncate and saturate to integers, and NaN becomes 0. With copy=False, an array\n"
+     "that needs no change is returned itself."},
+    {"eval", AS_METHOD(core_eval), METH_FASTCALL,
+     "eval(*arrays)\n--\n\n"
+     "Queue the work that stores the arrays, without waiting for it. Those of one shape share a kernel."},
+    FUNCTION_ROW(assign_where),
+    {0},
+};

@@ -1,0 +1,217 @@
+/* The library's other calls on arrays, one for one. The package gives them their public signatures. */
+#include "core.h"
+
+#define INTEGERS(list) (list).count, (list).values
+
+FUNCTION(full) {
+    integer_list shape;
+    tarry_dtype dtype;
+    BEGIN("full", 1, "OO&O&", operands, parse_integers, &shape, parse_dtype, &dtype);
+    return call_result(&c, tarry_full(INTEGERS(shape), c.handles[0], dtype));
+}
+
+FUNCTION(arange) {
+    tarry_dtype dtype;
+    BEGIN("arange", 3, "OOOO&", operands, operands + 1, operands + 2, parse_dtype, &dtype);
+    return call_result(&c, tarry_arange(c.handles[0], c.handles[1], c.handles[2], dtype));
+}
+
+FUNCTION(linspace) {
+    long long count;
+    tarry_dtype dtype;
+    int endpoint;
+    BEGIN("linspace", 2, "OOLO&p", operands, operands + 1, &count, parse_dtype, &dtype, &endpoint);
+    return call_result(&c, tarry_linspace(c.handles[0], c.handles[1], count, dtype, endpoint));
+}
+
+FUNCTION(eye) {
+    long long rows, columns, diagonal;
+    tarry_dtype dtype;
+    BEGIN("eye", 0, "LLLO&", &rows, &columns, &diagonal, parse_dtype, &dtype);
+    return call_result(&c, tarry_eye(rows, columns, diagonal, dtype));
+}
+
+FUNCTION(random_floats) {
+    int normal;
+    unsigned long long seed;
+    integer_list shape;
+    tarry_dtype dtype;
+    BEGIN("random", 0, "pKO&O&", &normal, &seed, parse_integers, &shape, parse_dtype, &dtype);
+    return call_result(&c,
+                       (normal ? tarry_random_normal : tarry_random_uniform)(seed, INTEGERS(shape), dtype));
+}
+
+FUNCTION(random_integers) {
+    unsigned long long seed;
+    integer_list shape;
+    tarry_dtype dtype;
+    int endpoint;
+    BEGIN("integers", 2, "OOKO&O&p", operands, operands + 1, &seed, parse_integers, &shape, parse_dtype,
+          &dtype, &endpoint);
+    return call_result(
+        &c, tarry_random_integers(seed, c.handles[0], c.handles[1], INTEGERS(shape), dtype, endpoint));
+}
+
+FUNCTION(copy) {
+    BEGIN("copy", 1, "O&", parse_array, operands);
+    return call_result(&c, tarry_copy(c.handles[0]));
+}
+
+FUNCTION(bitcast) {
+    tarry_dtype dtype;
+    BEGIN("bitcast", 1, "O&O&", parse_array, operands, parse_dtype, &dtype);
+    return call_view(&c, tarry_bitcast(c.handles[0], dtype));
+}
+
+FUNCTION(scale) {
+    double factor;
+    BEGIN("scale", 1, "O&d", parse_array, operands, &factor);
+    return call_result(&c, tarry_scale(c.handles[0], factor));
+}
+
+FUNCTION(to_device) {
+    tarry_device *device;
+    BEGIN("to_device", 1, "O&O&", parse_array, operands, parse_device, &device);
+    return call_result(&c, tarry_to_device(c.handles[0], device));
+}
+
+/* `end` is call_view where NumPy's result would share its operand's memory. */
+#define FUNCTION_OF_INTEGERS(name, end)                                        \
+    FUNCTION(name) {                                                           \
+        integer_list list;                                                     \
+        BEGIN(#name, 1, "O&O&", parse_array, operands, parse_integers, &list); \
+        return end(&c, tarry_##name(c.handles[0], INTEGERS(list)));            \
+    }
+FUNCTION_OF_INTEGERS(permute_dims, call_view)
+FUNCTION_OF_INTEGERS(reshape, call_view)
+FUNCTION_OF_INTEGERS(broadcast_to, call_view)
+FUNCTION_OF_INTEGERS(flip, call_view)
+FUNCTION_OF_INTEGERS(squeeze, call_view)
+FUNCTION_OF_INTEGERS(tile, call_result)
+
+FUNCTION(roll) {
+    long long shift;
+    int axis;
+    BEGIN("roll", 1, "O&Li", parse_array, operands, &shift, &axis);
+    return call_result(&c, tarry_roll(c.handles[0], shift, axis));
+}
+
+FUNCTION(pad) {
+    integer_list widths;
+    BEGIN("pad", 2, "O&OO&", parse_array, operands, operands + 1, parse_integers, &widths);
+    return call_result(&c, tarry_pad(c.handles[0], INTEGERS(widths), c.handles[1]));
+}
+
+FUNCTION(take) {
+    int axis, mode, along;
+    BEGIN("take", 2, "O&Oiip", parse_array, operands, operands + 1, &axis, &mode, &along);
+    return call_result(&c,
+                       (along ? tarry_take_along_axis : tarry_take)(c.handles[0], c.handles[1], axis, mode));
+}
+
+FUNCTION(reduce) {
+    tarry_reduction reduction;
+    integer_list axes;
+    int keepdims;
+    BEGIN("reduce", 1, "O&iO&p", parse_array, operands, &reduction, parse_axes, &axes, &keepdims);
+    return call_result(&c, tarry_reduce(reduction, c.handles[0], INTEGERS(axes), keepdims));
+}
+
+FUNCTION(spread) {
+    integer_list axes;
+    double correction;
+    int keepdims, root;
+    BEGIN("var", 1, "O&O&dpp", parse_array, operands, parse_axes, &axes, &correction, &keepdims, &root);
+    return call_result(&c,
+                       (root ? tarry_std : tarry_var)(c.handles[0], INTEGERS(axes), correction, keepdims));
+}
+
+/* join(axis, whether it is a new one, *arrays) */
+static PyObject *core_join(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count) {
+    int axis;
+    call c;
+    if (count < 2)
+        return PyErr_Format(PyExc_TypeError, "join() takes an axis and a flag before the arrays");
+    bool stacks = arguments[1] == Py_True;
+    if (!PyArg_Parse(arguments[0], "i", &axis) ||
+        !call_begin(&c, stacks ? "stack" : "concat", count - 2, arguments + 2, NULL))
+        return NULL;
+    return call_result(&c, (stacks ? tarry_stack : tarry_concat)(c.count, c.handles, axis));
+}
+
+/* Says whether a write to x is one that NumPy would have passed on to another array. */
+FUNCTION(mark_view) {
+    PyObject *x;
+    int is_view;
+    if (!PyArg_ParseTuple(arguments, "O&p", parse_array, &x, &is_view))
+        return NULL;
+    as_array(x)->is_view = is_view;
+    return Py_NewRef(x);
+}
+
+FUNCTION(load) {
+    const char *path;
+    BEGIN("load", 0, "y", &path);
+    return call_result(&c, tarry_load(path));
+}
+
+FUNCTION(save) {
+    const char *path;
+    BEGIN("save", 1, "O&y", parse_array, operands, &path);
+    return call_status(&c, tarry_save(path, c.handles[0]));
+}
+
+static PyObject *call_text(call *c, char *text) {
+    PyObject *string = call_end(c, text) ? PyUnicode_FromString(text) : NULL;
+    tarry_free_text(text);
+    return string;
+}
+
+FUNCTION(to_string) {
+    BEGIN("str", 1, "O&", parse_array, operands);
+    return call_text(&c, tarry_to_string(c.handles[0]));
+}
+
+FUNCTION(to_literal) {
+    int indent;
+    BEGIN("repr", 1, "O&i", parse_array, operands, &indent);
+    return call_text(&c, tarry_to_literal(c.handles[0], indent));
+}
+
+FUNCTION(explain) {
+    tarry_explanation what;
+    BEGIN("explain", 1, "O&i", parse_array, operands, &what);
+    return call_text(&c, tarry_explain(c.handles[0], what));
+}
+
+PyMethodDef record_functions[] = {
+    FUNCTION_ROW(full),
+    FUNCTION_ROW(arange),
+    FUNCTION_ROW(linspace),
+    FUNCTION_ROW(eye),
+    FUNCTION_ROW(random_floats),
+    FUNCTION_ROW(random_integers),
+    FUNCTION_ROW(copy),
+    FUNCTION_ROW(bitcast),
+    FUNCTION_ROW(scale),
+    FUNCTION_ROW(to_device),
+    FUNCTION_ROW(permute_dims),
+    FUNCTION_ROW(reshape),
+    FUNCTION_ROW(broadcast_to),
+    FUNCTION_ROW(flip),
+    FUNCTION_ROW(squeeze),
+    FUNCTION_ROW(tile),
+    FUNCTION_ROW(roll),
+    FUNCTION_ROW(pad),
+    FUNCTION_ROW(take),
+    FUNCTION_ROW(reduce),
+    FUNCTION_ROW(spread),
+    FUNCTION_ROW(mark_view),
+    FUNCTION_ROW(load),
+    FUNCTION_ROW(save),
+    FUNCTION_ROW(to_string),
+    FUNCTION_ROW(to_literal),
+    FUNCTION_ROW(explain),
+    {"join", AS_METHOD(core_join), METH_FASTCALL, NULL},
+    {0},
+};

@@ -1,0 +1,213 @@
+"""The array type. Its operators, basic indexing, astype and item are in C; its other methods are here."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator
+from types import ModuleType
+from typing import Any, SupportsIndex
+
+from tarry import _arithmetic, _conversion, _core, _dtypes, _exchange, _indexing, _manipulation, _reductions
+from tarry._devices import Device, Stream
+from tarry._typing import DeviceLike
+
+API_VERSIONS = ("2021.12", "2022.12", "2023.12", "2024.12", "2025.12")
+
+
+class LostWriteWarning(UserWarning):
+    """A view was written to and dropped unread. Views are values, so the write did not reach its parent."""
+
+    __module__ = "tarry"
+
+
+class Array(_core.ArrayBase):
+    """A value that is stored on a device, or still pending as a recorded expression.
+
+    Make one with `asarray` or another of the package's functions. Operations record work and return at once;
+    reading elements, exporting memory or `tarry.eval` runs it, fused. A write changes only the array written to.
+    """
+
+    __module__ = "tarry"
+    __slots__ = ("__weakref__",)
+
+    # Dask asks the operand that has the highest priority how to combine chunks.
+    __array_priority__ = 100
+
+    @property
+    def device(self) -> Device:
+        """Where the array lives and its kernels run."""
+        return Device(self._device_name)
+
+    @property
+    def itemsize(self) -> int:
+        """The bytes in one element."""
+        return self.dtype.itemsize
+
+    @property
+    def nbytes(self) -> int:
+        """The bytes that the elements take when stored densely."""
+        return self.size * self.dtype.itemsize
+
+    @property
+    def T(self) -> Array:
+        """The array with its axes reversed."""
+        return _manipulation.transpose(self)
+
+    @property
+    def mT(self) -> Array:
+        """The array with its last two axes exchanged."""
+        return _manipulation.matrix_transpose(self)
+
+    @property
+    def real(self) -> Array:
+        """The real part."""
+        return _core.mark_view(_core.real(self), True)
+
+    @property
+    def imag(self) -> Array:
+        """The imaginary part."""
+        return _core.mark_view(_core.imag(self), True)
+
+    all = _reductions.all
+    any = _reductions.any
+    argmax = _reductions.argmax
+    argmin = _reductions.argmin
+    clip = _arithmetic.clip
+    copy = _conversion.copy
+    max = _reductions.max
+    mean = _reductions.mean
+    min = _reductions.min
+    prod = _reductions.prod
+    ravel = _manipulation.ravel
+    repeat = _manipulation.repeat
+    squeeze = _manipulation.squeeze
+    std = _reductions.std
+    sum = _reductions.sum
+    swapaxes = _manipulation.swapaxes
+    take = _indexing.take
+    tolist = _conversion.tolist
+    var = _reductions.var
+
+    def reshape(self, *shape: Any) -> Array:
+        """`tarry.reshape`, with the shape as a tuple or as separate arguments."""
+        return _core.reshape(self, shape[0] if len(shape) == 1 else shape)
+
+    def transpose(self, *axes: Any) -> Array:
+        """`tarry.transpose`, with the axes as a tuple or as separate arguments."""
+        return _manipulation.transpose(self, axes[0] if len(axes) == 1 else axes or None)
+
+    def flatten(self) -> Array:
+        """The elements in row-major order, along one axis."""
+        return _manipulation.as_new(self.ravel())
+
+    def conj(self) -> Array:
+        """The complex conjugate."""
+        return _core.conj(self)
+
+    def round(self) -> Array:
+        """The nearest whole numbers, with halves going to the even one."""
+        return _core.round(self)
+
+    def tobytes(self) -> bytes:
+        """The elements' bytes, in row-major order."""
+        return bytes(_conversion.to_bytes(self, self.dtype))
+
+    def to_device(self, device: DeviceLike, /, *, stream: Any = None) -> Array:
+        """The array on a device; itself, if it is there already. The copy is queued on `stream`, if given."""
+        if stream is None:
+            return _conversion.asarray(self, device=Device(device))
+        if not isinstance(stream, Stream):
+            stream = Stream.wrap(stream, self.device if Device(device) == "cpu" else device)
+        with stream:
+            return self.to_device(device)
+
+    def __iter__(self) -> Iterator[Array]:
+        return map(self.__getitem__, range(len(self)))
+
+    def __contains__(self, value: Any) -> bool:
+        return bool(_core.equal(self, value).any())
+
+    def __divmod__(self, other: Any) -> tuple[Array, Array]:
+        return self // other, self % other
+
+    def __rdivmod__(self, other: Any) -> tuple[Array, Array]:
+        return other // self, other % self
+
+    def __str__(self) -> str:
+        return _core.to_string(self)
+
+    def __repr__(self) -> str:
+        details = [f"shape={self.shape}"] if self.size > 1000 or (self.size == 0 and self.ndim > 1) else []
+        details.append(f"dtype={self.dtype}")
+        if self.device != "cpu":
+            details.append(f"device={self._device_name!r}")
+        return f"Array({_core.to_literal(self, len('Array('))}, {', '.join(details)})"
+
+    def __format__(self, specification: str) -> str:
+        if specification and self.ndim == 0:
+            return format(self.item(), specification)
+        return super().__format__(specification)
+
+    def __sizeof__(self) -> int:
+        """Counts the elements, since Dask places and spills chunks by this size."""
+        return super().__sizeof__() + self.nbytes
+
+    def __copy__(self) -> Array:
+        return self.copy()
+
+    def __deepcopy__(self, memo: Any) -> Array:
+        return self.copy()
+
+    def __reduce_ex__(self, protocol: SupportsIndex) -> tuple[Any, ...]:
+        data: Any = _conversion.to_bytes(self, self.dtype)
+        if int(protocol) >= 5:
+            import pickle
+
+            data = pickle.PickleBuffer(data)
+        return _conversion.unpickle, (data, self.shape, self.dtype.name, self._device_name)
+
+    def __array_namespace__(self, /, *, api_version: str | None = None) -> ModuleType:
+        if api_version is not None and api_version not in API_VERSIONS:
+            raise ValueError(
+                f"{api_version!r} is not a revision of the Array API standard that tarry follows"
+            )
+        import tarry
+
+        return tarry
+
+    __dlpack__ = _exchange.export_dlpack
+
+    def __dlpack_device__(self, /) -> tuple[int, int]:
+        return _core.device_to_dlpack(self._device_name)
+
+    @property
+    def __cuda_array_interface__(self) -> dict[str, Any]:
+        return _exchange.export_cuda_array(self)
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
+        from tarry import _numpy
+
+        return _numpy.to_numpy(self, dtype, copy)
+
+    def __array_ufunc__(self, ufunc: Any, method: str, *inputs: Any, **keywords: Any) -> Any:
+        from tarry import _numpy
+
+        return _numpy.apply_ufunc(ufunc, method, inputs, keywords)
+
+    def __array_function__(
+        self, function: Any, types: Collection[type], arguments: tuple[Any, ...], keywords: dict[str, Any]
+    ) -> Any:
+        from tarry import _numpy
+
+        return _numpy.apply_function(function, types, arguments, keywords)
+
+
+_core.connect(
+    Array,
+    tuple(_dtypes.BY_NAME.values()),
+    _dtypes.as_dtype,
+    _conversion.operand,
+    _conversion.astype,
+    _indexing.get_item,
+    _indexing.set_item,
+    LostWriteWarning,
+)

@@ -1,0 +1,219 @@
+"""The element types, and the functions that describe and combine them."""
+
+from __future__ import annotations
+
+import builtins
+import sys
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from tarry import _core
+from tarry._typing import DTypeLike, is_array
+
+if TYPE_CHECKING:
+    from tarry._array import Array
+
+
+class DType:
+    """An element type, such as `tarry.float32`. There is one object for each.
+
+    NumPy takes it wherever it takes a dtype, and it equals NumPy's dtype of the same name.
+    `kind` is NumPy's letter: b, i, u, f or c.
+    """
+
+    __slots__ = ("itemsize", "kind", "name")
+
+    def __init__(self, name: str, itemsize: int, kind: str) -> None:
+        self.name = name
+        self.itemsize = itemsize
+        self.kind = kind
+
+    def __repr__(self) -> str:
+        return f"tarry.{self.name}"
+
+    def __str__(self) -> str:
+        return self.name
+
+    def __eq__(self, other: object) -> builtins.bool:
+        return self is _find(other)
+
+    def __hash__(self) -> int:
+        return hash(self.name)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return as_dtype, (self.name,)
+
+    @property
+    def __numpy_dtype__(self) -> Any:
+        import numpy
+
+        if self in NOT_IN_NUMPY:
+            import ml_dtypes
+
+            return numpy.dtype(getattr(ml_dtypes, self.name))
+        return numpy.dtype(self.name)
+
+    # The name by which NumPy before 2.4 asks.
+    dtype = __numpy_dtype__
+
+    def __getattr__(self, name: str) -> Any:
+        """Code written for NumPy, such as Dask, reads `hasobject`, `type` and the like."""
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return getattr(self.__numpy_dtype__, name)
+
+
+BY_NAME = {name: DType(name, size, "biufc"[kind]) for name, size, kind in _core.dtypes}
+
+bool = BY_NAME["bool"]
+int8 = BY_NAME["int8"]
+int16 = BY_NAME["int16"]
+int32 = BY_NAME["int32"]
+int64 = BY_NAME["int64"]
+uint8 = BY_NAME["uint8"]
+uint16 = BY_NAME["uint16"]
+uint32 = BY_NAME["uint32"]
+uint64 = BY_NAME["uint64"]
+float16 = BY_NAME["float16"]
+bfloat16 = BY_NAME["bfloat16"]
+float32 = BY_NAME["float32"]
+float64 = BY_NAME["float64"]
+complex64 = BY_NAME["complex64"]
+complex128 = BY_NAME["complex128"]
+float8_e4m3fn = BY_NAME["float8_e4m3fn"]
+float8_e5m2 = BY_NAME["float8_e5m2"]
+
+NOT_IN_NUMPY = {bfloat16, float8_e4m3fn, float8_e5m2}
+BY_KIND_AND_SIZE = {(d.kind, d.itemsize): d for d in BY_NAME.values() if d not in NOT_IN_NUMPY}
+WIDEST = {"b": bool, "i": int64, "u": uint64, "f": float64, "c": complex128}
+OF_PYTHON_TYPE: dict[type, DType] = {builtins.bool: bool, int: int64, float: float64, complex: complex128}
+
+_KINDS = {
+    "bool": "b",
+    "signed integer": "i",
+    "unsigned integer": "u",
+    "integral": "iu",
+    "real floating": "f",
+    "complex floating": "c",
+    "numeric": "iufc",
+}
+
+# The bits after the point, the exponent of the smallest normal number, and the largest finite value.
+_FLOAT_FORMATS = {
+    float8_e4m3fn: (3, -6, 448.0),
+    float8_e5m2: (2, -14, 57344.0),
+    float16: (10, -14, 65504.0),
+    bfloat16: (7, -126, float.fromhex("0x1.fep127")),
+    float32: (23, -126, float.fromhex("0x1.fffffep127")),
+    float64: (52, -1022, sys.float_info.max),
+}
+
+
+def _find(value: Any) -> DType | None:
+    if isinstance(value, DType):
+        return value
+    if isinstance(value, str) and value in BY_NAME:
+        return BY_NAME[value]
+    if isinstance(value, type) and value in OF_PYTHON_TYPE:
+        return OF_PYTHON_TYPE[value]
+    numpy = sys.modules.get("numpy")
+    if numpy is None or not isinstance(value, (str, type, numpy.dtype)):
+        return None
+    try:
+        return BY_NAME.get(numpy.dtype(value).name)
+    except (TypeError, ValueError):
+        return None
+
+
+def as_dtype(value: DTypeLike) -> DType:
+    """The DType that a name, a Python type or NumPy's dtype stands for."""
+    dtype = _find(value)
+    if dtype is None:
+        raise TypeError(f"{value!r} is not one of tarry's dtypes")
+    return dtype
+
+
+def _dtype_of(value: Array | DTypeLike) -> DType:
+    return value.dtype if is_array(value) else as_dtype(value)
+
+
+class FloatInfo(NamedTuple):
+    """The limits of a floating-point dtype."""
+
+    bits: int
+    eps: float
+    max: float
+    min: float
+    smallest_normal: float
+    dtype: DType
+
+
+class IntegerInfo(NamedTuple):
+    """The limits of an integer dtype."""
+
+    bits: int
+    max: int
+    min: int
+    dtype: DType
+
+
+def finfo(type: Array | DTypeLike, /) -> FloatInfo:
+    """The limits of a floating-point dtype; for a complex one, those of its parts."""
+    dtype = _dtype_of(type)
+    if dtype.kind == "c":
+        dtype = BY_KIND_AND_SIZE["f", dtype.itemsize // 2]
+    if dtype.kind != "f":
+        raise ValueError(f"finfo: {dtype} is not a floating-point dtype")
+    fraction, exponent, largest = _FLOAT_FORMATS[dtype]
+    return FloatInfo(8 * dtype.itemsize, 2.0**-fraction, largest, -largest, 2.0**exponent, dtype)
+
+
+def iinfo(type: Array | DTypeLike, /) -> IntegerInfo:
+    """The limits of an integer dtype."""
+    dtype = _dtype_of(type)
+    if dtype.kind not in "iu":
+        raise ValueError(f"iinfo: {dtype} is not an integer dtype")
+    bits = 8 * dtype.itemsize
+    lowest = -(1 << bits - 1) if dtype.kind == "i" else 0
+    return IntegerInfo(bits, lowest + (1 << bits) - 1, lowest, dtype)
+
+
+def isdtype(dtype: DType, kind: DType | str | tuple[DType | str, ...]) -> builtins.bool:
+    """Whether a dtype is the one given, or of a kind such as "integral", or any of a tuple of those."""
+    if isinstance(kind, tuple):
+        return any(isdtype(dtype, each) for each in kind)
+    if not isinstance(kind, str):
+        return as_dtype(dtype) is as_dtype(kind)
+    if kind not in _KINDS:
+        raise ValueError(f"isdtype: {kind!r} is none of {', '.join(map(repr, _KINDS))}")
+    return as_dtype(dtype).kind in _KINDS[kind]
+
+
+def can_cast(from_: Array | DTypeLike, to: DTypeLike, /) -> builtins.bool:
+    """Whether promotion takes one dtype to the other."""
+    source, target = _dtype_of(from_), as_dtype(to)
+    try:
+        return _core.result_type(source, target) is target
+    except TypeError:
+        return False
+
+
+def _with_weak(dtype: DType, weak: DType) -> DType:
+    order = {"b": 0, "i": 1, "u": 1, "f": 2, "c": 3}
+    if order[weak.kind] <= order[dtype.kind]:
+        return dtype
+    return complex64 if dtype.kind == "f" and dtype is not float64 else weak
+
+
+def result_type(*arrays_and_dtypes: Array | DTypeLike) -> DType:
+    """The dtype that arrays, dtypes and Python numbers promote to, by the rules of NumPy 2."""
+    weak = [OF_PYTHON_TYPE[type(x)] for x in arrays_and_dtypes if type(x) in OF_PYTHON_TYPE]
+    strong = [_dtype_of(x) for x in arrays_and_dtypes if type(x) not in OF_PYTHON_TYPE]
+    if not arrays_and_dtypes:
+        raise ValueError("result_type: nothing was given")
+    # Floats go first: int8, uint8 and float16 give float16, not float32 by way of int16.
+    result, *others = sorted(strong or weak, key=lambda dtype: dtype.kind not in "fc")
+    for dtype in others:
+        result = _core.result_type(result, dtype)
+    for dtype in weak:
+        result = _with_weak(result, dtype)
+    return result

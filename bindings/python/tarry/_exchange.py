@@ -1,0 +1,126 @@
+"""Sharing memory with other libraries, through DLPack and __cuda_array_interface__."""
+
+from __future__ import annotations
+
+import sys
+from typing import TYPE_CHECKING, Any
+
+from tarry import _core, _dtypes
+from tarry._devices import Device, Stream, current_stream
+
+if TYPE_CHECKING:
+    from tarry._array import Array
+
+_DLPACK_VERSION = (1, 1)
+_LEGACY_DEFAULT_STREAM = 1
+_UNORDERED = -1
+_READ_ONLY = 2  # a tarry_sharing
+_OWN_BYTE_ORDER = "<" if sys.byteorder == "little" else ">"
+
+
+def _stream_number(stream: Stream) -> int:
+    """Both protocols forbid 0 as ambiguous."""
+    return stream.native or _LEGACY_DEFAULT_STREAM
+
+
+def _dlpack_device(pair: tuple[int, int]) -> Device:
+    try:
+        return Device(_core.device_from_dlpack(*pair))
+    except (ValueError, RuntimeError) as error:
+        raise BufferError(str(error)) from None
+
+
+def import_dlpack(producer: Any) -> Array:
+    """An array over the producer's memory."""
+    stream = current_stream(_dlpack_device(producer.__dlpack_device__()))
+    number = None if stream.device == "cpu" else _stream_number(stream)
+    try:
+        capsule = producer.__dlpack__(stream=number, max_version=_DLPACK_VERSION)
+    except TypeError:
+        capsule = producer.__dlpack__(stream=number)
+    try:
+        return _core.from_dlpack(capsule, stream._capsule)
+    except (ValueError, TypeError) as error:
+        raise BufferError(str(error)) from None
+
+
+def _consumer_stream(stream: Any, device: Device) -> Stream:
+    if isinstance(stream, int) and stream < _UNORDERED:
+        raise ValueError(f"__dlpack__: {stream} is not a stream")
+    if stream == _UNORDERED or (device == "cpu" and stream is None):
+        return current_stream(device)
+    if device == "cpu":
+        raise ValueError(f"__dlpack__: an export to the CPU takes no stream, but was given {stream}")
+    return Stream.wrap(_LEGACY_DEFAULT_STREAM if stream is None else stream, device)
+
+
+def export_dlpack(
+    x: Array,
+    /,
+    *,
+    stream: Any = None,
+    max_version: tuple[int, int] | None = None,
+    dl_device: tuple[int, int] | None = None,
+    copy: bool | None = None,
+) -> Any:
+    """Evaluate the array and export it, ready in the order of `stream`. From now on, its writes go through."""
+    device = x.device if dl_device is None else _dlpack_device(dl_device)
+    order = _consumer_stream(stream, device)._capsule
+    versioned = max_version is not None and max_version[0] >= _DLPACK_VERSION[0]
+    if device == x.device and not copy:
+        try:
+            return _core.to_dlpack(x, order, versioned, False)
+        except ValueError as error:
+            # The memory is another library's, and DLPack cannot describe it.
+            if copy is False:
+                raise BufferError(str(error)) from None
+    elif copy is False:
+        raise BufferError(f"__dlpack__: an array on {x.device} cannot reach {device} with no copy")
+    return _core.to_dlpack(_core.copy(_core.to_device(x, device.name)), order, versioned, True)
+
+
+def import_cuda_array(producer: Any) -> Array:
+    """An array over the memory that the producer's __cuda_array_interface__ describes."""
+    interface = producer.__cuda_array_interface__
+    typestr, (address, read_only) = interface["typestr"], interface["data"]
+    dtype = _dtypes.BY_KIND_AND_SIZE.get((typestr[1], int(typestr[2:])))
+    if dtype is None or typestr[0] not in ("|", "=", _OWN_BYTE_ORDER):
+        raise TypeError(f"asarray: {typestr!r} is not one of tarry's dtypes")
+    if interface.get("mask") is not None:
+        raise TypeError("asarray: the array has a mask")
+    strides = interface.get("strides")
+    if strides is not None:
+        if any(stride % dtype.itemsize for stride in strides):
+            raise ValueError(f"asarray: strides {strides} are not whole elements of {dtype}")
+        strides = [stride // dtype.itemsize for stride in strides]
+    device = _core.pointer_device(address) if address else _core.current_device()
+    if interface.get("stream") is not None and address:
+        # Pinned memory is the CPU's, but the stream that fills it is a GPU's.
+        producing = Stream.wrap(interface["stream"], "cuda" if device == "cpu" else device)
+        current_stream(device).wait(producing)
+    return _core.wrap_address(producer, address, device, dtype, interface["shape"], strides, read_only)
+
+
+def export_cuda_array(x: Array) -> dict[str, Any]:
+    """Evaluate the array and describe its memory. From now on, its writes go through."""
+    dtype = x.dtype
+    if x.device == "cpu" or dtype in _dtypes.NOT_IN_NUMPY:
+        raise AttributeError(f"an array of {dtype} on {x.device} has no __cuda_array_interface__")
+    address, strides = _core.address_of(x)
+    dense, row_major = 1, True
+    for extent, stride in zip(reversed(x.shape), reversed(strides), strict=True):
+        row_major &= extent == 1 or stride == dense
+        dense *= extent
+    return {
+        "version": 3,
+        "shape": x.shape,
+        "typestr": f"{'|' if dtype.itemsize == 1 else _OWN_BYTE_ORDER}{dtype.kind}{dtype.itemsize}",
+        "data": (address, x._sharing == _READ_ONLY),
+        "strides": None if row_major or not dense else tuple(stride * dtype.itemsize for stride in strides),
+        "stream": _stream_number(current_stream(x.device)),
+    }
+
+
+def detach(x: Array, /) -> None:
+    """Make everything recorded so far independent of x's memory, before another library overwrites that."""
+    _core.detach(x)

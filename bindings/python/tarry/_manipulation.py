@@ -1,0 +1,257 @@
+"""Rearranging, joining and padding. None of these copies, and a pending array stays pending."""
+
+from __future__ import annotations
+
+import itertools
+import math
+import operator
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, Literal
+
+from tarry import _conversion, _core
+from tarry._creation import arange
+from tarry._typing import Axes, Integers
+
+if TYPE_CHECKING:
+    from tarry._array import Array
+
+# The values of tarry_index_mode.
+INDEX_MODES = {"raise": 0, "clip": 1, "wrap": 2}
+
+
+def _integers(values: Any) -> tuple[int, ...]:
+    try:
+        return (operator.index(values),)
+    except TypeError:
+        return tuple(map(operator.index, values))
+
+
+def normalize_axis(axis: int, rank: int) -> int:
+    if not -rank <= operator.index(axis) < rank:
+        raise IndexError(f"axis {axis} is out of range for {rank} axes")
+    return axis % rank
+
+
+def _distinct_axes(axes: Integers, rank: int) -> list[int]:
+    result = [normalize_axis(axis, rank) for axis in _integers(axes)]
+    if len(set(result)) < len(result):
+        raise ValueError(f"an axis is repeated in {axes}")
+    return result
+
+
+def as_new(x: Array) -> Array:
+    """For the result of a function that copies in NumPy: writing to it loses nothing."""
+    return _core.mark_view(x, False)
+
+
+def along(axis: int, key: Any) -> tuple[Any, ...]:
+    """The index that applies `key` to one axis."""
+    return (*[slice(None)] * axis, key)
+
+
+def reshape(x: Array, /, shape: Integers, *, copy: bool | None = None) -> Array:
+    """The same elements in row-major order, in another shape. One extent may be -1, and is then inferred."""
+    result = _core.reshape(x, shape)
+    return _conversion.copy(result) if copy else result
+
+
+def ravel(x: Array, /) -> Array:
+    """The elements in row-major order, along one axis."""
+    return _core.reshape(x, -1)
+
+
+def permute_dims(x: Array, /, axes: Sequence[int]) -> Array:
+    """An array whose axis i is axis axes[i] of x."""
+    return _core.permute_dims(x, axes)
+
+
+def transpose(x: Array, /, axes: Sequence[int] | None = None) -> Array:
+    """`permute_dims`, which by default reverses the axes."""
+    return _core.permute_dims(x, range(x.ndim)[::-1] if axes is None else axes)
+
+
+def swapaxes(x: Array, /, axis1: int, axis2: int) -> Array:
+    """x with two axes exchanged."""
+    axes = list(range(x.ndim))
+    first, second = normalize_axis(axis1, x.ndim), normalize_axis(axis2, x.ndim)
+    axes[first], axes[second] = second, first
+    return _core.permute_dims(x, axes)
+
+
+def matrix_transpose(x: Array, /) -> Array:
+    """x with its last two axes exchanged."""
+    if x.ndim < 2:
+        raise ValueError(f"matrix_transpose: shape {x.shape} has fewer than two axes")
+    return swapaxes(x, -2, -1)
+
+
+def moveaxis(x: Array, source: Integers, destination: Integers, /) -> Array:
+    """x with some axes moved to new places. The others keep their order."""
+    sources, destinations = _distinct_axes(source, x.ndim), _distinct_axes(destination, x.ndim)
+    if len(sources) != len(destinations):
+        raise ValueError(f"moveaxis: {len(sources)} axes cannot move to {len(destinations)} places")
+    axes = [axis for axis in range(x.ndim) if axis not in sources]
+    for place, axis in sorted(zip(destinations, sources, strict=True)):
+        axes.insert(place, axis)
+    return _core.permute_dims(x, axes)
+
+
+def expand_dims(x: Array, /, axis: Integers = 0) -> Array:
+    """x with new axes of extent 1, at these places in the result."""
+    shape = list(x.shape)
+    for place in sorted(_distinct_axes(axis, x.ndim + len(_integers(axis)))):
+        shape.insert(place, 1)
+    return _core.reshape(x, shape)
+
+
+def squeeze(x: Array, /, axis: Axes = None) -> Array:
+    """x without these axes, which must have extent 1; by default, without all such axes."""
+    return _core.squeeze(x, [i for i, extent in enumerate(x.shape) if extent == 1] if axis is None else axis)
+
+
+def flip(x: Array, /, axis: Axes = None) -> Array:
+    """x reversed along these axes; by default, along all."""
+    return _core.flip(x, range(x.ndim) if axis is None else axis)
+
+
+def broadcast_to(x: Array, /, shape: Integers) -> Array:
+    """x repeated along its axes of extent 1, and along new leading ones, to reach a shape."""
+    return _core.broadcast_to(x, shape)
+
+
+def broadcast_shapes(*shapes: Integers) -> tuple[int, ...]:
+    """The shape that all of these broadcast to."""
+    result = []
+    for extents in itertools.zip_longest(*(reversed(_integers(shape)) for shape in shapes), fillvalue=1):
+        longer = set(extents) - {1}
+        if len(longer) > 1 or min(extents) < 0:
+            raise ValueError(f"shapes {', '.join(map(str, shapes))} do not broadcast")
+        result.append(longer.pop() if longer else 1)
+    return tuple(reversed(result))
+
+
+def broadcast_arrays(*arrays: Array) -> tuple[Array, ...]:
+    """Each array broadcast to the shape that they share."""
+    shape = broadcast_shapes(*(x.shape for x in arrays))
+    return tuple(_core.broadcast_to(x, shape) for x in arrays)
+
+
+def concat(arrays: Sequence[Array], /, axis: int | None = 0) -> Array:
+    """The arrays joined along an axis; with None, flattened and joined. Their dtypes promote."""
+    if axis is None:
+        return _core.join(0, False, *map(ravel, arrays))
+    return _core.join(axis, False, *arrays)
+
+
+def stack(arrays: Sequence[Array], /, axis: int = 0) -> Array:
+    """Arrays of one shape, joined along a new axis."""
+    return _core.join(axis, True, *arrays)
+
+
+def unstack(x: Array, /, *, axis: int = 0) -> tuple[Array, ...]:
+    """The slices of x along an axis."""
+    return tuple(moveaxis(x, axis, 0))
+
+
+def tile(x: Array, repetitions: Integers, /) -> Array:
+    """The whole of x repeated along each axis."""
+    return _core.tile(x, repetitions)
+
+
+def repeat(x: Array, repeats: int | Array, /, axis: int | None = None) -> Array:
+    """Each element repeated along an axis; with None, along the flattened array.
+
+    `repeats` is one count for all elements, since a count for each would make the shape depend on data.
+    """
+    if hasattr(repeats, "size") and hasattr(repeats, "item"):
+        if repeats.size != 1:
+            raise TypeError("repeat: tarry has no shapes that depend on data, so `repeats` is a single count")
+        repeats = repeats.item()
+    x, axis = (ravel(x), 0) if axis is None else (x, normalize_axis(axis, x.ndim))
+    count, shape = operator.index(repeats), x.shape
+    before, after = math.prod(shape[: axis + 1]), math.prod(shape[axis + 1 :])
+    repeated = _core.broadcast_to(_core.reshape(x, (before, 1, after)), (before, count, after))
+    return as_new(_core.reshape(repeated, (*shape[:axis], shape[axis] * count, *shape[axis + 1 :])))
+
+
+def roll(x: Array, /, shift: Integers, axis: Axes = None) -> Array:
+    """x with its elements moved towards the end of each axis; those that fall off come back at the start.
+
+    With no axis, the flattened array is rolled.
+    """
+    shifts = _integers(shift)
+    if axis is None:
+        return as_new(_core.reshape(_core.roll(ravel(x), sum(shifts), 0), x.shape))
+    axes = _integers(axis)
+    if len(shifts) == 1:
+        shifts *= len(axes)
+    elif len(axes) == 1:
+        axes *= len(shifts)
+    if len(shifts) != len(axes):
+        raise ValueError(f"roll: {len(shifts)} shifts do not fit {len(axes)} axes")
+    result = as_new(x[...])
+    for places, each in zip(shifts, axes, strict=True):
+        result = _core.roll(result, places, each)
+    return result
+
+
+def _pairs(values: Any, rank: int, what: str) -> list[list[Any]]:
+    """A value before and after each axis, from anything that broadcasts to (rank, 2)."""
+
+    def spread(value: Any, count: int) -> list[Any]:
+        value = value.tolist() if hasattr(value, "tolist") else value
+        items = list(value) if isinstance(value, Sequence) else [value]
+        if len(items) not in (1, count):
+            raise ValueError(f"pad: {what} {values} do not fit {rank} axes")
+        return items * count if len(items) == 1 else items
+
+    rows = values.tolist() if hasattr(values, "tolist") else values
+    if not (isinstance(rows, Sequence) and rows and hasattr(rows[0], "__len__")):
+        rows = [rows]
+    return [spread(row, 2) for row in spread(rows, rank)]
+
+
+def _pad_constant(x: Array, widths: list[list[int]], fills: list[list[Any]]) -> Array:
+    flat_widths, flat_fills = (list(itertools.chain(*pairs)) for pairs in (widths, fills))
+    if all(fill is flat_fills[0] for fill in flat_fills):
+        return _core.pad(x, flat_fills[0] if flat_fills else False, flat_widths)
+    for side, fill in enumerate(flat_fills):
+        x = _core.pad(x, fill, [width if i == side else 0 for i, width in enumerate(flat_widths)])
+    return x
+
+
+def _pad_from_inside(x: Array, axis: int, before: int, after: int, mode: str) -> Array:
+    extent = x.shape[axis]
+    indices = arange(-before, extent + after, device=x.device)
+    if mode in ("reflect", "symmetric") and extent > 1:
+        repeats_edge = mode == "symmetric"
+        period = 2 * extent if repeats_edge else 2 * extent - 2
+        indices %= period
+        indices = _core.minimum(indices, period - repeats_edge - indices)
+    return _core.take(x, indices, axis, INDEX_MODES["wrap" if mode == "wrap" else "clip"], False)
+
+
+def pad(
+    x: Array,
+    /,
+    pad_width: Any,
+    mode: Literal["constant", "edge", "reflect", "symmetric", "wrap"] = "constant",
+    *,
+    constant_values: Any = 0,
+) -> Array:
+    """x with elements added before and after each axis, as by numpy.pad.
+
+    `pad_width` and `constant_values` are each one value, one (before, after) pair, or a pair for each axis.
+    """
+    if mode not in ("constant", "edge", "reflect", "symmetric", "wrap"):
+        raise ValueError(f"pad: mode {mode!r} is none of constant, edge, reflect, symmetric and wrap")
+    widths = _pairs(pad_width, x.ndim, "widths")
+    if mode == "constant":
+        return _pad_constant(x, widths, _pairs(constant_values, x.ndim, "values"))
+    result = as_new(x[...])
+    for axis, (before, after) in enumerate(widths):
+        if min(operator.index(before), operator.index(after)) < 0:
+            raise ValueError(f"pad: a width in {pad_width} is negative")
+        if before or after:
+            result = _pad_from_inside(result, axis, before, after, mode)
+    return result

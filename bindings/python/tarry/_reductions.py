@@ -1,0 +1,94 @@
+"""Reductions. They are lazy too, and fuse with the work before and after them.
+
+`axis` is one axis, several, or None for all. With `keepdims`, reduced axes stay, at extent 1.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from tarry import _core
+from tarry._typing import Axes, DTypeLike
+
+if TYPE_CHECKING:
+    from tarry._array import Array
+
+_NUMBERS = {name: number for number, name in enumerate(_core.reductions)}
+
+
+def _in_dtype(x: Array, dtype: DTypeLike) -> Array:
+    return x if dtype is None or x.dtype == dtype else _core.astype(x, dtype)
+
+
+def _reduce(name: str, x: Array, axis: Axes, keepdims: bool, dtype: DTypeLike = None) -> Array:
+    return _in_dtype(_core.reduce(_in_dtype(x, dtype), _NUMBERS[name], axis, keepdims), dtype)
+
+
+def sum(x: Array, /, axis: Axes = None, dtype: DTypeLike = None, *, keepdims: bool = False) -> Array:
+    """The sum, in `dtype`: by default x's, but 64 bits wide for bool and integers."""
+    return _reduce("sum", x, axis, keepdims, dtype)
+
+
+def prod(x: Array, /, axis: Axes = None, dtype: DTypeLike = None, *, keepdims: bool = False) -> Array:
+    """The product, in `dtype`: by default x's, but 64 bits wide for bool and integers."""
+    return _reduce("prod", x, axis, keepdims, dtype)
+
+
+def mean(x: Array, /, axis: Axes = None, dtype: DTypeLike = None, *, keepdims: bool = False) -> Array:
+    """The arithmetic mean, in `dtype`: by default x's, but float64 for bool and integers."""
+    return _reduce("mean", x, axis, keepdims, dtype)
+
+
+def min(x: Array, /, axis: Axes = None, *, keepdims: bool = False) -> Array:
+    """The smallest element, or NaN if there is one."""
+    return _reduce("min", x, axis, keepdims)
+
+
+def max(x: Array, /, axis: Axes = None, *, keepdims: bool = False) -> Array:
+    """The largest element, or NaN if there is one."""
+    return _reduce("max", x, axis, keepdims)
+
+
+def argmin(x: Array, /, axis: int | None = None, *, keepdims: bool = False) -> Array:
+    """The index of the first NaN or smallest element; with no axis, in the flattened array."""
+    return _reduce("argmin", x, axis, keepdims)
+
+
+def argmax(x: Array, /, axis: int | None = None, *, keepdims: bool = False) -> Array:
+    """The index of the first NaN or largest element; with no axis, in the flattened array."""
+    return _reduce("argmax", x, axis, keepdims)
+
+
+def any(x: Array, /, axis: Axes = None, *, keepdims: bool = False) -> Array:
+    """Whether some element is nonzero."""
+    return _reduce("any", x, axis, keepdims)
+
+
+def all(x: Array, /, axis: Axes = None, *, keepdims: bool = False) -> Array:
+    """Whether every element is nonzero."""
+    return _reduce("all", x, axis, keepdims)
+
+
+def count_nonzero(x: Array, /, axis: Axes = None, *, keepdims: bool = False) -> Array:
+    """How many elements are nonzero."""
+    return _reduce("count_nonzero", x, axis, keepdims)
+
+
+def _either(correction: float, ddof: float) -> float:
+    if correction and ddof:
+        raise ValueError("`ddof` is another name for `correction`; give only one")
+    return correction or ddof
+
+
+def var(
+    x: Array, /, axis: Axes = None, *, correction: float = 0.0, keepdims: bool = False, ddof: float = 0
+) -> Array:
+    """The variance. Its divisor is the number of elements less `correction`, which NumPy calls `ddof`."""
+    return _core.spread(x, axis, _either(correction, ddof), keepdims, False)
+
+
+def std(
+    x: Array, /, axis: Axes = None, *, correction: float = 0.0, keepdims: bool = False, ddof: float = 0
+) -> Array:
+    """The standard deviation: the square root of `var`."""
+    return _core.spread(x, axis, _either(correction, ddof), keepdims, True)

@@ -1,0 +1,102 @@
+"""Assignment and in-place operators, and the warning for a write that reaches no parent."""
+
+import numpy as np
+import pytest
+from checks import check, counting
+
+import tarry as xp
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "x[1] = 7",
+        "x[:, 1] = [7, 8, 9]",
+        "x[0, None] = x[None, None, 2]",
+        "x[::-2, 1:] = x[:2, :1]",
+        "x[1:] = x[:-1]",
+        "x[...] = 2.9",
+        "x[np.int64(1), -1] = np.int8(-5)",
+        "x[1:] += 1",
+        "x[1, 2] *= 3",
+        "x -= x[0]",
+        "x += np.int64(2)",
+        "x[x % 2 == 0] = -1",
+        "x[x[:, 0] > 0] = x[0, 1]",
+        "x[1:, x[0] > 1] = 0",
+        "x[..., [True, False, False, True]] = 50",
+    ],
+)
+def test_a_write_does_what_it_does_in_numpy_and_leaves_earlier_values(statement):
+    x, a = counting(3, 4)
+    pending, before = x * 10, a * 10
+    exec(statement, {"np": np, "x": x})
+    exec(statement, {"np": np, "x": a})
+    check(x, a)
+    check(pending, before)
+
+
+@pytest.mark.parametrize(
+    ("statement", "error", "cause"),
+    [
+        ("x += 0.5", TypeError, "float64 cannot be stored in place in int32"),
+        ("x += xp.ones((2, 3, 4), xp.int32)", ValueError, "broadcast"),
+        ("x += None", TypeError, "unsupported operand"),
+        ("x[0] = 2**40", OverflowError, "does not fit in int32"),
+        ("x[:, 0] = [1, 2]", ValueError, "broadcast"),
+        ("x[0] = 'a'", TypeError, "str"),
+        ("x[[0, 1]] = 1", IndexError, "no assignment by integer array"),
+        ("x[x > 9] = [1, 2]", ValueError, "one value"),
+        ("x[x[0] > 1] = 1", IndexError, "mask of shape"),
+        ("del x[0]", TypeError, "deleted"),
+    ],
+)
+def test_a_failed_write_changes_nothing(statement, error, cause):
+    x, a = counting(3, 4)
+    with pytest.raises(error, match=cause):
+        exec(statement, {"xp": xp, "x": x})
+    check(x, a)
+
+
+def test_a_loop_of_updates_is_one_kernel():
+    x, a = counting(8)
+    alias = x
+    before = xp.stats()["launches"]
+    for _ in range(10):
+        x += 1
+    xp.eval(x)
+    assert xp.stats()["launches"] == before + 1
+    check(alias, a + 10)
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "x[0][1] = 5",
+        "x[0][1] += 5",
+        "for row in x: row *= 2",
+        "x.T[0] = 5",
+        "x.reshape(-1)[3] = 5",
+        "x[0][x[0] > 1] = 5",
+        "x.real[0] = 5",
+    ],
+)
+def test_a_write_to_a_view_that_is_dropped_unread_warns(statement):
+    x, a = counting(3, 4)
+    with pytest.warns(xp.LostWriteWarning, match=r"a\[0, 1\] = 5") as warned:
+        exec(statement, {}, {"x": x})
+    assert warned[0].filename in ("<string>", __file__)
+    check(x, a)
+
+
+def test_a_write_that_is_read_or_is_to_a_copy_does_not_warn(recwarn):
+    x, _ = counting(3, 4)
+    row = x[0]
+    row[1] = 5
+    assert row.tolist() == [0, 5, 2, 3]
+    del row
+    x[1:] += 1
+    x[0].copy()[1] = 5
+    x.flatten()[1] = 5
+    x[[0, 1]][0] = 5
+    assert not recwarn.list
