@@ -42,7 +42,7 @@ static tarry_status check_range(const request *r, node *indices) {
     int64_t extent = r->x->shape[r->axis], shift = indices->dtype == TARRY_INT64 ? extent : 0;
     if (!indices->size || dtypes[r->indices->dtype].largest < (double)extent)
         return TARRY_OK;
-    uint64_t farthest;
+    uint64_t farthest = 0;
     if (farthest_index(indices, shift, &farthest))
         return error_status();
     if (farthest < (uint64_t)extent + (uint64_t)shift)

@@ -56,8 +56,8 @@ ScopedTest(big, reductions_and_gathers_reach_past_32_bits) {
     tarry_array *x = residues();
     check_ok(tarry_assign(x, TARRY_DIMS(LENGTH - 2, LENGTH - 1, 1), tarry_int(255)));
     cr_assert_eq(element(tarry_argmax(x, TARRY_ALL_AXES, false), 0, NULL), LENGTH - 2);
-    cr_assert_eq(element(tarry_count_nonzero(x, TARRY_ALL_AXES, false), 0, NULL),
-                 LENGTH - (LENGTH + 250) / 251);
+    const int64_t zeros = (LENGTH + 250) / 251;
+    cr_assert_eq(element(tarry_count_nonzero(x, TARRY_ALL_AXES, false), 0, NULL), LENGTH - zeros);
     tarry_array *indices = vector_of(TARRY_INT64, NUMBERS(HALF, 2 * HALF, -2));
     check_array(tarry_take(x, indices, 0, TARRY_INDEX_CHECKED), TARRY_UINT8, TARRY_DIMS(3),
                 VALUES(187, 123, 255));

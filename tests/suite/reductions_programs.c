@@ -91,7 +91,8 @@ static void chain(void) {
     for (int axis = 0; axis < rank; size *= shape[axis++])
         while (size * (shape[axis] = extents[below(sizeof extents / sizeof *extents)]) > MOST_SIZE)
             continue;
-    model links[MOST_LINKS] = {model_random(TARRY_UINT8 + below(4), rank, shape)};
+    model links[MOST_LINKS];
+    links[0] = model_random(TARRY_UINT8 + below(4), rank, shape);
     uint32_t axes = 1 + below(15);
     for (int i = 1; i < count; i++) {
         links[i] = any_step(links[i - 1], below(4) ? axes : 1U + below(15));
