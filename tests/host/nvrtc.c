@@ -164,6 +164,42 @@ ArchitectureTest(compiles_every_reduction_gather_and_distribution) {
     cr_assert_eq(made, 17 * 12 - 2 * 4 + 6 * 2 + 8);
 }
 
+static tarry_array *customised(const char *body, const tarry_array *x) {
+    tarry_dtype dtype = tarry_dtype_of(x);
+    tarry_custom *c = tarry_custom_create("mine", 1, (const char *[]){"x"}, &dtype, dtype, body);
+    tarry_array *result = tarry_custom_apply(c, 1, &x);
+    tarry_custom_release(c);
+    return result;
+}
+
+ScopedTest(nvrtc, compiles_custom_operations_of_every_dtype) {
+    choose_real_nvrtc("90");
+    int64_t before = tarry_stats(TARRY_STAT_COMPILES);
+    for (tarry_dtype dtype = 0; dtype < tarry_dtype_count(); dtype++)
+        add_to_batch(tarry_pad(customised("return x;", operand(dtype)), TARRY_DIMS(1, 1), tarry_bool(false)));
+    flush_batch();
+    cr_assert_eq(tarry_stats(TARRY_STAT_COMPILES), before + 2);
+    tarry_array *matrix =
+        customised("return erff(x) + max(x, 1.0f);", stored(TARRY_FLOAT32, TARRY_DIMS(256, 256)));
+    check_compiles_as("reduce", tarry_sum(matrix, TARRY_DIMS(1), false));
+}
+
+ScopedTest(nvrtc, a_body_that_may_not_return_is_an_error) {
+    choose_real_nvrtc("90");
+    check_fails(tarry_eval(customised("if (x)\n    return 1;", operand(TARRY_INT32))), TARRY_ERROR_COMPILE,
+                "mine(3): error");
+}
+
+ScopedTest(nvrtc, warnings_do_not_crowd_out_the_first_error) {
+    choose_real_nvrtc("90");
+    char body[4096];
+    int used = 0;
+    for (int line = 1; line <= 100; line++)
+        used += sprintf(body + used, "x = x / 0;\n");
+    sprintf(body + used, "return missing;");
+    check_fails(tarry_eval(customised(body, operand(TARRY_INT32))), TARRY_ERROR_COMPILE, "mine(101): error");
+}
+
 ScopedTest(nvrtc, is_found_with_no_setting) {
     choose_real_nvrtc("90");
     unsetenv("TARRY_NVRTC");
