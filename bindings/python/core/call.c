@@ -3,8 +3,8 @@
 
 #include <time.h>
 
-/* A finalizer that the collector runs must not wait for the call that it interrupted. */
-static _Thread_local bool collecting;
+/* A deleter or the collector may run finalizers inside a call. They must not wait for that call's arrays. */
+static _Thread_local int open_calls;
 
 PyObject *raise_last_error(void) {
     PyObject *type = PyExc_RuntimeError;
@@ -28,12 +28,10 @@ void collect_garbage(tarry_device *Py_UNUSED(device), int64_t Py_UNUSED(bytes), 
     if (!Py_IsInitialized())
         return;
     PyGILState_STATE state = PyGILState_Ensure();
-    collecting = true;
     int was_enabled = PyGC_Enable();
     PyGC_Collect();
     if (!was_enabled)
         PyGC_Disable();
-    collecting = false;
     PyGILState_Release(state);
 }
 
@@ -107,8 +105,8 @@ static bool must_wait(const call *c) {
 
 /* A call claims all of its arrays at once, under the GIL, so two calls cannot wait for each other. */
 static bool wait_for_turn(call *c) {
-    if (collecting) {
-        PyErr_SetString(PyExc_RuntimeError, "a finalizer used an array that is in use while memory is short");
+    if (open_calls) {
+        PyErr_SetString(PyExc_RuntimeError, "a finalizer cannot wait for an array that is in use");
         return false;
     }
     bool interrupted = false;
@@ -158,6 +156,7 @@ bool call_begin(call *c, const char *name, Py_ssize_t count, PyObject *const *op
     }
     if (c->target)
         c->target->writing = true;
+    open_calls++;
     c->thread = PyEval_SaveThread();
     return true;
 }
@@ -165,6 +164,7 @@ bool call_begin(call *c, const char *name, Py_ssize_t count, PyObject *const *op
 /* `replacement`, if given, becomes the target's handle before any other thread can see the target. */
 static bool finish(call *c, bool succeeded, tarry_array *replacement) {
     PyEval_RestoreThread(c->thread);
+    open_calls--;
     for (int i = 0; i < c->count; i++)
         if (c->arrays[i])
             c->arrays[i]->readers--;

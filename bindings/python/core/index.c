@@ -1,6 +1,8 @@
 /* Basic indexing: integers, slices, None and Ellipsis. The package handles every other key. */
 #include "core.h"
 
+#include <string.h>
+
 /* A slice of every axis, and the shape that it takes once integers have dropped axes and None added some. */
 typedef struct region {
     int rank, result_rank;
@@ -84,8 +86,7 @@ static bool select_region(region *r, const tarry_array *x, PyObject *key, Py_ssi
         PyErr_Format(PyExc_IndexError, "%zd indices are too many for an array of %d axes", named, rank);
         return false;
     }
-    for (int axis = 0; axis < rank; axis++)
-        r->whole[axis] = tarry_shape(x)[axis];
+    memcpy(r->whole, tarry_shape(x), (size_t)rank * sizeof *r->whole);
     r->rank = r->result_rank = 0;
     r->reshapes = false;
     bool added = true, seen_ellipsis = false;

@@ -158,17 +158,26 @@ def tile(x: Array, repetitions: Integers, /) -> Array:
     return _core.tile(x, repetitions)
 
 
-def repeat(x: Array, repeats: int | Array, /, axis: int | None = None) -> Array:
+def _repeat_each(x: Array, counts: list[int], axis: int) -> Array:
+    if len(counts) != x.shape[axis] or min(counts, default=0) < 0:
+        raise ValueError(
+            f"repeat: an extent of {x.shape[axis]} needs that many counts, none of them negative"
+        )
+    places = list(itertools.chain.from_iterable(itertools.starmap(itertools.repeat, enumerate(counts))))
+    indices = _conversion.asarray(places, "int64", device=x.device)
+    return _core.take(x, indices, axis, INDEX_MODES["clip"], False)
+
+
+def repeat(x: Array, repeats: int | Sequence[int] | Array, /, axis: int | None = None) -> Array:
     """Each element repeated along an axis; with None, along the flattened array.
 
-    `repeats` is one count for all elements, since a count for each would make the shape depend on data.
+    `repeats` is one count for all, or one for each element. An array of counts is read at once, on the host.
     """
-    if hasattr(repeats, "size") and hasattr(repeats, "item"):
-        if repeats.size != 1:
-            raise TypeError("repeat: tarry has no shapes that depend on data, so `repeats` is a single count")
-        repeats = repeats.item()
     x, axis = (ravel(x), 0) if axis is None else (x, normalize_axis(axis, x.ndim))
-    count, shape = operator.index(repeats), x.shape
+    counts = list(_integers(repeats.tolist() if hasattr(repeats, "tolist") else repeats))
+    if len(counts) != 1:
+        return _repeat_each(x, counts, axis)
+    count, shape = counts[0], x.shape
     before, after = math.prod(shape[: axis + 1]), math.prod(shape[axis + 1 :])
     repeated = _core.broadcast_to(_core.reshape(x, (before, 1, after)), (before, count, after))
     return as_new(_core.reshape(repeated, (*shape[:axis], shape[axis] * count, *shape[axis + 1 :])))

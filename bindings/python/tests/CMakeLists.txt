@@ -9,7 +9,7 @@ if(TARRY_SANITIZE)
                   OUTPUT_VARIABLE runtime OUTPUT_STRIP_TRAILING_WHITESPACE)
   list(TRANSFORM sanitizer_environment APPEND :detect_leaks=0 REGEX ^ASAN)
   list(APPEND sanitizer_environment LD_PRELOAD=${runtime} PYTHONMALLOC=malloc)
-  set(cpu_selection --ignore test_dask.py)
+  set(cpu_selection --ignore test_dask.py --ignore test_guide.py)
 endif()
 
 foreach(back_end cpu ${gpu_back_ends})

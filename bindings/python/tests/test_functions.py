@@ -29,7 +29,7 @@ xp.concat([x, x * 0.5], axis=-1); xp.concat([x, x[0]], axis=None); xp.stack(xp.u
 xp.diff(x * x, n=2); xp.diff(x, axis=0, prepend=x[:1] * 5, append=9); xp.diff(x > 5); xp.diff(x, n=9)
 xp.pad(x, 1); xp.pad(x, (1, 2), constant_values=7); xp.pad(x[0], ((1, 0), (2, 1)), constant_values=((7, 8), (5, 6)))
 xp.pad(x[0], [[1], [2]], mode="edge"); xp.pad(x[0], 7, mode="wrap"); xp.pad(x[:1], 7, mode="reflect")
-xp.pad(x[0], np.array([7, 2]), mode="symmetric")
+xp.pad(x[0], np.array([7, 2]), mode="symmetric"); xp.repeat(x, x[0, 0], axis=2); x.repeat([0, 0], axis=0)
 xp.clip(x, 3, 9); xp.clip(x, max=x[0, 0] + 5); xp.clip(x, 2.5, None); x.astype(xp.uint8).clip(min=4)
 xp.where(x > 4, x, -1); xp.maximum(3, x); (x * 1j).imag; (x + 1j).real; (x * 1j).conj(); (x / 2).round()
 x.sum(); x.sum(1); xp.sum(x * 20, axis=(0, 2), dtype=xp.int8, keepdims=True); xp.sum(x, axis=()); x[0].prod(0)
@@ -73,7 +73,7 @@ def test_an_expression_means_what_it_does_in_numpy(expression):
         ("xp.concat([])", ValueError, "at least one array"),
         ("xp.pad(x, -1, mode='edge')", ValueError, "negative"),
         ("xp.pad(x, 1, mode='mean')", ValueError, "mean"),
-        ("xp.repeat(x, x[0])", TypeError, "single count"),
+        ("xp.repeat(x, x[0])", ValueError, "extent of 6"),
         ("xp.Device('abacus')", ValueError, "abacus"),
         ("x[2]", IndexError, "index 2 is out of range for axis 0"),
         ("x[0, -(2**70)]", IndexError, "out of range for axis 1"),
@@ -92,7 +92,9 @@ def test_a_mistake_raises_the_matching_exception(expression, error, cause):
         eval(expression, {"xp": xp, "x": counting(2, 3)[0]})
 
 
-@pytest.mark.parametrize("name", ["add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "and", "or", "xor", "lshift", "rshift"])
+@pytest.mark.parametrize(
+    "name", ["add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "and", "or", "xor", "lshift", "rshift"]
+)
 def test_an_operator_works_forwards_reflected_and_in_place(name):
     x, a = counting(4, dtype="f8" if name == "truediv" else "i4")
     x, a = x + 1, a + 1
@@ -118,7 +120,9 @@ def test_functions_beyond_the_standard():
 
 
 def test_promotion_is_numpys():
-    dtypes = list(map(np.dtype, ["?", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f2", "f4", "f8", "c8", "c16"]))
+    dtypes = list(
+        map(np.dtype, ["?", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f2", "f4", "f8", "c8", "c16"])
+    )
     for a, b in itertools.product(dtypes, dtypes):
         assert xp.can_cast(a, b) == np.can_cast(a, b)
         for c in True, 1, 1.0, 1j, np.float16:
@@ -157,7 +161,17 @@ def test_random_arrays_follow_their_seed_and_distribution():
 
 
 def test_absent_functions_are_not_defined():
-    for name in ["matmul", "tensordot", "vecdot", "sort", "cumulative_sum", "unique_values", "nonzero", "linalg", "fft"]:
+    for name in [
+        "matmul",
+        "tensordot",
+        "vecdot",
+        "sort",
+        "cumulative_sum",
+        "unique_values",
+        "nonzero",
+        "linalg",
+        "fft",
+    ]:
         assert not hasattr(xp, name)
     assert not hasattr(xp.Array, "__matmul__")
 

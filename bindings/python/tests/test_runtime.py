@@ -76,6 +76,24 @@ def test_running_out_of_memory_runs_the_collector_and_retries():
         xp.asarray(np.zeros(5 << 20, np.uint8))
 
 
+@pytest.mark.usefixtures("room_for_four_megabytes")
+def test_a_finalizer_cannot_write_to_the_array_whose_evaluation_ran_it():
+    class Cycle:
+        def __del__(self):
+            try:
+                x[0] = 9
+            except RuntimeError as error:
+                errors.append(str(error))
+
+    errors, x = [], xp.ones(3 << 20, xp.uint8).copy()
+    cycle = Cycle()
+    cycle.held = cycle, xp.asarray(np.zeros(3 << 20, np.uint8))
+    del cycle
+    xp.eval(x)
+    assert errors == ["a finalizer cannot wait for an array that is in use"]
+    assert x[0] == 1
+
+
 def test_a_device_block_nests_and_is_the_threads_own():
     outer = xp.current_device()
     with xp.Device("cpu"), ThreadPoolExecutor() as pool:
