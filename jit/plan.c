@@ -3,17 +3,19 @@
 
 #include <string.h>
 
+#include "jit/realign.h"
 #include "jit/rows.h"
 #include "jit/tile.h"
 #include "jit/width.h"
 
 enum {
     THREADS = 256,
-    SECTOR_BYTES = 32,   /* the unit in which memory is read */
+    CACHED_BYTES = 4 << 20, /* what is read again after this much else is still in the cache */
+    EXCHANGED_BYTES = 32 << 10,
     UNROLLED_COST = 1024 /* more unrolling than this costs compile time and gains nothing */
 };
 
-const char *const loop_names[] = {"linear", "strided", "interleaved", "tiled", "reduce"};
+const char *const loop_names[] = {"linear", "strided", "interleaved", "tiled", "tiled", "reduce"};
 
 /* How many copies of the instructions a kernel may hold: a power of two. */
 static int unroll_budget(const program *p) {
@@ -44,11 +46,19 @@ static int wrapping_lanes(const program *p, int most) {
     return most;
 }
 
+static bool has_narrow_loads(const program *p) {
+    for (const program_access *a = p->accesses; a < p->accesses + p->access_count; a++)
+        if (a->role == ACCESS_LOAD && a->strides[0] && width_along(p, a, 0, 2) == 1)
+            return true;
+    return false;
+}
+
 static void plan_rows(kernel_form *form, const program *p) {
     int ideal = program_size(p) == 1 ? 1 : (int)min64(width_ideal(p, 0), unroll_budget(p));
-    int lanes = row_lanes(p, ideal);
-    if (lanes < ideal && lanes < 4 && p->rank > 1) {
-        int wrapping = wrapping_lanes(p, ideal);
+    /* Sixteen single bytes per thread would spread each load of a warp over too many cache lines. */
+    int most = ideal > 8 && has_narrow_loads(p) ? 8 : ideal, lanes = row_lanes(p, most);
+    if (lanes < most && lanes < 4 && p->rank > 1) {
+        int wrapping = wrapping_lanes(p, most);
         form->wraps = (int16_t)(wrapping > lanes);
         lanes = form->wraps ? wrapping : lanes;
     }
@@ -82,9 +92,10 @@ static int preferred_axis(const program *p, const program_access *a) {
         return 0;
     int order[PROGRAM_MAX_RANK], count = access_axis_order(p, a, order);
     int64_t run = dtypes[a->dtype].size;
-    for (int i = 0, axis = 0; i < count && axis < p->rank && run < SECTOR_BYTES; axis++) {
+    for (int i = 0, axis = 0; i < count && axis < p->rank && run < PLAN_SECTOR_BYTES; axis++) {
         if (a->strides[axis] && order[i++] != axis)
-            return abs64(a->strides[order[i - 1]]) * dtypes[a->dtype].size < SECTOR_BYTES ? order[i - 1] : 0;
+            return abs64(a->strides[order[i - 1]]) * dtypes[a->dtype].size < PLAN_SECTOR_BYTES ? order[i - 1]
+                                                                                               : 0;
         run *= p->extents[axis];
     }
     return 0;
@@ -101,7 +112,7 @@ static void move_axis_first(program *p, int first) {
 /* Whether threads that each hold all of `tiny` read the load in runs, as they step along `other`. */
 static bool interleaves(const program *p, const program_access *load, int tiny, int other) {
     return p->extents[tiny] <= PLAN_TINY_EXTENT &&
-           p->extents[other] * dtypes[load->dtype].size >= 2 * SECTOR_BYTES &&
+           p->extents[other] * dtypes[load->dtype].size >= 2 * PLAN_SECTOR_BYTES &&
            abs64(load->strides[other]) <= 2 * PLAN_TINY_EXTENT;
 }
 
@@ -127,7 +138,7 @@ static void choose_shape(plan *out, program *p) {
     } else if (interleaves(p, &p->accesses[lead], preferred[lead], 0)) {
         move_axis_first(p, preferred[lead]);
         plan_interleaved(&out->form, p);
-    } else {
+    } else if (!realign_plan(out, p, &p->accesses[lead], preferred[lead], unroll_budget(p))) {
         tile_plan(out, p, lead, preferred, unroll_budget(p));
     }
 }
@@ -145,24 +156,77 @@ static bool needs_long_index(const program *p) {
     return needed;
 }
 
+static bool has_loose_complex(const program *p) {
+    for (const program_access *a = p->accesses; a < p->accesses + p->access_count; a++)
+        if (access_is_memory(a) && access_address(a) & (uintptr_t)(dtypes[a->dtype].size - 1))
+            return true;
+    return false;
+}
+
+/* Stages the packed stores of which a thread has more than one vector. */
+static void plan_exchanges(kernel_form *form, const program *p) {
+    int bytes = 0, lanes = form->lanes[0] * form->lanes[1];
+    for (int i = 0; !form->loose && i < p->access_count; i++) {
+        const program_access *a = &p->accesses[i];
+        int size = dtypes[a->dtype].size, more = THREADS * lanes * size;
+        bool packed = a->role == ACCESS_STORE && width_is_flat(p, a) && access_address(a) % VECTOR_BYTES == 0;
+        if (packed && form->accesses[i].width < lanes && bytes + more <= EXCHANGED_BYTES) {
+            bytes += more;
+            form->accesses[i].staged = true;
+            form->exchanges = form->repeat = 1;
+        }
+    }
+}
+
+static void plan_patches(plan *out, const program *p) {
+    kernel_form *form = &out->form;
+    if (form->shape == LOOP_INTERLEAVED)
+        plan_exchanges(form, p);
+    int64_t size = program_size(p), lanes = (int64_t)form->lanes[0] * form->lanes[1];
+    out->blocks = divide_up(size, lanes * form->repeat * THREADS);
+    form->ragged = (int16_t)(form->repeat > 1 || form->exchanges || size % lanes != 0);
+}
+
+/* Finds the innermost axis that blocks step through, along which the largest load repeats after too long. */
+static void plan_reuse(plan *out, const program *p) {
+    const program_access *load = NULL;
+    for (const program_access *a = p->accesses; a < p->accesses + p->access_count; a++)
+        if (a->role == ACCESS_LOAD && (!load || access_bytes(p, a) > access_bytes(p, load)))
+            load = a;
+    if (!load || out->form.split || access_bytes(p, load) <= CACHED_BYTES)
+        return;
+    int64_t inner = 1, size = program_size(p);
+    for (int axis = 0; axis < p->rank; inner *= p->extents[axis++]) {
+        bool outer = axis >= out->form.batch_axis && axis >= p->row_rank;
+        int64_t period = out->blocks / (size / inner);
+        if (outer && !load->strides[axis] && period > 1 && inner * dtypes[load->dtype].size > CACHED_BYTES) {
+            out->reuse.repeats = p->extents[axis];
+            out->reuse.period = period;
+            out->form.regroups = true;
+            return;
+        }
+    }
+}
+
 void plan_program(plan *out, program *p) {
     kernel_form *form = &out->form;
     memset(out, 0, offsetof(plan, form.accesses));
-    out->tiles[0] = out->tiles[1] = form->lanes[0] = form->lanes[1] = 1;
+    form->lanes[0] = form->lanes[1] = 1;
     form->rank = (int16_t)p->rank;
     form->access_count = (int16_t)p->access_count;
     form->threads = THREADS;
+    form->loose = has_loose_complex(p);
     if (p->row_rank)
         rows_plan(out, p, unroll_budget(p));
     else
         choose_shape(out, p);
     form->long_index = needs_long_index(p);
-    if (form->shape == LOOP_TILED || form->shape == LOOP_REDUCE)
-        return;
-    int64_t size = program_size(p), lanes = (int64_t)form->lanes[0] * form->lanes[1];
-    out->blocks = divide_up(size, lanes * form->repeat * THREADS);
-    form->ragged = (int16_t)(form->repeat > 1 || size % lanes != 0);
-    width_plan_accesses(form, p);
+    if (form->shape != LOOP_TILED)
+        width_plan_accesses(form, p);
+    if (form->shape < LOOP_TILED)
+        plan_patches(out, p);
+    if (p->rank > 1)
+        plan_reuse(out, p);
 }
 
 void plan_key(const plan *planned, const program *p, kernel_key *key) {

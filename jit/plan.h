@@ -3,14 +3,22 @@
 
 #include "jit/program.h"
 
-typedef enum loop_shape { LOOP_LINEAR, LOOP_STRIDED, LOOP_INTERLEAVED, LOOP_TILED, LOOP_REDUCE } loop_shape;
+typedef enum loop_shape {
+    LOOP_LINEAR,
+    LOOP_STRIDED,
+    LOOP_INTERLEAVED,
+    LOOP_TILED,
+    LOOP_REALIGNED,
+    LOOP_REDUCE
+} loop_shape;
 
 extern const char *const loop_names[];
 
 enum {
     PLAN_ANY_STEP = 127,
-    PLAN_TINY_EXTENT = 8, /* an axis that a thread can hold whole */
-    PLAN_MOST_LANES = 48  /* of a patch that holds one */
+    PLAN_SECTOR_BYTES = 32, /* the unit in which memory is read and written */
+    PLAN_TINY_EXTENT = 8,   /* an axis that a thread can hold whole */
+    PLAN_MOST_LANES = 48    /* of a patch that holds one */
 };
 
 typedef struct access_plan {
@@ -29,11 +37,15 @@ typedef struct kernel_form {
     int16_t threads;    /* per block */
     int16_t repeat;     /* patches per thread */
     int16_t lanes[2];   /* a patch's extents along axis 0 and along axis_1 */
-    int16_t axis_1;
-    int16_t wraps;      /* a patch may run from the end of one row into the next */
-    int16_t ragged;     /* some thread has part of its patches past the end */
-    int16_t batch_axis; /* tiled: the first axis outside the tile's two sides */
-    int16_t tile[2];    /* tiled: patches along each side of a tile */
+    int16_t axis_1, axis_2;
+    int16_t loose;           /* some complex number is aligned only as its parts are */
+    int16_t regroups;        /* blocks run in another order; see `reuse` */
+    int16_t wraps;           /* a patch may run from the end of one row into the next */
+    int16_t ragged;          /* some thread has part of its patches past the end */
+    int16_t exchanges;       /* interleaved: some store is staged */
+    int16_t batch_axis;      /* tiled: the first axis outside the tile's two sides */
+    int16_t tile[2];         /* tiled: patches along each side of a tile; realigned: ACROSS, COLUMNS */
+    int16_t image_kibibytes; /* realigned */
 
     /* reduce: as kernels/loops/fold.cuh describes them */
     int16_t team, team_stride, passes, resident, split, writes_points, writes_rows;
@@ -44,9 +56,15 @@ typedef struct kernel_form {
 typedef struct plan {
     int64_t blocks;
 
-    /* tiled: the elements and the tiles along each side of the matrix.
+    /* tiled, realigned: the elements and the tiles along each side of the matrix.
      * reduce: the length and the number of rows; the blocks across the rows, and along each. */
-    int64_t sides[2], tiles[2];
+    int64_t sides[3], tiles[3];
+    int64_t spans[3]; /* realigned: a tile's elements along each side */
+
+    /* Blocks `period` apart read the same memory, `repeats` times over, and are made to run together. */
+    struct {
+        int64_t repeats, period;
+    } reuse;
 
     /* If it is not 0, the kernel needs this much memory, and is launched again on tiles[0] blocks to merge
      * it. */
@@ -56,6 +74,11 @@ typedef struct plan {
 
 /* Plans a simplified program whose addresses are known. It may reorder the program's axes. */
 void plan_program(plan *out, program *p);
+
+/* How many of the plan's sides its kernel takes. */
+static inline int plan_side_count(const kernel_form *form) {
+    return form->shape < LOOP_TILED ? 0 : form->shape == LOOP_REALIGNED ? 3 : 2;
+}
 
 /* The bytes that identify a kernel. */
 typedef struct kernel_key {

@@ -6,8 +6,9 @@
 enum {
     STATE_BYTES = 64, /* of accumulators per thread, where there is a choice */
     LARGEST_TEAM = 1024,
-    BUSY_BLOCKS = 1024,     /* with fewer, rows are shared more widely */
-    SPLIT_BLOCKS = 2048,    /* and split until there are this many */
+    BUSY_BLOCKS = 1024,  /* with fewer, rows are shared more widely */
+    SPLIT_BLOCKS = 2048, /* and split until there are this many */
+    EVEN_BLOCKS = 8192,  /* or, if that takes few splits, this many, so that the last wave is a small part */
     FEWEST_SPLIT_STEPS = 4, /* per block, so that the second launch pays */
     MOST_PARTIAL_BYTES = 8 << 20
 };
@@ -97,9 +98,9 @@ static void choose_splits(plan *out, const program *p, int64_t steps) {
     kernel_form *form = &out->form;
     int64_t blocks = out->tiles[0],
             bytes = blocks * (form->threads / form->team) * state_bytes(p, form->lanes[1]);
-    int64_t splits =
-        min64(min64(divide_up(SPLIT_BLOCKS, blocks), steps / FEWEST_SPLIT_STEPS), MOST_PARTIAL_BYTES / bytes);
-    form->split = (int16_t)(splits > 2 - (steps > 64) && !reuses_rows(form));
+    int64_t wanted = max64(divide_up(SPLIT_BLOCKS, blocks), min64(EVEN_BLOCKS / blocks, 32));
+    int64_t splits = min64(min64(wanted, steps / FEWEST_SPLIT_STEPS), MOST_PARTIAL_BYTES / bytes);
+    form->split = (int16_t)(splits > 1 && !reuses_rows(form));
     out->tiles[1] = form->split ? splits : 1;
     out->partial_bytes = form->split ? splits * bytes : 0;
     out->blocks = blocks * out->tiles[1];
@@ -112,7 +113,6 @@ void rows_plan(plan *out, const program *p, int budget) {
     count_passes(form, p);
     const program_access *lead = program_heaviest_access(p);
     bool across = choose_patch(form, p, lead, budget);
-    width_plan_accesses(form, p);
 
     out->sides[0] = program_row_size(p);
     out->sides[1] = program_size(p) / out->sides[0];
@@ -132,4 +132,16 @@ void rows_plan(plan *out, const program *p, int budget) {
     form->resident = (int16_t)(steps == 1);
     out->tiles[0] = divide_up(slots, form->threads / team);
     choose_splits(out, p, steps);
+}
+
+bool rows_are_scattered(const program *p) {
+    enum { MANY_ROWS = 1 << 17, SHORT_ROW = 2048 };
+    const program_access *store = program_first_store(p);
+    if (!p->row_rank || store + 1 != p->accesses + p->access_count || access_moves_along_row(p, store))
+        return false;
+    int64_t run =
+        abs64(store->strides[p->row_rank]) == 1 ? p->extents[p->row_rank] * dtypes[store->dtype].size : 0;
+    int64_t row = program_row_size(p);
+    return run < 2 * (int64_t)PLAN_SECTOR_BYTES && p->rank > p->row_rank + 1 && row < SHORT_ROW &&
+           program_size(p) / row >= MANY_ROWS;
 }

@@ -80,19 +80,32 @@ static void write_form(FILE *out, const kernel_form *form, const program *p, con
     define(out, "LANES_1", form->lanes[1]);
     define(out, "AXIS_1", form->axis_1);
     define(out, "WRAPS", form->wraps);
+    define(out, "LOOSE", form->loose);
+    define(out, "REGROUPS", form->regroups);
+    define(out, "SIDES", plan_side_count(form));
     if (form->shape == LOOP_TILED) {
         define(out, "BATCH_AXIS", form->batch_axis);
         define(out, "TILE_0", form->tile[0]);
         define(out, "TILE_1", form->tile[1]);
+    } else if (form->shape == LOOP_REALIGNED) {
+        define(out, "AXIS_2", form->axis_2);
+        define(out, "BATCH_AXIS", form->batch_axis);
+        define(out, "ACROSS", form->tile[0]);
+        define(out, "COLUMNS", form->tile[1]);
+        define(out, "TEAM", form->team);
+        define(out, "IMAGE_BYTES", form->image_kibibytes * 1024);
+        define(out, "OUTPUT", (int)(program_first_store(p) - p->accesses));
     } else if (form->shape == LOOP_REDUCE) {
         write_folds(out, form, p, t);
     } else {
         define(out, "INTERLEAVED", form->shape == LOOP_INTERLEAVED);
+        define(out, "EXCHANGES", form->exchanges);
         define(out, "RAGGED", form->ragged);
     }
     define(out, "SCALAR_WORDS", p->scalar_words + 1); /* C++ has no empty arrays */
     define(out, "ACCESS_COUNT", form->access_count);
 
+    static const char *const files[] = {"strided", "strided", "strided", "tiled", "realigned", "fold"};
     static const char *const roles[] = {"LOAD", "STORE", "INDEX", "GUARD"};
     fputs("#define ACCESSES(X)", out);
     for (int number = 0; number < form->access_count; number++) {
@@ -100,10 +113,7 @@ static void write_form(FILE *out, const kernel_form *form, const program *p, con
         fprintf(out, " \\\n    X(%d, %s, %s, %d, %d, %d, %d, %d, %d)", number, roles[a->role],
                 type_name(a->dtype), a->guard, a->steps[0], a->steps[1], a->along, a->width, a->staged);
     }
-    fprintf(out, "\n#include \"loops/%s.cuh\"\n\n",
-            form->shape == LOOP_TILED    ? "tiled"
-            : form->shape == LOOP_REDUCE ? "fold"
-                                         : "strided");
+    fprintf(out, "\n#include \"loops/%s.cuh\"\n\n", files[form->shape]);
 }
 
 static void write_value(FILE *out, const program *p, const instruction *i, int number) {

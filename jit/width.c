@@ -58,11 +58,15 @@ static int width_dense(const program *p, const program_access *a, uint64_t axes,
     return access_is_memory(a) ? lowest_bit(alignment(p, a, axes, false) | (uint64_t)most) : 1;
 }
 
-int width_through(const program *p, const program_access *a, int most) {
+bool width_is_flat(const program *p, const program_access *a) {
     for (int axis = 1; axis < p->rank; axis++)
         if (!access_continues(p, a, axis - 1, axis))
-            return 1;
-    return a->strides[0] == 1 ? width_dense(p, a, UINT64_MAX, most) : 1;
+            return false;
+    return a->strides[0] == 1;
+}
+
+int width_through(const program *p, const program_access *a, int most) {
+    return width_is_flat(p, a) ? width_dense(p, a, UINT64_MAX, most) : 1;
 }
 
 static void plan_side(access_plan *out, const kernel_form *form, const program *p, const program_access *a,

@@ -13,7 +13,10 @@ int width_ideal(const program *p, int axis);
  * it is placed along `axis` at a multiple of its width. It is a power of two that divides `most`. */
 int width_along(const program *p, const program_access *a, int axis, int most);
 
-/* The same for an access that runs densely through all axes, whose vectors may then cross rows. */
+/* Whether an access runs densely through all axes, in their order. */
+bool width_is_flat(const program *p, const program_access *a);
+
+/* As width_along, for an access that is flat, whose vectors may then cross rows. */
 int width_through(const program *p, const program_access *a, int most);
 
 /* Fills in the form's accesses, given its patch. */

@@ -1,10 +1,14 @@
 /* The loop shape for reductions. Axes [0, AXIS_1) form a row, and the others count rows, so a patch is
- * LANES_0 elements of each of LANES_1 rows. A team of TEAM threads, TEAM_STRIDE apart, shares those rows: its
- * members are neighbours if rows lie along memory, and the teams are if rows lie across it. PASSES    a fold
- * that uses another's result takes a later pass over the row RESIDENT  the team holds its rows in registers,
- * and reads them once SPLIT     several blocks share each row, and a second launch merges what they leave in
- * `partials` FOLDS(X)  X(number, name, type, result type, pass) The order of merging is fixed by the plan, so
- * a result never depends on timing. */
+ * LANES_0 elements of each of LANES_1 rows. A team of TEAM threads, TEAM_STRIDE apart, shares those rows. Its
+ * members are neighbours if rows lie along memory, and the teams are if rows lie across it. The order of
+ * merging is fixed by the plan, so a result never depends on timing.
+ *
+ *     PASSES    a fold that uses another's result takes a later pass over the row
+ *     RESIDENT  the team holds its rows in registers, and reads them once
+ *     SPLIT     several blocks share each row, and a second launch merges their `partials`
+ *     FOLDS(X)  X(number, name, type, result type, pass)
+ *     KEPT(X)   X(number, type): what one pass over a resident row computes and a later one uses
+ */
 #include "loops/patch.cuh"
 #include "scalar/fold.h"
 
@@ -59,7 +63,7 @@ struct Seat {
 
     __device__ __forceinline__ explicit Seat(const Arguments &arguments) : split(blockIdx.x), rows() {
         member = threadIdx.x / TEAM_STRIDE % TEAM;
-        const Index block = SPLIT ? divide(split, arguments.tiles[0]) : (split = 0, blockIdx.x);
+        const Index block = SPLIT ? divide(split, arguments.tiles[0]) : (split = 0, block_number(arguments));
         slot = block * TEAMS + (TEAM_STRIDE == 1 ? threadIdx.x / TEAM : threadIdx.x % TEAMS);
         const Index last = (Index)arguments.sides[1] - LANES_1;
         has_rows = slot * LANES_1 <= last;

@@ -15,8 +15,18 @@ struct Arguments {
     void *partials;
     u64 merging;
     i64 size;
-    i64 sides[2];
-    Divisor tiles[2];
+
+#if SIDES
+    i64 sides[SIDES];
+    Divisor tiles[SIDES];
+#endif
+#if SIDES == 3
+    Divisor spans[SIDES];
+#endif
+#if REGROUPS
+    i64 regrouped;
+    Divisor repeats, period;
+#endif
     Divisor extents[RANK];
     struct {
         i64 origin, limit, strides[RANK];
@@ -32,6 +42,19 @@ INLINE Index divide(Index &n, const Divisor &d) {
     else
         n = (__umul64hi(n, d.magic) + n) >> (u32)d.shift;
     return dividend - n * (Index)d.value;
+}
+
+/* The block's place in the work. Blocks that read the same part of a large broadcast are put next to each
+ * other, so that all but one find it in the cache. */
+INLINE Index block_number(const Arguments &arguments) {
+    Index number = blockIdx.x;
+#if REGROUPS
+    if (number < (Index)arguments.regrouped) {
+        const Index repeat = divide(number, arguments.repeats), within = divide(number, arguments.period);
+        number = (number * (Index)arguments.repeats.value + repeat) * (Index)arguments.period.value + within;
+    }
+#endif
+    return number;
 }
 
 /* COUNT values that move as one word, or as several of 16 bytes. */
@@ -146,7 +169,7 @@ INLINE void read(Element (&patch)[COUNT], const Place &place, const Arguments &a
             const int first = lane_of<A, WIDTH>(n);
             V vector = {};
             if (Guard::of(patch[first])) {
-                if constexpr (WIDTH == 1)
+                if constexpr (WIDTH == 1 && (LOOSE || sizeof(T) == alignof(T)))
                     vector.at[0] = *cursor.at(first);
                 else
                     vector.words[0] = *(const Word<V::BYTES> *)cursor.at(first);
@@ -169,12 +192,14 @@ INLINE void read(Element (&patch)[COUNT], const Place &place, const Arguments &a
     }
 }
 
+/* A staged store is left to the loop shape, unless the patch is a single element. */
 template <class A, int COUNT>
 INLINE void write(Element (&patch)[COUNT], const Place &place, const Arguments &arguments) {
-    if constexpr (A::ROLE == (int)STORE) {
+    if constexpr (!A::STAGED || COUNT == 1) {
         constexpr int WIDTH = COUNT == 1 ? 1 : A::WIDTH;
-        typedef Vector<typename A::Type, WIDTH> V;
-        const Cursor<A, typename A::Type *> cursor(place, arguments);
+        typedef typename A::Type T;
+        typedef Vector<T, WIDTH> V;
+        const Cursor<A, T *> cursor(place, arguments);
 #pragma unroll
         for (int n = 0; n < COUNT; n += WIDTH) {
             if (A::STEP_0 == 0 && lane_of<A, WIDTH>(n) % LANES_0)
@@ -183,7 +208,7 @@ INLINE void write(Element (&patch)[COUNT], const Place &place, const Arguments &
 #pragma unroll
             for (int i = 0; i < WIDTH; i++)
                 vector.at[i] = A::of(patch[lane_of<A, WIDTH>(n + i)]);
-            if constexpr (WIDTH == 1)
+            if constexpr (WIDTH == 1 && (LOOSE || sizeof(T) == alignof(T)))
                 *cursor.at(n) = vector.at[0];
             else
                 *(Word<V::BYTES> *)cursor.at(lane_of<A, WIDTH>(n)) = vector.words[0];

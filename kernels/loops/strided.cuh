@@ -1,9 +1,11 @@
-/* The loop shapes that need no shared memory. Consecutive threads take consecutive patches, and each takes
- * REPEAT of them, a block apart.
+/* The loop shapes in which consecutive threads take consecutive patches. Each takes REPEAT of them, a block
+ * apart.
+ *
  *     linear       one axis, and a patch is a vector along it
  *     strided      the same along axis 0 of several
- *     interleaved  axis 0 is tiny (RGB, xyz), and a patch is all of it by a vector along axis 1; an access
- * that is packed and one that is planar see the same registers in different orders */
+ *     interleaved  axis 0 is tiny (RGB, xyz), and a patch is all of it by a vector along axis 1; a packed
+ *                  access and a planar one see the same registers in different orders
+ */
 #include "loops/patch.cuh"
 
 INLINE Place place_of(Index patch, const Arguments &arguments) {
@@ -36,9 +38,40 @@ INLINE void finish_singly(Index first, const Arguments &arguments) {
     }
 }
 
+#if EXCHANGES
+/* A thread's part of a packed store is several vectors long, so storing it directly would write parts of
+ * sectors. The block's patches are contiguous, and go out through shared memory instead. */
+template <class A> INLINE void exchange(Element (&patch)[LANES], Index block, const Arguments &arguments) {
+    if constexpr (A::STAGED) {
+        typedef Vector<typename A::Type, A::WIDTH> V;
+        enum { PARTS = LANES / A::WIDTH, LINES = THREADS * PARTS * V::BYTES / 16 };
+        __shared__ union {
+            Word<V::BYTES> parts[THREADS][PARTS];
+            Word<16> lines[LINES];
+        } image;
+#pragma unroll
+        for (int part = 0; part < PARTS; part++) {
+            V vector;
+#pragma unroll
+            for (int i = 0; i < A::WIDTH; i++)
+                vector.at[i] = A::of(patch[part * A::WIDTH + i]);
+            image.parts[threadIdx.x][part] = vector.words[0];
+        }
+        __syncthreads();
+        Word<16> *const out = (Word<16> *)arguments.accesses[A::NUMBER].origin + (i64)block * LINES;
+#pragma unroll
+        for (int line = 0; line < LINES; line += THREADS)
+            if (line + THREADS <= LINES || line + threadIdx.x < LINES)
+                out[line + threadIdx.x] = image.lines[line + threadIdx.x];
+    }
+}
+#define EXCHANGE(number, ...) exchange<Access<number>>(patches[0], block, arguments);
+#endif
+
 extern "C" __global__ void __launch_bounds__(THREADS) tarry_kernel(const Arguments arguments) {
-    const Index first = (Index)blockIdx.x * (THREADS * REPEAT) + threadIdx.x;
-    if ((first + (REPEAT - 1) * THREADS + 1) * LANES > (Index)arguments.size) {
+    const Index block = block_number(arguments), first = block * (THREADS * REPEAT) + threadIdx.x;
+    const Index last = EXCHANGES ? block * THREADS + THREADS - 1 : first + (REPEAT - 1) * THREADS;
+    if ((last + 1) * LANES > (Index)arguments.size) {
 #if RAGGED
         finish_singly(first, arguments);
 #endif
@@ -54,4 +87,7 @@ extern "C" __global__ void __launch_bounds__(THREADS) tarry_kernel(const Argumen
 #pragma unroll
     for (int r = 0; r < REPEAT; r++)
         finish_patch(patches[r], places[r], arguments);
+#if EXCHANGES
+    ACCESSES(EXCHANGE)
+#endif
 }

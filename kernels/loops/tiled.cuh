@@ -41,7 +41,7 @@ struct Tile {
     Index corner[2], last[2];
 
     __device__ __forceinline__ explicit Tile(const Arguments &arguments) : batch() {
-        Index number = blockIdx.x;
+        Index number = block_number(arguments);
         corner[0] = divide(number, arguments.tiles[0]) * (TILE_0 * LANES_0);
         corner[1] = divide(number, arguments.tiles[1]) * (TILE_1 * LANES_1);
         last[0] = (Index)arguments.sides[0] - LANES_0;

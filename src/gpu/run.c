@@ -2,8 +2,28 @@
 #include "base/error.h"
 #include "base/stats.h"
 #include "gpu/kernel_cache.h"
+#include "jit/rows.h"
 
-static const char *bulk_name(const program_bulk *bulk) { return bulk->from ? "memcpy" : "memset"; }
+/* The driver copies large arrays at full speed only if both ends are aligned. */
+static bool is_for_driver(const program *p, program_bulk *bulk, const char **loop_name) {
+    if (!program_as_bulk(p, bulk))
+        return false;
+    *loop_name = bulk->from ? "memcpy" : "memset";
+    return !bulk->from || bulk->bytes < 16 << 20 || ((uintptr_t)bulk->from | (uintptr_t)bulk->to) % 16 == 0;
+}
+
+/* Memory that lasts while one program is queued. */
+static tarry_status take_scratch(gpu *g, native_stream stream, int64_t bytes, void **memory) {
+    tarry_status status = gpu_call(g, pool_allocate, memory, (size_t)bytes, g->device.pool, stream);
+    if (!status)
+        gauge_add(&stats_bytes, bytes);
+    return status;
+}
+
+static void return_scratch(gpu *g, native_stream stream, int64_t bytes, void *memory) {
+    gpu_try(g, pool_free, memory, stream);
+    gauge_add(&stats_bytes, -bytes);
+}
 
 static tarry_status launch(gpu *g, native_stream stream, native_function function, int64_t blocks,
                            const plan *planned, kernel_arguments *arguments) {
@@ -11,29 +31,7 @@ static tarry_status launch(gpu *g, native_stream stream, native_function functio
                     stream, (void *[]){arguments}, NULL);
 }
 
-static tarry_status launch_split(gpu *g, native_stream stream, native_function function, const plan *planned,
-                                 kernel_arguments *arguments) {
-    tarry_status status = gpu_call(g, pool_allocate, &arguments->partials, (size_t)planned->partial_bytes,
-                                   g->device.pool, stream);
-    if (status)
-        return status;
-    gauge_add(&stats_bytes, planned->partial_bytes);
-    status = launch(g, stream, function, planned->blocks, planned, arguments);
-    arguments->merging = true;
-    if (!status)
-        status = launch(g, stream, function, planned->tiles[0], planned, arguments);
-    gpu_try(g, pool_free, arguments->partials, stream);
-    gauge_add(&stats_bytes, -planned->partial_bytes);
-    return status;
-}
-
-tarry_status gpu_run(gpu *g, native_stream stream, program *p, const char **loop_name) {
-    program_bulk bulk;
-    if (program_as_bulk(p, &bulk)) {
-        *loop_name = bulk_name(&bulk);
-        return bulk.from ? gpu_call(g, copy, bulk.to, bulk.from, bulk.bytes, stream)
-                         : gpu_call(g, fill, bulk.to, bulk.byte, bulk.bytes, stream);
-    }
+static tarry_status run_kernel(gpu *g, native_stream stream, program *p, const char **loop_name) {
     plan planned;
     plan_program(&planned, p);
     *loop_name = loop_names[planned.form.shape];
@@ -43,16 +41,62 @@ tarry_status gpu_run(gpu *g, native_stream stream, program *p, const char **loop
         return status;
     kernel_arguments arguments;
     plan_arguments(&planned, p, &arguments);
-    return planned.partial_bytes ? launch_split(g, stream, function, &planned, &arguments)
-                                 : launch(g, stream, function, planned.blocks, &planned, &arguments);
+    if (!planned.partial_bytes)
+        return launch(g, stream, function, planned.blocks, &planned, &arguments);
+
+    if ((status = take_scratch(g, stream, planned.partial_bytes, &arguments.partials)))
+        return status;
+    status = launch(g, stream, function, planned.blocks, &planned, &arguments);
+    arguments.merging = true;
+    if (!status)
+        status = launch(g, stream, function, planned.tiles[0], &planned, &arguments);
+    return_scratch(g, stream, planned.partial_bytes, arguments.partials);
+    return status;
+}
+
+/* Folds into scratch memory in the order of the rows, and copies from there to the store. Not inlined, so
+ * that only this path has a second program on its stack. */
+__attribute__((noinline)) static tarry_status run_rearranged(gpu *g, native_stream stream, program *p,
+                                                             const char **loop_name) {
+    program_access *store = &p->accesses[p->access_count - 1], to = *store;
+    program_access from = {.role = ACCESS_LOAD, .dtype = to.dtype, .guard = PROGRAM_NONE};
+    int64_t count = 1, bytes = access_bytes(p, store);
+    void *scratch = NULL;
+    tarry_status status = take_scratch(g, stream, bytes, &scratch);
+    if (status)
+        return status;
+    store->base = from.base = scratch;
+    store->offset = 0;
+    program copy;
+    program_begin(&copy, p->rank - p->row_rank, p->extents + p->row_rank);
+    for (int axis = 0; axis < copy.rank; count *= copy.extents[axis++]) {
+        to.strides[axis] = store->strides[p->row_rank + axis];
+        store->strides[p->row_rank + axis] = from.strides[axis] = count;
+    }
+    int value = program_read(&copy, program_add_access(&copy, &from));
+    program_write(&copy, program_add_access(&copy, &to), value);
+    program_simplify(&copy);
+
+    const char *copy_name;
+    if (!(status = run_kernel(g, stream, p, loop_name)))
+        status = run_kernel(g, stream, &copy, &copy_name);
+    return_scratch(g, stream, bytes, scratch);
+    return status;
+}
+
+tarry_status gpu_run(gpu *g, native_stream stream, program *p, const char **loop_name) {
+    program_bulk bulk;
+    if (is_for_driver(p, &bulk, loop_name))
+        return bulk.from ? gpu_call(g, copy, bulk.to, bulk.from, bulk.bytes, stream)
+                         : gpu_call(g, fill, bulk.to, bulk.byte, bulk.bytes, stream);
+    return p->row_rank && rows_are_scattered(p) ? run_rearranged(g, stream, p, loop_name)
+                                                : run_kernel(g, stream, p, loop_name);
 }
 
 tarry_status gpu_describe(program *p, const char **loop_name, char **source) {
     program_bulk bulk;
-    if (program_as_bulk(p, &bulk)) {
-        *loop_name = bulk_name(&bulk);
+    if (is_for_driver(p, &bulk, loop_name))
         return TARRY_OK;
-    }
     plan planned;
     plan_program(&planned, p);
     *loop_name = loop_names[planned.form.shape];

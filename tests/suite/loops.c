@@ -174,7 +174,7 @@ ScopedTest(tiled, sides_made_of_several_axes) {
 }
 
 ScopedTest(tiled, a_batch_of_matrices) {
-    model x = model_random(TARRY_UINT32, TARRY_DIMS(2, 514, 513));
+    model x = model_random(TARRY_UINT32, TARRY_DIMS(2, 520, 513));
     check_loop(model_permute(x, TARRY_DIMS(0, 2, 1)), " tiled ", "BATCH_AXIS 2");
 }
 

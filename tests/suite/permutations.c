@@ -1,0 +1,49 @@
+/* Permutations of awkward extents, large enough for several tiles, into outputs at every alignment. */
+#include "model.h"
+
+static const tarry_dtype sizes[] = {TARRY_UINT8, TARRY_UINT16, TARRY_UINT32, TARRY_UINT64, TARRY_COMPLEX128};
+
+static model random_permuted(tarry_dtype dtype) {
+    int rank = 2 + (int)random_below(4);
+    int64_t shape[5], axes[5] = {0}, room = 40000 + random_below(100000);
+    for (int axis = 0; axis < rank; axis++) {
+        static const int64_t most[] = {6, 40, 150, 1300};
+        int64_t extent = 2 + random_below(most[random_below(4)]), place = random_below(axis + 1);
+        extent = axis == rank - 1 ? room : extent;
+        shape[axis] = extent < room ? extent : room;
+        room /= shape[axis];
+        axes[axis] = axes[place];
+        axes[place] = axis;
+    }
+    int64_t longest = random_below(rank), last = shape[rank - 1];
+    shape[rank - 1] = shape[longest];
+    shape[longest] = last;
+    model x = model_permute(model_random(dtype, rank, shape), rank, axes);
+    return random_below(3) ? x : model_flip(x, (int)random_below(rank));
+}
+
+static void copy_or_write_a_permutation(void) {
+    model x = random_permuted(sizes[random_below(5)]);
+    if (x.dtype != TARRY_COMPLEX128 && random_below(3) == 0)
+        x = model_cast(x, sizes[random_below(4)]);
+    if (random_below(2)) {
+        x.array = tarry_copy(x.array);
+        check_model(x);
+        return;
+    }
+    int64_t shape[5], ranges[15];
+    for (int64_t axis = 0; axis < x.rank; axis++) {
+        int64_t margin = axis == 0 || random_below(3) == 0 ? 1 + random_below(2) : 0;
+        shape[axis] = x.shape[axis] + 2 * margin;
+        ranges[3 * axis] = margin;
+        ranges[3 * axis + 1] = margin + x.shape[axis];
+        ranges[3 * axis + 2] = 1;
+    }
+    model dst = model_random(x.dtype, x.rank, shape);
+    model_assign(&dst, 3 * x.rank, ranges, x);
+    check_model(dst);
+}
+
+Test(permutations, of_random_extents_are_exact_and_leave_their_neighbours) {
+    run_rounds(40, 30, copy_or_write_a_permutation);
+}
