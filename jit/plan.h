@@ -38,14 +38,14 @@ typedef struct kernel_form {
     int16_t repeat;     /* patches per thread */
     int16_t lanes[2];   /* a patch's extents along axis 0 and along axis_1 */
     int16_t axis_1, axis_2;
-    int16_t loose;           /* some complex number is aligned only as its parts are */
-    int16_t regroups;        /* blocks run in another order; see `reuse` */
-    int16_t wraps;           /* a patch may run from the end of one row into the next */
-    int16_t ragged;          /* some thread has part of its patches past the end */
-    int16_t exchanges;       /* interleaved: some store is staged */
-    int16_t batch_axis;      /* tiled: the first axis outside the tile's two sides */
-    int16_t tile[2];         /* tiled: patches along each side of a tile; realigned: ACROSS, COLUMNS */
-    int16_t image_kibibytes; /* realigned */
+    int16_t loose;      /* some complex number is aligned only as its parts are */
+    int16_t regroups;   /* blocks run in another order; see `reuse` */
+    int16_t wraps;      /* a patch may run from the end of one row into the next */
+    int16_t ragged;     /* some thread has part of its patches past the end */
+    int16_t exchanges;  /* interleaved: some store is staged */
+    int16_t batch_axis; /* tiled: the first axis outside the tile's two sides */
+    int16_t tile[2];    /* tiled: patches along each side of a tile; realigned: ACROSS, COLUMNS */
+    int16_t image_kibibytes, depths; /* realigned */
 
     /* reduce: as kernels/loops/fold.cuh describes them */
     int16_t team, team_stride, passes, resident, split, writes_points, writes_rows;

@@ -1,14 +1,18 @@
 /* Chooses the sides and the tile of kernels/loops/realigned.cuh. */
 #include "jit/realign.h"
 
+#include "jit/width.h"
+
 enum {
     WARP = 32,
     FEWEST_ELEMENTS = 1 << 14, /* below which a launch takes longer than any kernel */
     LONG_SIDE = 1024,          /* elements */
     RUN_BYTES = 128,           /* a run of memory that is worth moving by itself */
     IMAGE_BYTES = 16 << 10,    /* what a tile aims at */
-    MOST_IMAGE_BYTES = 32 << 10,
-    MOST_COLUMNS = 8, /* per thread */
+    MOST_IMAGE_BYTES = 28 << 10,
+    MOST_DEPTH = 512,
+    MOST_ACCESSES = 4, /* each has a table of depths */
+    MOST_COLUMNS = 8,  /* per thread */
     BYTES_IN_FLIGHT = 64
 };
 
@@ -72,7 +76,7 @@ static void plan_deep(plan *out, program *p, const program_access *lead, int siz
     int64_t usual = dtypes[lead->dtype].size < 4 ? 2 * WARP : WARP, unit = PLAN_SECTOR_BYTES / size;
     out->sides[1] = out->spans[1] = 1;
     out->spans[2] = out->sides[2] < 4 * usual ? even_span(out->sides[2], 2 * usual, 1) : usual;
-    int64_t depth = max64(IMAGE_BYTES / (out->spans[2] * size * unit), 4) * unit;
+    int64_t depth = min64(max64(IMAGE_BYTES / (out->spans[2] * size * unit), 4) * unit, MOST_DEPTH);
     out->spans[0] = even_span(out->sides[0], depth, unit);
 }
 
@@ -114,8 +118,10 @@ static void share_out(plan *out, const program *p, const program_access *lead, i
         max64(min64(min64(BYTES_IN_FLIGHT / dtypes[lead->dtype].size, 20), budget) / form->tile[1], 1);
     form->repeat = (int16_t)even_span(divide_up(depth, form->threads / across), most, 1);
 
-    int64_t segment_bytes = depth * out->spans[1] * size;
-    form->team = (int16_t)(segment_bytes <= RUN_BYTES / 2 ? WARP / 2 : WARP);
+    int64_t segment_bytes = depth * out->spans[1] * size,
+            batch = (int64_t)form->threads / across * form->repeat;
+    form->depths = (int16_t)(divide_up(depth, batch) * batch);
+    form->team = (int16_t)(segment_bytes <= 3 * (int64_t)RUN_BYTES ? WARP / 2 : WARP);
     while (form->team < form->threads && form->threads / form->team > out->spans[2])
         form->team *= 2;
     form->image_kibibytes = (int16_t)(divide_up(out->spans[2] * (segment_bytes + max64(size, 12)), 4096) * 4);
@@ -142,12 +148,15 @@ static int column_axis(const program *p, const program_access *lead, int fast) {
 
 bool realign_plan(plan *out, program *p, const program_access *lead, int fast, int budget) {
     const program_access *store = lone_store(p, lead);
-    if (!store || budget < MOST_COLUMNS || program_size(p) < FEWEST_ELEMENTS)
+    if (!store || p->access_count > MOST_ACCESSES || budget < MOST_COLUMNS ||
+        program_size(p) < FEWEST_ELEMENTS)
         return false;
     fast = column_axis(p, lead, fast);
     int64_t depth;
     int size = dtypes[store->dtype].size, depth_end = dense_end(p, store, 0, fast, &depth);
-    if (rows_are_aligned(p, store, depth_end))
+    bool narrow =
+        dtypes[lead->dtype].size < 4 && width_along(p, lead, fast, p->extents[fast] % 2 ? 1 : 2) == 1;
+    if (rows_are_aligned(p, store, depth_end) && !narrow)
         return false;
 
     kernel_form *form = &out->form;
@@ -155,7 +164,7 @@ bool realign_plan(plan *out, program *p, const program_access *lead, int fast, i
     form->axis_1 = (int16_t)depth_end;
     out->sides[0] = depth;
     int64_t fewest = max64(WARP, 2 * PLAN_SECTOR_BYTES / dtypes[lead->dtype].size);
-    if (depth_end == fast && access_continues(p, store, fast - 1, fast) &&
+    if (depth_end == fast && access_continues(p, store, fast - 1, fast) && depth <= MOST_DEPTH &&
         depth * size * fewest <= MOST_IMAGE_BYTES)
         plan_shallow(out, p, lead, size, fewest);
     else

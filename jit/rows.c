@@ -6,9 +6,8 @@
 enum {
     STATE_BYTES = 64, /* of accumulators per thread, where there is a choice */
     LARGEST_TEAM = 1024,
-    BUSY_BLOCKS = 1024,  /* with fewer, rows are shared more widely */
-    SPLIT_BLOCKS = 2048, /* and split until there are this many */
-    EVEN_BLOCKS = 8192,  /* or, if that takes few splits, this many, so that the last wave is a small part */
+    BUSY_BLOCKS = 1024,     /* with fewer, rows are shared more widely */
+    SPLIT_BLOCKS = 2048,    /* and split until there are this many */
     FEWEST_SPLIT_STEPS = 4, /* per block, so that the second launch pays */
     MOST_PARTIAL_BYTES = 8 << 20
 };
@@ -98,7 +97,7 @@ static void choose_splits(plan *out, const program *p, int64_t steps) {
     kernel_form *form = &out->form;
     int64_t blocks = out->tiles[0],
             bytes = blocks * (form->threads / form->team) * state_bytes(p, form->lanes[1]);
-    int64_t wanted = max64(divide_up(SPLIT_BLOCKS, blocks), min64(EVEN_BLOCKS / blocks, 32));
+    int64_t wanted = divide_up(SPLIT_BLOCKS, blocks);
     int64_t splits = min64(min64(wanted, steps / FEWEST_SPLIT_STEPS), MOST_PARTIAL_BYTES / bytes);
     form->split = (int16_t)(splits > 1 && !reuses_rows(form));
     out->tiles[1] = form->split ? splits : 1;

@@ -93,8 +93,9 @@ static void write_form(FILE *out, const kernel_form *form, const program *p, con
         define(out, "ACROSS", form->tile[0]);
         define(out, "COLUMNS", form->tile[1]);
         define(out, "TEAM", form->team);
+        define(out, "DEPTHS", form->depths);
         define(out, "IMAGE_BYTES", form->image_kibibytes * 1024);
-        define(out, "OUTPUT", (int)(program_first_store(p) - p->accesses));
+        define(out, "OUTPUT", form->access_count - 1);
     } else if (form->shape == LOOP_REDUCE) {
         write_folds(out, form, p, t);
     } else {

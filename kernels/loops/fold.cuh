@@ -42,15 +42,13 @@ template <class F, int COUNT> INLINE typename F::State merge_pairwise(typename F
 
 /* The value that another lane of the warp holds. */
 template <class T> INLINE T shuffle(T value, int lane) {
-    union {
-        u32 words[(sizeof(T) + 3) / 4];
-        T value;
-    } both = {};
-    both.value = value;
+    u32 words[(sizeof(T) + 3) / 4] = {};
+    memcpy(words, &value, sizeof value);
 #pragma unroll
-    for (u32 &word : both.words)
-        word = __shfl_sync(~0U, word, lane);
-    return both.value;
+    for (unsigned i = 0; i < sizeof words / 4; i++)
+        words[i] = __shfl_sync(~0U, words[i], lane);
+    memcpy(&value, words, sizeof value);
+    return value;
 }
 
 /* Where a thread works. Teams past the last row repeat it and write nothing, so that all reach the barriers.

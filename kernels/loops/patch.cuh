@@ -120,6 +120,9 @@ template <int FIRST, int END> INLINE void locate(Point &point, Index position, c
 struct Place {
     Point corner, next;
     Index left;
+#ifdef DEPTHS
+    Index beyond[ACCESS_COUNT]; /* how far each access is from `corner`, where that comes from a table */
+#endif
 };
 
 /* Follows one access over a patch. `Base` is a pointer, or an integer for an index or a guard. */
@@ -140,6 +143,9 @@ template <class A, class Base> struct Cursor {
         }
         corner = (Base)access.origin + to_corner;
         next = (Base)access.origin + to_next;
+#ifdef DEPTHS
+        corner += place.beyond[A::NUMBER];
+#endif
     }
 
     __device__ __forceinline__ Base at(int lane) const {

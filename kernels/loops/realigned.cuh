@@ -41,26 +41,45 @@ struct Tile {
         pitch = ((count[0] * count[1] + 2 * (PER_WORD - 1)) / PER_WORD | 1) * PER_WORD;
     }
 
-    __device__ __forceinline__ Place place(int depth, Index link, Index segment,
-                                           const Arguments &arguments) const {
+    __device__ __forceinline__ Place column(Index link, Index segment, const Arguments &arguments) const {
         Place place = {batch};
-        locate<0, AXIS_1>(place.corner, corner[0] + depth, arguments);
+
         locate<AXIS_1, AXIS_2>(place.corner, corner[1] + link, arguments);
         locate<AXIS_2, BATCH_AXIS>(place.corner, corner[2] + segment, arguments);
         return place;
     }
 
     __device__ __forceinline__ Result *start(Index segment, const Arguments &arguments) const {
-        return Cursor<Output, Result *>(place(0, 0, segment, arguments), arguments).at(0);
+        return Cursor<Output, Result *>(column(0, segment, arguments), arguments).at(0) + corner[0];
     }
 };
 
 /* How many elements an address lies past a multiple of `count` of them. */
 INLINE int skew(const Result *address, int count) { return (u32)(u64)address / SIZE % count; }
 
+/* Where each access that reads is at each depth, which saves every column the divisions. */
+typedef Index Depths[OUTPUT][DEPTHS];
+
+INLINE void tabulate(Depths &depths, const Tile &tile, const Arguments &arguments) {
+#pragma unroll 1
+    for (int depth = threadIdx.x; depth < DEPTHS; depth += THREADS) {
+        Point point;
+        locate<0, AXIS_1>(point, tile.corner[0] + (depth < tile.count[0] ? depth : tile.count[0] - 1),
+                          arguments);
+#pragma unroll
+        for (int number = 0; number < OUTPUT; number++) {
+            Index position = 0;
+#pragma unroll
+            for (int axis = 0; axis < AXIS_1; axis++)
+                position += point.at[axis] * (Index)arguments.accesses[number].strides[axis];
+            depths[number][depth] = position;
+        }
+    }
+}
+
 /* A segment lies in the image as far into a word as it does in the output. Columns and depths past the tile's
  * edge read the last one again, which keeps branches from between the loads. */
-INLINE void fill(Result *image, const Tile &tile, const Arguments &arguments) {
+INLINE void fill(Result *image, const Depths &depths, const Tile &tile, const Arguments &arguments) {
     enum { DOWN = THREADS / ACROSS };
     Index links[COLUMNS], segments[COLUMNS];
     int slots[COLUMNS];
@@ -81,9 +100,11 @@ INLINE void fill(Result *image, const Tile &tile, const Arguments &arguments) {
         Element elements[REPEAT * COLUMNS][1];
 #pragma unroll
         for (int n = 0; n < REPEAT * COLUMNS; n++) {
-            const int depth = top + n / COLUMNS * DOWN, c = n % COLUMNS;
-            const int inside = depth < tile.count[0] ? depth : tile.count[0] - 1;
-            read_patch(elements[n], tile.place(inside, links[c], segments[c], arguments), arguments);
+            Place place = tile.column(links[n % COLUMNS], segments[n % COLUMNS], arguments);
+#pragma unroll
+            for (int number = 0; number < OUTPUT; number++)
+                place.beyond[number] = depths[number][top + n / COLUMNS * DOWN];
+            read_patch(elements[n], place, arguments);
         }
 #pragma unroll
         for (int n = 0; n < REPEAT * COLUMNS; n++) {
@@ -122,8 +143,11 @@ extern "C" __global__ void __launch_bounds__(THREADS) tarry_kernel(const Argumen
         ImageWord words[IMAGE_BYTES / sizeof(ImageWord)];
         Result elements[IMAGE_BYTES / SIZE];
     } image;
+    __shared__ Depths depths;
     const Tile tile(arguments);
-    fill(image.elements, tile, arguments);
+    tabulate(depths, tile, arguments);
+    __syncthreads();
+    fill(image.elements, depths, tile, arguments);
     __syncthreads();
     drain(image.elements, tile, arguments);
 }
