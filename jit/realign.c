@@ -156,7 +156,8 @@ bool realign_plan(plan *out, program *p, const program_access *lead, int fast, i
     int size = dtypes[store->dtype].size, depth_end = dense_end(p, store, 0, fast, &depth);
     bool narrow =
         dtypes[lead->dtype].size < 4 && width_along(p, lead, fast, p->extents[fast] % 2 ? 1 : 2) == 1;
-    if (rows_are_aligned(p, store, depth_end) && !narrow)
+    bool aligned = rows_are_aligned(p, store, depth_end);
+    if (aligned && !narrow)
         return false;
 
     kernel_form *form = &out->form;
@@ -164,7 +165,8 @@ bool realign_plan(plan *out, program *p, const program_access *lead, int fast, i
     form->axis_1 = (int16_t)depth_end;
     out->sides[0] = depth;
     int64_t fewest = max64(WARP, 2 * PLAN_SECTOR_BYTES / dtypes[lead->dtype].size);
-    if (depth_end == fast && access_continues(p, store, fast - 1, fast) && depth <= MOST_DEPTH &&
+    /* Aligned rows gain nothing from being joined, and would then all start in one bank of shared memory. */
+    if (!aligned && depth_end == fast && access_continues(p, store, fast - 1, fast) && depth <= MOST_DEPTH &&
         depth * size * fewest <= MOST_IMAGE_BYTES)
         plan_shallow(out, p, lead, size, fewest);
     else

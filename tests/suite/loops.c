@@ -161,7 +161,7 @@ ScopedTest(tiled, odd_extents_at_each_element_size) {
 
 ScopedTest(tiled, square_patches_of_small_elements) {
     for (int i = 0; i < 3; i++)
-        check_loop(transposed(each_size[i], 132, 140), " tiled ", i < 2 ? "LANES_1 4" : "LANES_1 2");
+        check_loop(transposed(each_size[i], 132, 160), " tiled ", i < 2 ? "LANES_1 4" : "LANES_1 2");
 }
 
 ScopedTest(tiled, both_sides_reversed) {
