@@ -26,9 +26,9 @@ tarry_custom *tarry_custom_create(const char *name, int count, const char *const
 
 /* Computes `count` results from as many elements of each operand. All are dense, in the types that a body
  * sees, and the results overlap no operand. It runs with no lock held, and must not call Tarry.
- * Any status but TARRY_OK fails the evaluation, and leaves the destination of a write unspecified. */
-typedef tarry_status (*tarry_host_function)(void *context, int64_t count, void *results,
-                                            const void *const *operands);
+ * It returns 0. Anything else fails the evaluation with TARRY_ERROR_CALLBACK, and leaves the destination of a
+ * write unspecified. */
+typedef int (*tarry_host_function)(void *context, int64_t count, void *results, const void *const *operands);
 
 /* The same operation with a function that runs it on the CPU. If `threaded`, Tarry's own threads may call
  * that too, several at once; otherwise only a thread that evaluates does. The deleter, which may be NULL,

@@ -20,7 +20,8 @@ enum {
     TARRY_ERROR_DEVICE = 7,   /* a device that is missing, unusable or has failed */
     TARRY_ERROR_COMPILE = 8,  /* a kernel that did not compile */
     TARRY_ERROR_IO = 9,       /* a file that could not be opened, read or written */
-    TARRY_ERROR_FORMAT = 10   /* a file whose contents are damaged or unsupported */
+    TARRY_ERROR_FORMAT = 10,  /* a file whose contents are damaged or unsupported */
+    TARRY_ERROR_CALLBACK = 11 /* the host function of a custom operation failed */
 };
 
 /* The last failure's message, which names the function and the values; "" if there is none.

@@ -10,7 +10,7 @@
 /* The first failure among the threads that run a program. */
 struct host_failure {
     _Atomic(const tarry_custom *) culprit;
-    tarry_status status;
+    int result;
 };
 
 void custom_link(step_list *list, const program *p, int number) {
@@ -40,10 +40,10 @@ static void call_host(const program *p, const tarry_custom *c, char *results, co
     for (int k = 0; k < c->arity; k++)
         from[k] = operands[k] + (size_t)first * dtypes[custom_dtype(c->operands[k])].size;
     char *to = results + (size_t)first * dtypes[custom_dtype(c->result)].size;
-    tarry_status status = p->failure->culprit ? TARRY_OK : c->host(c->context, end - first, to, from);
+    int result = p->failure->culprit ? 0 : c->host(c->context, end - first, to, from);
     const tarry_custom *none = NULL;
-    if (status && atomic_compare_exchange_strong(&p->failure->culprit, &none, c))
-        p->failure->status = status;
+    if (result && atomic_compare_exchange_strong(&p->failure->culprit, &none, c))
+        p->failure->result = result;
 }
 
 static int find_lane(const char *truths, int first, int end, bool wanted) {
@@ -85,6 +85,6 @@ tarry_status custom_run(program *p, int threads, tarry_status (*run)(program *, 
     p->failure = NULL;
     const tarry_custom *culprit = failure.culprit;
     return status || !culprit ? status
-                              : fail(failure.status, "the host function of %s failed with status %d",
-                                     culprit->label, failure.status);
+                              : fail(TARRY_ERROR_CALLBACK, "the host function of %s returned %d",
+                                     culprit->label, failure.result);
 }
