@@ -39,8 +39,10 @@ enum { KNOWN_OPTION_COUNT = sizeof known_options / sizeof *known_options };
     X(nvrtcVersion)                                                                               \
     X(nvrtcGetErrorString)                                                                        \
     X(nvrtcGetNumSupportedArchs)                                                                  \
-    X(nvrtcGetSupportedArchs) X(nvrtcCreateProgram) X(nvrtcDestroyProgram) X(nvrtcCompileProgram) \
-        X(nvrtcGetProgramLogSize) X(nvrtcGetProgramLog) X(nvrtcGetCUBINSize) X(nvrtcGetCUBIN)
+    X(nvrtcGetSupportedArchs)                                                                     \
+    X(nvrtcCreateProgram)                                                                         \
+    X(nvrtcDestroyProgram) X(nvrtcCompileProgram) X(nvrtcGetProgramLogSize) X(nvrtcGetProgramLog) \
+        X(nvrtcGetCUBINSize) X(nvrtcGetCUBIN)
 
 /* Written once, by load. */
 static struct {
@@ -149,6 +151,8 @@ static tarry_status check_capability(int capability) {
         "to the path of its libnvrtc.so",
         nvrtc.major, nvrtc.minor, capability, newer_than_oldest ? "a newer" : "an older");
 }
+
+int compiler_version(void) { return nvrtc.major * 1000 + nvrtc.minor * 10; }
 
 tarry_status compiler_check(int driver_version, int capability) {
     if (compiler_load())
@@ -288,6 +292,8 @@ tarry_status compiler_load(void) {
     return fail(TARRY_ERROR_DEVICE,
                 "this library was built without CUDA; install the CUDA Toolkit and build it again");
 }
+
+int compiler_version(void) { return 0; }
 
 tarry_status compiler_build(const char *source, const char *architecture, binary *out) {
     (void)source, (void)architecture, (void)out;

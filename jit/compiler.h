@@ -17,6 +17,9 @@ typedef struct binary {
 /* Loads NVRTC: the library that TARRY_NVRTC names, else the system's. A failure says what to install. */
 tarry_status compiler_load(void);
 
+/* The loaded compiler's version: 12040 for 12.4. */
+int compiler_version(void);
+
 /* Loads NVRTC, and checks that its binaries suit a CUDA driver (12040 for 12.4) and a GPU (90 for sm_90). */
 tarry_status compiler_check(int driver_version, int capability);
 

@@ -15,9 +15,8 @@ extern "C" {
 
 /* x on a device; tarry_retain(x) if it is there already. To convert too, pass tarry_cast(x, dtype).
  * tarry_copy_into and tarry_assign cross devices in the same way.
- * If x wraps pinned memory, outside code may overwrite that after tarry_detach(x). Pinned memory that a
- * destination wraps may be read once the current stream of the source's device has got that far, or after
- * tarry_data on it; Tarry's own uses wait by themselves. */
+ * A copy to the CPU is complete when its call returns. If x wraps pinned memory, outside code may overwrite
+ * that after tarry_detach(x). */
 tarry_array *tarry_to_device(const tarry_array *x, tarry_device *device);
 
 /* Like tarry_from_host, from elements data[sum(index * stride)] of dtype `from`, cast to `as`. Strides count

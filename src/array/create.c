@@ -1,4 +1,4 @@
-/* Making arrays from host memory, constants and ranges. */
+/* Making arrays from host memory, other devices, constants and ranges. */
 #include <math.h>
 
 #include "array/handle.h"
@@ -14,19 +14,32 @@ static node *filled(int rank, const int64_t *shape, tarry_dtype dtype, bool one)
     return device ? node_broadcast(node_scalar(device, dtype, TARRY_BOOL, &one), rank, shape) : NULL;
 }
 
-static node *from_host(const void *data, tarry_dtype dtype, int rank, const int64_t *shape) {
-    tarry_device *device = device_for(rank, shape, dtype);
+static node *from_host(const void *data, tarry_dtype from, int rank, const int64_t *shape,
+                       const int64_t *strides, tarry_dtype as) {
+    tarry_device *device =
+        shape_check(rank, shape, from) || dtype_check_cast(from, as) ? NULL : device_for(rank, shape, as);
     if (!device)
         return NULL;
     if (shape_size(rank, shape) == 0)
-        return filled(rank, shape, dtype, false);
-    return data ? transfer_upload(device, data, dtype, rank, shape)
-                : fail_null(TARRY_ERROR_ARGUMENT, "data is NULL");
+        return filled(rank, shape, as, false);
+    return transfer_upload(device, data, from, rank, shape, strides, as);
 }
 
 tarry_array *tarry_from_host(const void *data, tarry_dtype dtype, int rank, const int64_t *shape) {
     call_begin(__func__, 0, NULL);
-    return call_result(from_host(data, dtype, rank, shape));
+    return call_result(from_host(data, dtype, rank, shape, NULL, dtype));
+}
+
+tarry_array *tarry_from_host_strided(const void *data, tarry_dtype from, int rank, const int64_t *shape,
+                                     const int64_t *strides, tarry_dtype as) {
+    call_begin(__func__, 0, NULL);
+    return call_result(from_host(data, from, rank, shape, strides, as));
+}
+
+tarry_array *tarry_to_device(const tarry_array *x, tarry_device *device) {
+    if (!error_enter_with(__func__, device, "the device") || !CALL_BEGIN(x))
+        return NULL;
+    return call_result(x->device == device ? handle_value(x) : transfer_to_device(handle_value(x), device));
 }
 
 static tarry_array *weak(const char *function, tarry_dtype dtype, scalar value) {

@@ -19,31 +19,49 @@ bool call_begin(const char *function, int count, const tarry_array *const *array
 
 tarry_status call_status(tarry_status status) {
     lock_drop(LOCK_GRAPH);
+    callback_poll();
     return status;
 }
 
-tarry_array *call_result(node *n) {
+tarry_array *handle_new(node *n) {
     tarry_array *x = n ? error_malloc(sizeof *x + n->rank * sizeof(int64_t)) : NULL;
     if (x) {
         *x = (tarry_array){.node = n, .device = n->device, .dtype = n->dtype, .rank = n->rank};
         for (int axis = 0; axis < n->rank; axis++)
             x->shape[axis] = n->shape[axis];
-        scope_adopt(x);
     } else {
         node_drop(n);
     }
+    return x;
+}
+
+tarry_array *call_result(node *n) {
+    tarry_array *x = handle_new(n);
+    if (x)
+        scope_adopt(x);
     call_status(TARRY_OK);
     return x;
 }
 
+void handle_end_loan(tarry_array *x) {
+    x->node->loans -= x->lent;
+    x->lent = false;
+}
+
 void handle_free(tarry_array *x) {
+    if (!x)
+        return;
     scope_forget(x);
+    if (x->wrapped && !x->wrapped->deletion)
+        outside_give_back(x);
+    handle_end_loan(x);
     node_drop(x->node);
+    storage_release(x->wrapped);
     free(x);
 }
 
 tarry_array *tarry_retain(const tarry_array *x) {
-    return CALL_BEGIN(x) ? call_result(node_hold(x->node)) : NULL;
+    return CALL_BEGIN(x) ? call_result(handle_value(x)) : NULL;
 }
 
 void tarry_release(tarry_array *x) {
@@ -54,10 +72,7 @@ void tarry_release(tarry_array *x) {
 }
 
 static bool can_query(const char *function, const tarry_array *x) {
-    error_enter(function);
-    if (!x)
-        error_null_handle("the array");
-    return x;
+    return error_enter_with(function, x, "the array");
 }
 
 int tarry_rank(const tarry_array *x) { return can_query(__func__, x) ? x->rank : -1; }

@@ -16,6 +16,11 @@ struct tarry_array {
     node *node;                      /* held; under LOCK_GRAPH */
     struct tarry_array *prev, *next; /* the ring of its scope, or NULL */
 
+    /* Its dealings with outside code; under LOCK_GRAPH. */
+    tarry_sharing sharing; /* if it has any, its node is anchored or empty */
+    storage *wrapped;      /* a reference, if tarry_wrap made it */
+    bool lent;             /* it counts among its node's loans */
+
     /* What no write changes, so that it can be read without the lock. */
     tarry_device *device; /* NULL for a weak scalar */
     tarry_dtype dtype;
@@ -29,11 +34,20 @@ bool call_begin(const char *function, int count, const tarry_array *const *array
     call_begin(__func__, sizeof((const tarry_array *[]){__VA_ARGS__}) / sizeof(const tarry_array *), \
                (const tarry_array *[]){__VA_ARGS__})
 
-/* End a call by dropping the lock. call_result turns a held node into a handle in the thread's scope. */
+/* Turns a held node into a handle in no scope. Fails with NULL. */
+tarry_array *handle_new(node *n);
+
+/* End a call by dropping the lock and running the deleters that are due. call_result turns a held node into a
+ * handle in the thread's scope. */
 tarry_array *call_result(node *n);
 tarry_status call_status(tarry_status status);
 
-/* A handle's value, held, to build on. A graph that should grow no further is stored first, and a weak scalar
+/* A handle's value as it is now, held. Fails with NULL. */
+static inline node *handle_value(const tarry_array *x) {
+    return x->node->anchored ? node_clone(x->node) : node_hold(x->node);
+}
+
+/* The same, to build on. A graph that should grow no further is stored first, and a weak scalar
  * goes to the current device. Fails with NULL. */
 node *handle_operand(const tarry_array *x);
 
@@ -58,8 +72,37 @@ static inline __int128_t handle_exact_value(const tarry_array *x) {
     return x->dtype == TARRY_UINT64 ? (__int128_t)x->node->value.words[0] : x->node->value.integer;
 }
 
-/* Frees a handle. Needs LOCK_GRAPH. */
+/* Frees a handle. Needs LOCK_GRAPH, and drops it while wrapped memory is given back. NULL does nothing. */
 void handle_free(tarry_array *x);
+
+/* Voids the address that x gave out for reading, if it did. */
+void handle_end_loan(tarry_array *x);
+
+/* The steps of tarry_wrap, tarry_data and tarry_data_mutable, which need LOCK_GRAPH and may drop it. The
+ * memory is ready, or is made ready, in the order of `stream`. Wrapping gives a handle in the thread's scope.
+ */
+typedef struct wrapping {
+    void *data;
+    tarry_device *device;
+    tarry_dtype dtype;
+    int rank;
+    const int64_t *shape, *strides;
+    bool read_only;
+    tarry_deleter deleter;
+    void *context;
+} wrapping;
+tarry_array *outside_wrap(const wrapping *w, tarry_stream *stream);
+tarry_status outside_lend(tarry_array *x, tarry_stream *stream);
+tarry_status outside_share(tarry_array *x, tarry_stream *stream);
+
+/* The address of a ready handle's first element, and its strides. */
+void *outside_layout(const tarry_array *x, int64_t *strides);
+
+/* Fails if x is a weak scalar, or if it shares memory that cannot be written. */
+tarry_status outside_check_writable(const tarry_array *x);
+
+/* Frees x's wrapped memory of all that reads it, for an owner that gave no deleter. */
+void outside_give_back(const tarry_array *x);
 
 /* Put a handle in the thread's innermost scope, if it has one, or take it out of its own. Need LOCK_GRAPH. */
 void scope_adopt(tarry_array *x);

@@ -74,7 +74,7 @@ node *handle_operand_as(const tarry_array *x, tarry_dtype dtype, tarry_device *d
 
 node *handle_operand(const tarry_array *x) {
     if (x->device)
-        return schedule_limit(x->node) ? NULL : node_hold(x->node);
+        return schedule_limit(x->node) ? NULL : handle_value(x);
     tarry_device *device = device_current();
     return device ? node_constant(device, x->dtype, &x->node->value, 0, NULL) : NULL;
 }

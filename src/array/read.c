@@ -14,7 +14,10 @@ static tarry_status finish_eval(tarry_status status) {
 }
 
 tarry_status tarry_eval(const tarry_array *x) {
-    return CALL_BEGIN(x) ? finish_eval(schedule_store(x->node)) : error_status();
+    if (!CALL_BEGIN(x))
+        return error_status();
+    tarry_status status = schedule_store(x->node);
+    return finish_eval(status ? status : schedule_take_inside(x->node));
 }
 
 tarry_status tarry_eval_many(int count, const tarry_array *const *arrays) {
@@ -26,6 +29,8 @@ tarry_status tarry_eval_many(int count, const tarry_array *const *arrays) {
     for (int i = 0; nodes && i < count; i++)
         nodes[i] = arrays[i]->node;
     tarry_status status = nodes ? schedule_store_many(count, nodes) : TARRY_ERROR_MEMORY;
+    for (int i = 0; !status && i < count; i++)
+        status = schedule_take_inside(nodes[i]);
     free(nodes);
     return finish_eval(status);
 }
@@ -38,7 +43,7 @@ static tarry_status read_point(const tarry_array *x, const view *point, tarry_dt
         return fail(TARRY_ERROR_ARGUMENT, "out is NULL");
     if (x->node->folds && x->node->size == 1 && schedule_store_with_folds(x->node))
         return error_status();
-    node *element = node_view(node_hold(x->node), point);
+    node *element = node_view(handle_value(x), point);
     tarry_status status = element ? transfer_element(element, as, out) : error_status();
     node_drop(element);
     return status;
@@ -86,7 +91,10 @@ static tarry_status to_host(const tarry_array *x, tarry_dtype as, void *out, siz
                     shape_text(x->rank, x->shape).text, dtypes[as].name, bytes, out_bytes);
     if (!bytes)
         return TARRY_OK;
-    return out ? transfer_download(x->node, as, out) : fail(TARRY_ERROR_ARGUMENT, "out is NULL");
+    node *value = handle_value(x);
+    tarry_status status = value ? transfer_download(value, as, out) : error_status();
+    node_drop(value);
+    return status;
 }
 
 tarry_status tarry_to_host(const tarry_array *x, tarry_dtype as, void *out, size_t out_bytes) {

@@ -10,13 +10,11 @@ typedef struct scope {
     tarry_array *ring; /* a handle with no value, allocated with the scope */
 } scope;
 
-static _Thread_local scope *innermost;
-
 void scope_adopt(tarry_array *x) {
-    if (!innermost)
+    if (!scope_innermost)
         return;
-    x->prev = innermost->ring;
-    x->next = innermost->ring->next;
+    x->prev = scope_innermost->ring;
+    x->next = scope_innermost->ring->next;
     x->prev->next = x->next->prev = x;
 }
 
@@ -34,9 +32,9 @@ tarry_scope tarry_scope_open(void) {
     scope *s = error_malloc(sizeof *s + sizeof(tarry_array));
     if (!s)
         return 0;
-    *s = (scope){.number = ++opened, .outer = innermost, .ring = (tarry_array *)(s + 1)};
+    *s = (scope){.number = ++opened, .outer = scope_innermost, .ring = (tarry_array *)(s + 1)};
     s->ring->prev = s->ring->next = s->ring;
-    innermost = s;
+    scope_innermost = s;
     return s->number;
 }
 
@@ -44,18 +42,18 @@ tarry_status tarry_scope_close(tarry_scope number) {
     error_enter(__func__);
     if (!number)
         return error_null_handle("the scope");
-    scope *s = innermost;
+    scope *s = scope_innermost;
     while (s && s->number != number)
         s = s->outer;
     if (!s)
         return fail(TARRY_ERROR_ARGUMENT, "scope %" PRIu64 " is not open on this thread", number);
 
     call_begin(__func__, 0, NULL);
-    for (const scope *outer = s->outer; innermost != outer;) {
-        s = innermost;
+    for (const scope *outer = s->outer; scope_innermost != outer;) {
+        s = scope_innermost;
         while (s->ring->next != s->ring)
             handle_free(s->ring->next);
-        innermost = s->outer;
+        scope_innermost = s->outer;
         free(s);
     }
     return call_status(TARRY_OK);

@@ -1,15 +1,18 @@
-/* Writes. A handle is given a new value; whether that lands in its old memory is a matter of cost alone. */
+/* Writes. A handle is given a new value; unless it writes through, whether that lands in its old memory is a
+ * matter of cost alone. */
 #include "array/handle.h"
 #include "schedule/schedule.h"
+#include "transfer/transfer.h"
 
-static tarry_status check_destination(const tarry_array *dst) {
-    return dst->device ? TARRY_OK
-                       : fail(TARRY_ERROR_ARGUMENT, "a weak scalar cannot be written to; copy it first");
-}
-
-/* src as the new value of a region. As in NumPy, it may have extra leading axes of extent 1. */
+/* src as the new value of a region. As in NumPy, it may have extra leading axes of extent 1.
+ * It stays on its own device if it can cross straight into the region. */
 static node *fitted_source(const tarry_array *dst, const view *region, const tarry_array *src) {
-    node *value = handle_operand_as(src, dst->dtype, dst->device);
+    node *value = handle_operand_as(src, dst->dtype, src->device ? src->device : dst->device);
+    bool crosses_first =
+        value && value->device != dst->device &&
+        (value->kind == NODE_CONSTANT || !shape_equal(src->rank, src->shape, region->rank, region->shape));
+    if (crosses_first)
+        value = transfer_to_device(value, dst->device);
     int extra = 0;
     while (extra < src->rank - region->rank && src->shape[extra] == 1)
         extra++;
@@ -18,22 +21,41 @@ static node *fitted_source(const tarry_array *dst, const view *region, const tar
     return node_broadcast(value, region->rank, region->shape);
 }
 
+/* `strides` is room for the target's. */
+static target region_target(const node *leaf, const view *region, int64_t *strides) {
+    target into = {leaf->storage, leaf->storage->data, leaf->offset, strides};
+    view_strides(region, leaf->rank, leaf->strides, &into.offset, strides);
+    return into;
+}
+
 /* Takes over the hold on `value`. */
 static tarry_status write_region(const node *leaf, const view *region, node *value) {
     int64_t strides[TARRY_MAX_RANK];
-    target into = {leaf->storage, leaf->storage->data, leaf->offset, strides};
-    view_strides(region, leaf->rank, leaf->strides, &into.offset, strides);
-    tarry_status status = schedule_into(value, &into);
+    target into = region_target(leaf, region, strides);
+    tarry_status status =
+        value->device == leaf->device ? schedule_into(value, &into) : transfer_into(value, &into);
     node_drop(value);
     return status;
+}
+
+static tarry_status detach_region(const node *leaf, const view *region) {
+    int64_t strides[TARRY_MAX_RANK];
+    target into = region_target(leaf, region, strides);
+    const char *first = into.base + into.offset * dtypes[leaf->dtype].size;
+    return schedule_detach(leaf->storage, range_of(first, leaf->dtype, region->rank, region->shape, strides));
 }
 
 /* Makes `value` all of dst: in dst's memory if nothing else reads that, and otherwise in new memory. */
 static tarry_status write_whole(tarry_array *dst, const view *region, node *value, bool in_place) {
     if (in_place)
         return write_region(dst->node, region, value);
+    bool crosses = value->device != dst->device;
+    if (crosses)
+        value = transfer_to_device(value, dst->device);
     /* A region that is all of dst can only flip it, and so is its own inverse. */
-    node *fresh = node_copy(node_view(value, region));
+    node *fresh = node_view(value, region);
+    if (!crosses)
+        fresh = node_copy(fresh);
     tarry_status status = fresh ? schedule_store(fresh) : error_status();
     node_drop(status ? fresh : dst->node);
     if (!status)
@@ -47,9 +69,11 @@ static tarry_status assign(tarry_array *dst, const view *region, const tarry_arr
         node_drop(value);
         return value ? TARRY_OK : error_status();
     }
-    if (value->size == dst->node->size)
+    handle_end_loan(dst);
+    if (!dst->sharing && value->size == dst->node->size)
         return write_whole(dst, region, value, schedule_is_exclusive(dst->node));
-    tarry_status status = schedule_make_exclusive(&dst->node);
+    tarry_status status =
+        dst->sharing ? detach_region(dst->node, region) : schedule_make_exclusive(&dst->node);
     if (!status)
         return write_region(dst->node, region, value);
     node_drop(value);
@@ -61,7 +85,7 @@ static tarry_status record_assign(const char *function, tarry_array *dst, int co
     if (!call_begin(function, 2, (const tarry_array *[]){dst, src}))
         return error_status();
     view region;
-    if (check_destination(dst) || slice_view(dst, count, ranges, &region))
+    if (outside_check_writable(dst) || slice_view(dst, count, ranges, &region))
         return call_status(error_status());
     return call_status(assign(dst, &region, src));
 }
@@ -75,19 +99,23 @@ tarry_status tarry_assign(tarry_array *dst, int count, const int64_t *ranges, co
 }
 
 static tarry_status scale_inplace(tarry_array *x, double factor) {
-    bool in_place = schedule_is_exclusive(x->node);
+    view whole;
+    view_whole(&whole, x->rank, x->shape);
+    /* The value is made after the others are parted, since it may be computed in place. */
+    if (x->node->anchored && detach_region(x->node, &whole))
+        return error_status();
+    bool in_place = x->sharing || schedule_is_exclusive(x->node);
     node *value = scale_node(handle_operand(x), factor);
     if (!value || !value->size) {
         node_drop(value);
         return value ? TARRY_OK : error_status();
     }
-    view whole;
-    view_whole(&whole, x->rank, x->shape);
+    handle_end_loan(x);
     return write_whole(x, &whole, value, in_place);
 }
 
 tarry_status tarry_scale_inplace(tarry_array *x, double factor) {
     if (!CALL_BEGIN(x))
         return error_status();
-    return call_status(check_destination(x) ? error_status() : scale_inplace(x, factor));
+    return call_status(outside_check_writable(x) ? error_status() : scale_inplace(x, factor));
 }

@@ -1,6 +1,7 @@
 /* Recording a failure for the calling thread. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <tarry/status.h>
 
@@ -19,6 +20,14 @@ __attribute__((format(printf, 2, 3), cold)) void error_record(tarry_status statu
 
 /* For a NULL handle: keeps the failure that produced it, or records one if there is none. */
 tarry_status error_null_handle(const char *what);
+
+/* error_enter, for a function that takes a handle, called `what` in messages. False if that is NULL. */
+static inline bool error_enter_with(const char *function, const void *handle, const char *what) {
+    error_enter(function);
+    if (!handle)
+        error_null_handle(what);
+    return handle;
+}
 
 /* The status of the failure just recorded, which is never TARRY_OK. */
 static inline tarry_status error_status(void) {

@@ -5,7 +5,7 @@
 typedef enum lock_id {
     LOCK_GRAPH,   /* handles, nodes, and which of them read each storage */
     LOCK_DEVICES, /* opening a device */
-    LOCK_ORDER,   /* streams, and the ones each storage was used on */
+    LOCK_ORDER,   /* streams, the ones each storage was used on, deleters and raw allocations */
     LOCK_KERNELS, /* the loaded kernels */
     LOCK_STAGING, /* the pinned buffers that transfers borrow */
     LOCK_WORKERS, /* the thread pool */

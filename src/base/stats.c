@@ -8,11 +8,13 @@ gauge stats_bytes;
 
 void stats_count(tarry_stat which) { events[which]++; }
 
-void gauge_add(gauge *g, int64_t bytes) {
-    int64_t now = atomic_fetch_add(&g->now, bytes) + bytes, peak = g->peak;
-    while (now > peak && !atomic_compare_exchange_weak(&g->peak, &peak, now))
+void gauge_raise_peak(gauge *g, int64_t bytes) {
+    int64_t peak = g->peak;
+    while (bytes > peak && !atomic_compare_exchange_weak(&g->peak, &peak, bytes))
         continue;
 }
+
+void gauge_add(gauge *g, int64_t bytes) { gauge_raise_peak(g, g->now += bytes); }
 
 int64_t tarry_stats(tarry_stat which) {
     if (which >= 0 && which <= TARRY_STAT_DISK_CACHE_HITS)
@@ -25,7 +27,5 @@ int64_t tarry_stats(tarry_stat which) {
     error_record(TARRY_ERROR_ARGUMENT, "%d is not a counter", which);
     return -1;
 }
-
-void tarry_reset_peak(void) { stats_bytes.peak = stats_bytes.now; }
 
 const char *tarry_version(void) { return TARRY_VERSION; }

@@ -13,5 +13,8 @@ typedef struct gauge {
 } gauge;
 
 void gauge_add(gauge *g, int64_t bytes);
+void gauge_raise_peak(gauge *g, int64_t bytes);
+
+static inline void gauge_reset_peak(gauge *g) { g->peak = g->now; }
 
 extern gauge stats_bytes;

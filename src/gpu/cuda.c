@@ -17,6 +17,7 @@ static driver cuda = {.name = "cuda"};
 _Static_assert(DRIVER_OK == (int)CUDA_SUCCESS && DRIVER_OUT_OF_MEMORY == (int)CUDA_ERROR_OUT_OF_MEMORY &&
                    DRIVER_NOT_READY == (int)CUDA_ERROR_NOT_READY &&
                    DRIVER_STREAM_NON_BLOCKING == (int)CU_STREAM_NON_BLOCKING &&
+                   DRIVER_MANAGED_GLOBAL == (int)CU_MEM_ATTACH_GLOBAL &&
                    DRIVER_EVENT_UNTIMED == (int)CU_EVENT_DISABLE_TIMING &&
                    DRIVER_HOST_PORTABLE_MAPPED == (CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP),
                "the driver table's constants are CUDA's");
@@ -25,19 +26,19 @@ enum { OLDEST_MAJOR = 12 };
 
 /* The calls that only this file makes. Drivers too old for the rest still have those that count devices. */
 #define COUNTING_CALLS(X) X(cuInit) X(cuDriverGetVersion) X(cuDeviceGetCount) X(cuGetErrorString)
-#define OPENING_CALLS(X)                                                                                    \
-    X(cuDeviceGet)                                                                                          \
-    X(cuDeviceGetAttribute)                                                                                 \
-    X(cuDevicePrimaryCtxRetain) X(cuDevicePrimaryCtxRelease_v2) X(cuMemPoolCreate) X(cuMemPoolSetAttribute) \
-        X(cuMemPoolDestroy)
+// clang-format off
+#define OPENING_CALLS(X)                                                                             \
+    X(cuDeviceGet) X(cuDeviceGetAttribute) X(cuDeviceGetName) X(cuDeviceCanAccessPeer)               \
+    X(cuDevicePrimaryCtxRetain) X(cuDevicePrimaryCtxRelease_v2)                                      \
+    X(cuMemPoolCreate) X(cuMemPoolDestroy) X(cuMemPoolGetAttribute) X(cuMemPoolSetAttribute)         \
+    X(cuMemPoolSetAccess) X(cuMemcpyPeerAsync) X(cuPointerGetAttributes)
+// clang-format on
 
 static struct {
 #define CUDA_MEMBER(symbol) __typeof__ (&symbol)(symbol);
     COUNTING_CALLS(CUDA_MEMBER)
     OPENING_CALLS(CUDA_MEMBER)
 } calls;
-
-static int driver_version;
 
 static tarry_status describe(CUdevice handle, int ordinal, driver_device *device) {
     int major = 0, minor = 0, has_pools = 0;
@@ -57,8 +58,12 @@ static tarry_status describe(CUdevice handle, int ordinal, driver_device *device
     if (!has_pools)
         return fail(TARRY_ERROR_DEVICE, "cuda:%d has no stream-ordered memory pools, which Tarry needs",
                     ordinal);
+    if (driver_check(&cuda, calls.cuDeviceGetName(device->model, sizeof device->model, handle),
+                     "query the device"))
+        return error_status();
+    device->ordinal = ordinal;
     snprintf(device->architecture, sizeof device->architecture, "sm_%d%d", major, minor);
-    return compiler_check(driver_version, major * 10 + minor);
+    return compiler_check(cuda.version, major * 10 + minor);
 }
 
 /* A pool of our own, so that keeping freed memory does not change the default pool, which others share. */
@@ -97,6 +102,53 @@ static tarry_status open_device(int ordinal, driver_device *device) {
     return driver_check(&cuda, result, "create a memory pool");
 }
 
+static int locate(const void *pointer, driver_place *place) {
+    CUpointer_attribute asked[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_IS_MANAGED,
+                                   CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, CU_POINTER_ATTRIBUTE_RANGE_START_ADDR,
+                                   CU_POINTER_ATTRIBUTE_RANGE_SIZE};
+    unsigned type = 0, managed = 0;
+    int ordinal = 0;
+    CUdeviceptr start = 0;
+    size_t bytes = 0;
+    void *answers[] = {&type, &managed, &ordinal, &start, &bytes};
+    CUresult result =
+        calls.cuPointerGetAttributes(sizeof asked / sizeof *asked, asked, answers, (CUdeviceptr)pointer);
+    tarry_memory memory = managed                        ? TARRY_MEMORY_MANAGED
+                          : type == CU_MEMORYTYPE_DEVICE ? TARRY_MEMORY_DEVICE
+                          : type == CU_MEMORYTYPE_HOST   ? TARRY_MEMORY_PINNED
+                                                         : TARRY_MEMORY_HOST;
+    /* Registered host memory may have its range given in the device's addresses. */
+    bool has_range = memory != TARRY_MEMORY_HOST && (CUdeviceptr)pointer - start < bytes;
+    *place = (driver_place){memory, ordinal < 0 ? 0 : ordinal, start, has_range ? bytes : 0};
+    return result;
+}
+
+static int pool_cached(native_pool pool, int64_t *bytes) {
+    cuuint64_t reserved = 0, used = 0;
+    CUresult result =
+        calls.cuMemPoolGetAttribute((CUmemoryPool)pool, CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT, &reserved);
+    if (result == CUDA_SUCCESS)
+        result = calls.cuMemPoolGetAttribute((CUmemoryPool)pool, CU_MEMPOOL_ATTR_USED_MEM_CURRENT, &used);
+    *bytes = reserved > used ? (int64_t)(reserved - used) : 0;
+    return result;
+}
+
+static int pool_share(const driver_device *owner, const driver_device *peer) {
+    int possible = 0;
+    CUresult result = calls.cuDeviceCanAccessPeer(&possible, peer->ordinal, owner->ordinal);
+    if (result != CUDA_SUCCESS || !possible)
+        return result;
+    CUmemAccessDesc access = {.location = {.type = CU_MEM_LOCATION_TYPE_DEVICE, .id = peer->ordinal},
+                              .flags = CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
+    return calls.cuMemPoolSetAccess((CUmemoryPool)owner->pool, &access, 1);
+}
+
+static int copy_peer(void *to, const driver_device *to_device, const void *from,
+                     const driver_device *from_device, size_t bytes, native_stream stream) {
+    return calls.cuMemcpyPeerAsync((CUdeviceptr)to, (CUcontext)to_device->context, (CUdeviceptr)from,
+                                   (CUcontext)from_device->context, bytes, (CUstream)stream);
+}
+
 #define FIND(pointer, symbol) found = found && (*(void **)&(pointer) = dlsym(library, symbol));
 #define FIND_CALL(symbol) FIND(calls.symbol, #symbol)
 #define FIND_MEMBER(member, symbol, parameters) FIND(cuda.member, #symbol)
@@ -129,15 +181,19 @@ static tarry_status count_devices(void *library, int *count) {
 }
 
 static tarry_status fill_table(void *library) {
-    calls.cuDriverGetVersion(&driver_version);
-    if (driver_version < OLDEST_MAJOR * 1000)
+    calls.cuDriverGetVersion(&cuda.version);
+    if (cuda.version < OLDEST_MAJOR * 1000)
         return fail(TARRY_ERROR_DEVICE,
                     "the NVIDIA driver is too old: it supports CUDA %d.%d; install one for CUDA %d or later",
-                    driver_version / 1000, driver_version % 1000 / 10, OLDEST_MAJOR);
+                    cuda.version / 1000, cuda.version % 1000 / 10, OLDEST_MAJOR);
     bool found = true;
     OPENING_CALLS(FIND_CALL)
     DRIVER_CALLS(FIND_MEMBER)
     cuda.open = open_device;
+    cuda.locate = locate;
+    cuda.pool_cached = pool_cached;
+    cuda.pool_share = pool_share;
+    cuda.copy_peer = copy_peer;
     return check_found(found);
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <stddef.h>
-#include <tarry/status.h>
+#include <tarry/memory.h>
 
 typedef struct native_context *native_context;
 typedef struct native_stream *native_stream;
@@ -17,6 +17,9 @@ enum {
     DRIVER_OUT_OF_MEMORY = 2,
     DRIVER_NOT_READY = 600,
     DRIVER_STREAM_NON_BLOCKING = 1,
+    DRIVER_STREAM_LEGACY = 1,
+    DRIVER_STREAM_PER_THREAD = 2,
+    DRIVER_MANAGED_GLOBAL = 1,
     DRIVER_EVENT_UNTIMED = 2,
     DRIVER_HOST_PORTABLE_MAPPED = 3
 };
@@ -25,10 +28,20 @@ enum {
 typedef struct driver_device {
     native_context context;
     native_pool pool;
+    int ordinal;
+    char model[128];
     char architecture[32];
     int multiprocessors;
     int warp_width;
 } driver_device;
+
+/* Where an address lives, and the allocation around it; `bytes` is 0 if that is unknown. */
+typedef struct driver_place {
+    tarry_memory memory;
+    int ordinal;
+    uintptr_t start;
+    size_t bytes;
+} driver_place;
 
 /* X(member, CUDA's symbol, parameters). Each returns a driver result. */
 #define DRIVER_CALLS(X)                                                                                    \
@@ -36,6 +49,11 @@ typedef struct driver_device {
     X(context_current, cuCtxGetCurrent, (native_context * context))                                        \
     X(context_push, cuCtxPushCurrent_v2, (native_context context))                                         \
     X(context_pop, cuCtxPopCurrent_v2, (native_context * context))                                         \
+    X(context_synchronize, cuCtxSynchronize, (void))                                                       \
+    X(memory_info, cuMemGetInfo_v2, (size_t * free_bytes, size_t * total_bytes))                           \
+    X(device_allocate, cuMemAlloc_v2, (void **memory, size_t bytes))                                       \
+    X(managed_allocate, cuMemAllocManaged, (void **memory, size_t bytes, unsigned flags))                  \
+    X(device_free, cuMemFree_v2, (void *memory))                                                           \
     X(pool_allocate, cuMemAllocFromPoolAsync, (void **memory, size_t bytes, native_pool, native_stream))   \
     X(pool_free, cuMemFreeAsync, (void *memory, native_stream))                                            \
     X(pool_trim, cuMemPoolTrimTo, (native_pool, size_t keep))                                              \
@@ -45,6 +63,7 @@ typedef struct driver_device {
     X(fill, cuMemsetD8Async, (void *to, unsigned char byte, size_t bytes, native_stream))                  \
     X(stream_create, cuStreamCreate, (native_stream * stream, unsigned flags))                             \
     X(stream_destroy, cuStreamDestroy_v2, (native_stream))                                                 \
+    X(stream_context, cuStreamGetCtx, (native_stream, native_context * context))                           \
     X(stream_synchronize, cuStreamSynchronize, (native_stream))                                            \
     X(stream_wait, cuStreamWaitEvent, (native_stream, native_event, unsigned flags))                       \
     X(event_create, cuEventCreate, (native_event * event, unsigned flags))                                 \
@@ -52,6 +71,7 @@ typedef struct driver_device {
     X(event_record, cuEventRecord, (native_event, native_stream))                                          \
     X(event_query, cuEventQuery, (native_event))                                                           \
     X(event_synchronize, cuEventSynchronize, (native_event))                                               \
+    X(event_elapsed, cuEventElapsedTime, (float *milliseconds, native_event start, native_event end))      \
     X(module_load, cuModuleLoadData, (native_module * module, const void *image))                          \
     X(module_unload, cuModuleUnload, (native_module))                                                      \
     X(module_function, cuModuleGetFunction, (native_function * function, native_module, const char *name)) \
@@ -63,7 +83,17 @@ typedef struct driver_device {
 typedef struct driver {
     const char *name; /* the prefix of its devices' names */
     int device_count;
+    int version; /* 12040 for 12.4 */
     tarry_status (*open)(int ordinal, driver_device *device);
+
+    /* Calls on which vendors differ. Each returns a driver result, and `locate` needs no context. Sharing a
+     * pool does nothing where there is no peer access. */
+    int (*locate)(const void *pointer, driver_place *place);
+    int (*pool_cached)(native_pool pool, int64_t *bytes);
+    int (*pool_share)(const driver_device *owner, const driver_device *peer);
+    int (*copy_peer)(void *to, const driver_device *to_device, const void *from,
+                     const driver_device *from_device, size_t bytes, native_stream stream);
+
 #define DRIVER_MEMBER(member, symbol, parameters) int(*member) parameters;
     DRIVER_CALLS(DRIVER_MEMBER)
 } driver;

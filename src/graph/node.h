@@ -47,7 +47,8 @@ struct node {
 
     /* It lives while it has a hold, from a handle or a running call, or a user. */
     int holds;
-    int loans; /* handles that gave out its address, so that it may not move */
+    int loans;     /* handles that gave out its address, so that it may not move */
+    bool anchored; /* a leaf that stands for outside memory, whatever that holds; never an operand */
     int operand_count;
     edge *operands, *users;
 
@@ -97,6 +98,12 @@ node *node_clone(const node *n);
 static inline node *node_operand(const node *n, int i) { return n->operands[i].operand; }
 static inline int64_t node_bytes(const node *n) { return n->size * dtypes[n->dtype].size; }
 static inline bool node_is_dense(const node *n) { return n->kind == NODE_STORED && n->flat; }
+
+/* The addresses that a leaf reads. */
+static inline range node_range(const node *n) {
+    return range_of(n->storage->data + n->offset * dtypes[n->dtype].size, n->dtype, n->rank, n->shape,
+                    n->strides);
+}
 
 /* Whether there is nothing to evaluate: it is stored, empty or weak. */
 static inline bool node_is_ready(const node *n) { return n->kind == NODE_STORED || !n->size || !n->device; }

@@ -10,18 +10,18 @@
 #include "base/error.h"
 #include "base/lock.h"
 #include "jit/compiler.h"
+#include "memory/callback.h"
 
-enum { MAX_GPUS = 64 };
-
-tarry_device device_cpu = {.name = "cpu"};
+tarry_device device_cpu = {
+    .name = "cpu", .default_stream = {.device = &device_cpu, .origin = STREAM_BUILT_IN}, .limit = INT64_MAX};
 
 static struct {
     tarry_device device;
     gpu gpu;
     atomic_bool open;
-} gpus[MAX_GPUS];
+} gpus[DEVICE_MAX_GPUS];
 
-static const driver *cuda;
+static const driver *_Atomic cuda;
 static unsigned cuda_fork_count;
 static tarry_device *_Atomic default_device;
 static _Thread_local tarry_device *current;
@@ -29,10 +29,10 @@ static _Thread_local tarry_device *current;
 /* Needs LOCK_DEVICES. Fails with -1. */
 static int count_gpus(void) {
     if (!cuda) {
-        cuda = cuda_load();
         cuda_fork_count = lock_fork_count();
+        cuda = cuda_load();
     }
-    return cuda ? (int)min64(cuda->device_count, MAX_GPUS) : -1;
+    return cuda ? (int)min64(cuda->device_count, DEVICE_MAX_GPUS) : -1;
 }
 
 /* Needs LOCK_DEVICES. */
@@ -40,7 +40,7 @@ static tarry_device *open_gpu(long ordinal) {
     int count = count_gpus();
     if (count < 0)
         return NULL;
-    if (ordinal >= count)
+    if (ordinal < 0 || ordinal >= count)
         return fail_null(TARRY_ERROR_DEVICE, "there is no cuda:%ld; this machine has %d CUDA device%s",
                          ordinal, count, count == 1 ? "" : "s");
     tarry_device *device = &gpus[ordinal].device;
@@ -48,12 +48,39 @@ static tarry_device *open_gpu(long ordinal) {
     if (gpus[ordinal].open)
         return device;
     *g = (gpu){.driver = cuda, .fork_count = cuda_fork_count};
-    if (gpu_check_process(g) || compiler_load() || cuda->open((int)ordinal, &g->device))
+    native_stream janitor = NULL;
+    if (gpu_check_process(g) || compiler_load() || cuda->open((int)ordinal, &g->device) ||
+        gpu_call(g, stream_create, &janitor, DRIVER_STREAM_NON_BLOCKING))
         return NULL;
-    *device = (tarry_device){.gpu = g, .default_stream = {.device = device}};
+    *device = (tarry_device){.gpu = g,
+                             .slot = (int)ordinal + 1,
+                             .default_stream = {.device = device, .origin = STREAM_BUILT_IN},
+                             .janitor = {.device = device, .native = janitor, .origin = STREAM_BUILT_IN},
+                             .limit = INT64_MAX};
     snprintf(device->name, sizeof device->name, "%s:%d", cuda->name, (int)ordinal);
     gpus[ordinal].open = true;
     return device;
+}
+
+int device_count_gpus(void) {
+    lock_take(LOCK_DEVICES);
+    int count = count_gpus();
+    lock_drop(LOCK_DEVICES);
+    return count;
+}
+
+tarry_device *device_gpu(long number) {
+    if (number >= 0 && number < DEVICE_MAX_GPUS && gpus[number].open)
+        return &gpus[number].device;
+    lock_take(LOCK_DEVICES);
+    tarry_device *device = open_gpu(number);
+    lock_drop(LOCK_DEVICES);
+    return device;
+}
+
+const driver *device_driver(void) {
+    const driver *d = cuda;
+    return d && d->device_count && cuda_fork_count == lock_fork_count() ? d : NULL;
 }
 
 /* The N of "cuda:N", or -1. */
@@ -74,21 +101,15 @@ static tarry_device *find(const char *name, const char *origin) {
     if (ordinal < 0)
         return fail_null(TARRY_ERROR_ARGUMENT, "%s\"%s\" is not a device; use \"cpu\" or \"cuda:N\"", origin,
                          name);
-    lock_take(LOCK_DEVICES);
-    tarry_device *device = open_gpu(ordinal);
-    lock_drop(LOCK_DEVICES);
-    return device;
+    return device_gpu(ordinal);
 }
 
 static tarry_device *find_default(void) {
     const char *name = getenv("TARRY_DEVICE");
     if (name && *name)
         return find(name, "TARRY_DEVICE=");
-    lock_take(LOCK_DEVICES);
-    int count = count_gpus();
-    tarry_device *device = count < 0 ? NULL : count ? open_gpu(0) : &device_cpu;
-    lock_drop(LOCK_DEVICES);
-    return device;
+    int count = device_count_gpus();
+    return count < 0 ? NULL : count ? device_gpu(0) : &device_cpu;
 }
 
 tarry_device *device_current(void) {
@@ -100,10 +121,27 @@ tarry_device *device_current(void) {
     return current = device;
 }
 
-tarry_stream *stream_current(tarry_device *device) { return device->gpu ? &device->default_stream : NULL; }
+tarry_status device_synchronize(tarry_device *device) {
+    return device->gpu ? gpu_call(device->gpu, context_synchronize, ) : TARRY_OK;
+}
 
-tarry_status stream_synchronize(tarry_stream *stream) {
-    return gpu_call(stream->device->gpu, stream_synchronize, stream->native);
+tarry_status device_synchronize_all(void) {
+    tarry_status status = TARRY_OK;
+    /* A forked child has queued nothing on its parent's devices. */
+    for (int i = 0; !status && device_driver() && i < DEVICE_MAX_GPUS; i++)
+        if (gpus[i].open)
+            status = device_synchronize(&gpus[i].device);
+    return status;
+}
+
+int tarry_gpu_count(void) {
+    error_enter(__func__);
+    return device_count_gpus();
+}
+
+tarry_device *tarry_gpu(int number) {
+    error_enter(__func__);
+    return device_gpu(number);
 }
 
 tarry_device *tarry_device_get(const char *name) {
@@ -136,10 +174,15 @@ void tarry_reset_device(void) { current = NULL; }
 
 tarry_status tarry_synchronize(void) {
     error_enter(__func__);
-    tarry_status status = TARRY_OK;
-    /* A forked child has queued nothing on its parent's devices. */
-    for (int i = 0; !status && i < MAX_GPUS; i++)
-        if (gpus[i].open && gpus[i].gpu.fork_count == lock_fork_count())
-            status = stream_synchronize(&gpus[i].device.default_stream);
+    tarry_status status = device_synchronize_all();
+    callback_run_deleters(true);
     return status;
+}
+
+void tarry_reset_peak(void) {
+    gauge_reset_peak(&stats_bytes);
+    gauge_reset_peak(&device_cpu.bytes);
+    for (int i = 0; i < DEVICE_MAX_GPUS; i++)
+        if (gpus[i].open)
+            gauge_reset_peak(&gpus[i].device.bytes);
 }

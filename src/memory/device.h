@@ -1,20 +1,20 @@
-/* Devices, and their streams. */
+/* Devices. */
 #pragma once
 
-#include <tarry/device.h>
+#include "base/stats.h"
+#include "memory/stream.h"
 
-#include "gpu/gpu.h"
-
-/* A queue of work on a GPU. */
-typedef struct tarry_stream {
-    tarry_device *device;
-    native_stream native;
-} tarry_stream;
+enum { DEVICE_MAX_GPUS = 64 };
 
 struct tarry_device {
     char name[16];
     gpu *gpu; /* NULL for the CPU */
+    int slot; /* 0 for the CPU, and N + 1 for GPU N */
     tarry_stream default_stream;
+    tarry_stream janitor; /* waits for the users of dead memory, so that no stream of the caller's has to */
+    gauge bytes;
+    _Atomic int64_t limit;
+    _Atomic uint64_t peers; /* a bit for each GPU that has been offered its memory */
 };
 
 extern tarry_device device_cpu;
@@ -22,7 +22,15 @@ extern tarry_device device_cpu;
 /* The thread's current device. Fails with NULL. */
 tarry_device *device_current(void);
 
-/* The stream on which this thread queues work for a device; NULL for the CPU. */
-tarry_stream *stream_current(tarry_device *device);
+/* Loads the driver and counts its devices. Fails with -1. */
+int device_count_gpus(void);
 
-tarry_status stream_synchronize(tarry_stream *stream);
+/* Opens a GPU, if it is not open yet. Fails with NULL. */
+tarry_device *device_gpu(long number);
+
+/* The driver, if this process has loaded one that has devices. Otherwise all memory is the host's. */
+const driver *device_driver(void);
+
+/* Wait for all work on one device, or on all that are open. */
+tarry_status device_synchronize(tarry_device *device);
+tarry_status device_synchronize_all(void);

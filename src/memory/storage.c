@@ -1,28 +1,12 @@
-/* Allocating and freeing storage. */
+/* The lifetime of storage, and the order of its uses. */
 #include "memory/storage.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 
 #include "base/error.h"
-#include "base/stats.h"
-#include "memory/recycle.h"
+#include "base/lock.h"
 
-static tarry_status out_of_memory(const tarry_device *device, int64_t bytes) {
-    return fail(TARRY_ERROR_MEMORY, "out of memory on %s for %" PRId64 " bytes, with %" PRId64 " in use",
-                device->name, bytes, stats_bytes.now);
-}
-
-static tarry_status allocate_host(void **data, int64_t bytes) {
-    return (*data = recycle_allocate(bytes)) ? TARRY_OK : out_of_memory(&device_cpu, bytes);
-}
-
-static tarry_status allocate_device(void **data, int64_t bytes, tarry_stream *stream) {
-    gpu *g = stream->device->gpu;
-    int result = gpu_try(g, pool_allocate, data, (size_t)bytes, g->device.pool, stream->native);
-    return result == DRIVER_OUT_OF_MEMORY ? out_of_memory(stream->device, bytes)
-                                          : driver_check(g->driver, result, "allocation");
-}
+static int64_t adopted_bytes;
 
 storage *storage_placeholder(tarry_device *device) {
     storage *s = error_malloc(sizeof *s);
@@ -33,30 +17,94 @@ storage *storage_placeholder(tarry_device *device) {
     return s;
 }
 
-storage *storage_allocate(tarry_device *device, int64_t bytes) {
-    storage *s = storage_placeholder(device);
-    if (!s)
-        return NULL;
-    s->stream = stream_current(device);
+tarry_status storage_try_allocate(tarry_stream *stream, int64_t bytes, storage **out) {
+    storage *s = storage_placeholder(stream->device);
     void *data = NULL;
-    if (s->stream ? allocate_device(&data, bytes, s->stream) : allocate_host(&data, bytes)) {
+    tarry_status status = s ? memory_allocate(&data, bytes, stream) : TARRY_ERROR_MEMORY;
+    if (status) {
         free(s);
-        return NULL;
+        return status;
     }
     s->data = data;
     s->bytes = bytes;
+    s->owned = true;
     gauge_add(&stats_bytes, bytes);
+    storage_note(stream, 1, &(storage_use){s, true});
+    *out = s;
+    return TARRY_OK;
+}
+
+storage *storage_allocate(tarry_stream *stream, int64_t bytes) {
+    storage *s = NULL;
+    bool exhausted = false;
+    while (storage_try_allocate(stream, bytes, &s) == MEMORY_SHORT && !memory_relieve(&exhausted))
+        continue;
     return s;
 }
+
+void storage_adopt(storage *s, deletion *d) {
+    s->deletion = d;
+    adopted_bytes += s->bytes;
+}
+
+int64_t storage_bytes_kept(void) { return stats_bytes.now + adopted_bytes; }
 
 void storage_release(storage *s) {
     if (!s || --s->references > 0)
         return;
-    /* Freeing fails only once the device has, or at exit, and then there is nothing left to free. */
-    if (s->stream)
-        gpu_try(s->device->gpu, pool_free, s->data, s->stream->native);
-    else if (s->bytes)
-        recycle_free(s->data, s->bytes);
-    gauge_add(&stats_bytes, -s->bytes);
+    bool ordered = s->device->gpu || s->region || s->deletion;
+    if (ordered)
+        lock_take(LOCK_ORDER);
+    if (s->region)
+        region_leave(s);
+    tarry_stream *last = history_close(&s->history, s->device, !s->deletion);
+    if (s->deletion) {
+        adopted_bytes -= s->bytes;
+        callback_queue(s->deletion, last);
+    } else if (s->owned) {
+        memory_free(s->data, s->bytes, last && s->device->gpu ? last : &s->device->default_stream);
+        gauge_add(&stats_bytes, -s->bytes);
+    }
+    if (ordered)
+        lock_drop(LOCK_ORDER);
     free(s);
+}
+
+static history *history_of(storage *s) { return s->region ? &s->region->history : &s->history; }
+
+tarry_status storage_await(tarry_stream *stream, int count, const storage_use *uses) {
+    int result = DRIVER_OK;
+    bool lost = false;
+    lock_take(LOCK_ORDER);
+    for (const storage_use *use = uses; !result && use < uses + count; use++) {
+        lost |= use->storage->lost;
+        if (use->storage->device->gpu || use->storage->region)
+            result = history_await(history_of(use->storage), stream, use->writes);
+    }
+    lock_drop(LOCK_ORDER);
+    if (lost)
+        return fail(TARRY_ERROR_MEMORY, "a value reads wrapped memory whose handle was released when there "
+                                        "was no memory for a copy of it");
+    return result ? driver_fail(device_driver(), result, "ordering streams") : TARRY_OK;
+}
+
+static void note(tarry_stream *stream, int count, const storage_use *uses, bool open) {
+    if (!stream->device->gpu)
+        return;
+    lock_take(LOCK_ORDER);
+    moment now = {stream, open ? TICK_OPEN : stream_tick(stream)};
+    for (const storage_use *use = uses; use < uses + count; use++)
+        history_add(history_of(use->storage), now, use->writes);
+    lock_drop(LOCK_ORDER);
+}
+
+void storage_note(tarry_stream *stream, int count, const storage_use *uses) {
+    note(stream, count, uses, false);
+}
+
+tarry_status storage_hand_over(tarry_stream *stream, storage_use use, bool open) {
+    tarry_status status = storage_await(stream, 1, &use);
+    if (!status)
+        note(stream, 1, &use, open);
+    return status;
 }

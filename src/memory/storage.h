@@ -1,16 +1,25 @@
 /* Storage: a counted block of memory on one device, and the order in which streams may use it. */
 #pragma once
 
-#include <stdatomic.h>
-
-#include "memory/device.h"
+#include "memory/allocate.h"
+#include "memory/callback.h"
+#include "memory/history.h"
+#include "memory/pointer.h"
 
 typedef struct storage {
     atomic_int references;
     tarry_device *device;
     char *data;
     int64_t bytes;
-    tarry_stream *stream; /* where it was last used, and where it will be freed; NULL on the CPU */
+    bool owned;          /* Tarry allocated it */
+    tarry_memory memory; /* of wrapped storage */
+    deletion *deletion;
+    history history; /* under LOCK_ORDER; its region's takes its place */
+
+    /* Changed under both LOCK_GRAPH and LOCK_ORDER. */
+    struct region *region; /* not NULL if outside code can write to it */
+    struct storage *prev_alias, *next_alias;
+    bool lost; /* its owner has taken it back while values still read it */
 
     /* The graph's, under LOCK_GRAPH. */
     struct node *leaves;         /* the stored nodes that read it */
@@ -18,10 +27,19 @@ typedef struct storage {
     struct storage *prev, *next; /* among all storage that has leaves */
 } storage;
 
-/* Memory that is ready for use on the thread's current stream. Fails with NULL. */
-storage *storage_allocate(tarry_device *device, int64_t bytes);
+/* Outside storage that overlaps, directly or through other storage, and so has one history. */
+typedef struct region {
+    range range;
+    storage *aliases;
+    history history;
+} region;
 
-/* Storage that stands in for memory in a rehearsal, and has none. */
+/* Memory that is ready for use on a stream. The first may return MEMORY_SHORT. The second relieves a
+ * shortage, so it needs every lock dropped and no job pinned; it fails with NULL. */
+tarry_status storage_try_allocate(tarry_stream *stream, int64_t bytes, storage **out);
+storage *storage_allocate(tarry_stream *stream, int64_t bytes);
+
+/* Storage that has no memory: it stands in for some in a rehearsal, or is about to wrap some. */
 storage *storage_placeholder(tarry_device *device);
 
 static inline storage *storage_retain(storage *s) {
@@ -29,5 +47,30 @@ static inline storage *storage_retain(storage *s) {
     return s;
 }
 
-/* The last release frees the memory, after the work queued on it. NULL does nothing. */
+/* The last release frees the memory, after the work queued on it. For outside storage it needs LOCK_GRAPH.
+ * NULL does nothing. */
 void storage_release(storage *s);
+
+/* Gives wrapped storage its deleter, from when on its bytes count as adopted. Needs LOCK_GRAPH. */
+void storage_adopt(storage *s, deletion *d);
+
+/* The bytes that arrays keep alive, allocated or adopted. Needs LOCK_GRAPH. */
+int64_t storage_bytes_kept(void);
+
+/* Make storage outside storage, and take it out of its region when it dies. Both need LOCK_GRAPH. Leaving
+ * needs LOCK_ORDER too, and gives the storage a copy of the region's history. */
+tarry_status region_join(storage *s);
+void region_leave(storage *s);
+
+typedef struct storage_use {
+    storage *storage;
+    bool writes;
+} storage_use;
+
+/* Work on a stream, or on the host if that is the CPU's, goes between these two. The first may wait for a
+ * device, so LOCK_GRAPH is dropped. */
+tarry_status storage_await(tarry_stream *stream, int count, const storage_use *uses);
+void storage_note(tarry_stream *stream, int count, const storage_use *uses);
+
+/* Both at once, for work that outside code has queued, or if `open` is yet to queue. */
+tarry_status storage_hand_over(tarry_stream *stream, storage_use use, bool open);

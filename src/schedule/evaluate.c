@@ -76,7 +76,7 @@ static node *middle_shared_value(const node *n) {
 /* Another thread may have stored a node while the lock was dropped; its result stands. */
 static tarry_status run_and_store(job *j, int count, node *const *nodes) {
     tarry_status status = job_run(j);
-    for (int i = 0; !status && i < count; i++) {
+    for (int i = 0; !status && j->ran && i < count; i++) {
         if (nodes[i]->kind != NODE_STORED)
             node_store(nodes[i], j->outputs[i].storage, 0, NULL);
         storage_release(j->outputs[i].storage);
@@ -88,8 +88,12 @@ static tarry_status run_and_store(job *j, int count, node *const *nodes) {
 static tarry_status try_into(job *j, node *value, const target *into, agenda **list, bool *written) {
     needs first;
     lower_outcome outcome = lower(j, 1, &value, into, &first);
-    *written = outcome == LOWER_DONE;
-    return *written ? job_run(j) : outcome == LOWER_NEEDS ? push_needs(list, &first) : push(list, value);
+    *written = false;
+    if (outcome != LOWER_DONE)
+        return outcome == LOWER_NEEDS ? push_needs(list, &first) : push(list, value);
+    tarry_status status = job_run(j);
+    *written = j->ran;
+    return status;
 }
 
 /* Dense memory is the same in any shape, so a copy or reshape is computed as its operand is. */

@@ -1,4 +1,4 @@
-/* Before a write: parting the array from the other values that read its memory, in the cheapest way. */
+/* Before a write: parting memory from the other values that read it, in the cheapest way. */
 #include "base/error.h"
 #include "base/lock.h"
 #include "graph/build.h"
@@ -33,28 +33,45 @@ static tarry_status move_leaf(node *leaf) {
     return status;
 }
 
-/* The other readers of a leaf's memory are parted from it in one of two ways: each other leaf moves, or each
- * held value above those leaves is stored. */
+/* The leaves of one storage that are in a write's way. */
+typedef struct readers {
+    storage *storage;
+    const node *writer;     /* is not one of them */
+    const range *addresses; /* they read some of these; NULL for any */
+} readers;
+
+/* The first of them at or after `leaf` in their storage's list. */
+static node *next_reader(const readers *r, node *leaf) {
+    while (leaf && (leaf == r->writer || leaf->anchored ||
+                    (r->addresses && !ranges_overlap(node_range(leaf), *r->addresses))))
+        leaf = leaf->next;
+    return leaf;
+}
+
+static node *first_reader(const readers *r) { return next_reader(r, r->storage->leaves); }
+
+#define EACH_READER(r, leaf) for (node *leaf = first_reader(r); leaf; leaf = next_reader(r, leaf->next))
+
+/* They are parted from the memory in one of two ways: each leaf moves, or each held value above those leaves
+ * is stored. */
 typedef struct parting {
     double bytes;
     bool by_leaves;
 } parting;
 
-/* Stops counting once the bytes reach `budget`. */
-static parting cheapest_parting(const node *writer, double budget) {
+/* Stops counting once the bytes reach `budget`. Each copy counts for `overhead` more than it moves. */
+static parting cheapest_parting(const readers *r, double budget, double overhead) {
     double leaves = 0, values = 0;
     walk w = walk_begin();
-    for (node *leaf = writer->storage->leaves; leaf; leaf = leaf->next) {
-        if (leaf == writer)
-            continue;
+    EACH_READER (r, leaf) {
         if (leaf->loans)
             return (parting){.bytes = budget};
-        leaves += (double)distinct_bytes(leaf);
+        leaves += (double)distinct_bytes(leaf) + overhead;
         walk_add(&w, leaf);
     }
     for (node *n = w.first; n && values < leaves && values < budget; n = n->queued) {
         if (n->holds)
-            values += (double)(n->kind == NODE_STORED ? distinct_bytes(n) : node_bytes(n));
+            values += (double)(n->kind == NODE_STORED ? distinct_bytes(n) : node_bytes(n)) + overhead;
         else
             walk_add_users(&w, n);
     }
@@ -77,7 +94,8 @@ static tarry_status part_one(node *reader, bool by_leaves) {
 }
 
 static bool is_writable(const node *n) {
-    return n->kind == NODE_STORED && (n->flat || !shape_may_overlap(n->rank, n->shape, n->strides));
+    return n->kind == NODE_STORED && !n->storage->region &&
+           (n->flat || !shape_may_overlap(n->rank, n->shape, n->strides));
 }
 
 bool schedule_is_exclusive(const node *n) {
@@ -104,7 +122,7 @@ tarry_status schedule_make_exclusive(node **leaf) {
         return status;
 
     double own_bytes = (double)node_bytes(*leaf);
-    parting plan = cheapest_parting(*leaf, own_bytes);
+    parting plan = cheapest_parting(&(readers){.storage = (*leaf)->storage, .writer = *leaf}, own_bytes, 0);
     for (;;) {
         node *reader = other_leaf(*leaf);
         if (reader && (plan.bytes >= own_bytes || reader->loans))
@@ -115,5 +133,61 @@ tarry_status schedule_make_exclusive(node **leaf) {
             return TARRY_OK;
         if (!reader)
             lock_wait(LOCK_GRAPH);
+    }
+}
+
+tarry_status schedule_take_inside(node *n) {
+    return n->kind == NODE_STORED && n->storage->region && !n->anchored ? move_leaf(n) : TARRY_OK;
+}
+
+/* A third way, for memory that must stay: one copy of all that the readers span, to which they all move. */
+static tarry_status move_span(const readers *r, tarry_dtype dtype, range all) {
+    int64_t size = dtypes[dtype].size, count = (int64_t)(all.high - all.low) / size;
+    int64_t start = (int64_t)(all.low - (uintptr_t)r->storage->data) / size;
+    node *copy = node_copy(node_stored(r->storage, dtype, 1, &count, start, NULL));
+    tarry_status status = copy ? schedule_store(copy) : error_status();
+    for (node *leaf = status ? NULL : first_reader(r), *next; leaf; leaf = next) {
+        next = next_reader(r, leaf->next);
+        range own = node_range(leaf);
+        if (own.low >= all.low && own.high <= all.high)
+            node_store(leaf, copy->storage, leaf->offset - start, leaf->strides);
+    }
+    node_drop(copy);
+    return status;
+}
+
+static tarry_status part_readers(const readers *r) {
+    enum { LAUNCH_BYTES = 4096 }; /* so that many small views move together */
+    const node *first = first_reader(r);
+    range all = node_range(first);
+    EACH_READER (r, leaf)
+        range_widen(&all, node_range(leaf));
+    double span_bytes = (double)(all.high - all.low) + LAUNCH_BYTES;
+    parting plan = cheapest_parting(r, span_bytes, LAUNCH_BYTES);
+    if (plan.bytes >= span_bytes)
+        return move_span(r, first->dtype, all);
+    tarry_status status = TARRY_OK;
+    for (node *reader; !status && (reader = first_reader(r));)
+        status = part_one(reader, plan.by_leaves);
+    return status;
+}
+
+tarry_status schedule_detach(storage *s, range addresses) {
+    for (;;) {
+        readers r = {.storage = s->region->aliases, .addresses = &addresses};
+        bool busy = false;
+        for (; r.storage && !first_reader(&r); r.storage = r.storage->next_alias)
+            busy |= r.storage->jobs > 0;
+        if (!r.storage && !busy)
+            return TARRY_OK;
+        if (!r.storage) {
+            lock_wait(LOCK_GRAPH);
+            continue;
+        }
+        storage_retain(r.storage);
+        tarry_status status = part_readers(&r);
+        storage_release(r.storage);
+        if (status)
+            return status;
     }
 }

@@ -24,13 +24,13 @@ static void read_trace_setting(void) {
     tracing = setting && *setting && strcmp(setting, "0") != 0;
 }
 
-static void write_summary(FILE *out, const char *prefix, const job *j, const char *loop_name) {
-    const program *p = &j->program;
+static void write_summary(FILE *out, const char *prefix, const tarry_device *device, const program *p,
+                          const char *loop_name) {
     int64_t extents[PROGRAM_MAX_RANK];
     for (int axis = 0; axis < p->rank; axis++)
         extents[axis] = p->extents[p->rank - 1 - axis];
-    fprintf(out, "%s: %s %s over %s, %d instructions, %" PRId64 " bytes\n", prefix, j->device->name,
-            loop_name, shape_text(p->rank, extents).text, p->instruction_count, program_bytes(p));
+    fprintf(out, "%s: %s %s over %s, %d instructions, %" PRId64 " bytes\n", prefix, device->name, loop_name,
+            shape_text(p->rank, extents).text, p->instruction_count, program_bytes(p));
 }
 
 static tarry_status describe(job *j) {
@@ -41,63 +41,96 @@ static tarry_status describe(job *j) {
     else if (gpu_describe(&j->program, &loop_name, rehearsal.with_source ? &source : NULL))
         return error_status();
     snprintf(prefix, sizeof prefix, "  kernel %d", ++rehearsal.jobs);
-    write_summary(rehearsal.out, prefix, j, loop_name);
+    write_summary(rehearsal.out, prefix, j->device, &j->program, loop_name);
     if (source)
         fprintf(rehearsal.out, "\n%s\n", source);
     free(source);
     return TARRY_OK;
 }
 
-static tarry_status launch(job *j) {
+tarry_status job_launch(tarry_stream *stream, program *p) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, read_trace_setting);
-    tarry_stream *stream = stream_current(j->device);
-    const char *loop_name = !stream && tracing ? cpu_loop_name(&j->program) : NULL;
-    tarry_status status =
-        stream ? gpu_run(j->device->gpu, stream->native, &j->program, &loop_name) : cpu_run(&j->program);
+    gpu *g = stream->device->gpu;
+    const char *loop_name = !g && tracing ? cpu_loop_name(p) : NULL;
+    tarry_status status = g ? gpu_run(g, stream_native(stream), p, &loop_name) : cpu_run(p);
     if (status)
         return status;
     stats_count(TARRY_STAT_LAUNCHES);
     if (tracing)
-        write_summary(stderr, "tarry", j, loop_name);
+        write_summary(stderr, "tarry", stream->device, p, loop_name);
     return TARRY_OK;
 }
 
-static storage *allocate(tarry_device *device, int64_t bytes, bool real) {
-    return real ? storage_allocate(device, bytes) : storage_placeholder(device);
+static tarry_status launch_in_order(job *j, tarry_stream *stream) {
+    storage_use uses[PROGRAM_MAX_ACCESSES + JOB_MAX_OUTPUTS];
+    int count = 0;
+    for (int i = 0; i < j->input_count; i++)
+        uses[count++] = (storage_use){j->inputs[i], false};
+    for (int i = 0; i < j->output_count; i++)
+        if (j->outputs[i].storage)
+            uses[count++] = (storage_use){j->outputs[i].storage, true};
+    tarry_status status = storage_await(stream, count, uses);
+    if (status)
+        return status;
+    status = job_launch(stream, &j->program);
+    storage_note(stream, count, uses);
+    return status;
 }
 
-storage *job_allocate(tarry_device *device, int64_t bytes) { return allocate(device, bytes, !rehearsal.out); }
+storage *job_allocate(tarry_device *device, int64_t bytes) {
+    if (rehearsal.out)
+        return storage_placeholder(device);
+    lock_drop(LOCK_GRAPH);
+    storage *s = storage_allocate(stream_current(device), bytes);
+    lock_take(LOCK_GRAPH);
+    return s;
+}
 
-static tarry_status perform(job *j, bool real) {
+/* With no stream it is a rehearsal. */
+static tarry_status perform(job *j, tarry_stream *stream) {
     tarry_status status = TARRY_OK;
     for (int i = 0; !status && i < j->output_count; i++) {
+        storage **s = &j->outputs[i].storage;
         if (!j->outputs[i].bytes)
             continue;
-        storage *s = j->outputs[i].storage = allocate(j->device, j->outputs[i].bytes, real);
-        if (s)
-            j->program.accesses[j->outputs[i].access].base = s->data;
-        else
-            status = error_status();
+        if (stream)
+            status = storage_try_allocate(stream, j->outputs[i].bytes, s);
+        else if (!(*s = storage_placeholder(j->device)))
+            status = TARRY_ERROR_MEMORY;
+        if (!status)
+            j->program.accesses[j->outputs[i].access].base = (*s)->data;
     }
     if (!status)
-        status = real ? launch(j) : describe(j);
+        status = stream ? launch_in_order(j, stream) : describe(j);
     for (int i = 0; status && i < j->output_count; i++)
         if (j->outputs[i].bytes)
             storage_release(j->outputs[i].storage);
+    j->ran = !status;
     return status;
 }
 
 tarry_status job_run(job *j) {
+    static _Thread_local bool exhausted; /* it outlasts the job, which is lowered anew for each try */
     if (rehearsal.out)
-        return perform(j, false);
+        return perform(j, NULL);
     for (int i = 0; i < j->input_count; i++)
         job_pin(j->inputs[i]);
     lock_drop(LOCK_GRAPH);
-    tarry_status status = perform(j, true);
+    tarry_status status = perform(j, stream_current(j->device));
     lock_take(LOCK_GRAPH);
     for (int i = 0; i < j->input_count; i++)
         job_unpin(j->inputs[i]);
+    if (status == MEMORY_SHORT)
+        return job_relieve(&exhausted);
+    exhausted = false;
+    return status;
+}
+
+tarry_status job_relieve(bool *exhausted) {
+    lock_drop(LOCK_GRAPH);
+    tarry_status status = memory_relieve(exhausted);
+    lock_take(LOCK_GRAPH);
     return status;
 }
 

@@ -18,6 +18,7 @@ typedef struct target {
 
 typedef struct job {
     tarry_device *device;
+    bool ran; /* false if job_run only made room, so that the job must be lowered again */
     int input_count, output_count;
     storage *inputs[PROGRAM_MAX_ACCESSES];
     struct {
@@ -31,11 +32,17 @@ typedef struct job {
 /* Allocates the outputs and queues the program. Needs LOCK_GRAPH, and drops it meanwhile. */
 tarry_status job_run(job *j);
 
+/* Queues a simplified program on a stream, counts it and traces it. Needs no lock. */
+tarry_status job_launch(tarry_stream *stream, program *p);
+
+/* memory_relieve, for a caller that has LOCK_GRAPH and no job pinned. */
+tarry_status job_relieve(bool *exhausted);
+
 /* Keep storage alive, and writers away from it, while it is read without LOCK_GRAPH. Both need that lock. */
 void job_pin(storage *s);
 void job_unpin(storage *s);
 
-/* Memory for a result. Needs LOCK_GRAPH. Fails with NULL. */
+/* Memory for a result. Needs LOCK_GRAPH, and drops it meanwhile. Fails with NULL. */
 storage *job_allocate(tarry_device *device, int64_t bytes);
 
 /* Until it is called again with NULL, jobs are described on `out` instead of run, and keep the lock. */

@@ -2,7 +2,6 @@
 #include <stdlib.h>
 
 #include "base/error.h"
-#include "base/stats.h"
 #include "graph/walk.h"
 #include "schedule/schedule.h"
 
@@ -71,10 +70,10 @@ static int blame(const storage *s, debtor *debtors, int count) {
 
 void schedule_reclaim(void) {
     static int64_t low_water;
-    low_water = min64(low_water, stats_bytes.now);
-    if (stats_bytes.now - low_water < max64(RECLAIM_GROWTH, low_water / 4))
+    low_water = min64(low_water, storage_bytes_kept());
+    if (storage_bytes_kept() - low_water < max64(RECLAIM_GROWTH, low_water / 4))
         return;
-    low_water = stats_bytes.now;
+    low_water = storage_bytes_kept();
 
     debtor debtors[RECLAIM_MOST_VALUES];
     int count = 0;
@@ -91,5 +90,5 @@ void schedule_reclaim(void) {
         node_drop(debtors[i].node);
     }
     error_resume(&saved);
-    low_water = min64(low_water, stats_bytes.now);
+    low_water = min64(low_water, storage_bytes_kept());
 }

@@ -31,5 +31,12 @@ tarry_status schedule_make_exclusive(node **leaf);
 /* Whether that would copy nothing. */
 bool schedule_is_exclusive(const node *n);
 
+/* Parts every value that reads these addresses of outside storage, or of its aliases, from them, and waits
+ * until no job is being queued there. Anchored leaves stay. */
+tarry_status schedule_detach(storage *s, range addresses);
+
+/* If a held node is a leaf on outside memory, and not anchored, gives it a copy of its own. */
+tarry_status schedule_take_inside(node *n);
+
 /* The text of tarry_explain, to be freed. Keeps the lock. Fails with NULL. */
 char *schedule_explain(node *n, tarry_explanation what);

@@ -78,12 +78,15 @@ static int read_leaf(lowering *l, const visit *v) {
     bool stored = n->kind == NODE_STORED;
     program_access a;
     a.role = stored ? ACCESS_LOAD : ACCESS_INDEX;
-    a.dtype = n->dtype;
+    /* Programs take a bool to be 0 or 1, which outside code does not promise. */
+    bool untidy = stored && n->dtype == TARRY_BOOL && n->storage->region;
+    a.dtype = untidy ? TARRY_UINT8 : n->dtype;
     a.guard = stored ? v->guard : PROGRAM_NONE;
     a.base = stored ? n->storage->data : NULL;
     a.limit = 0;
     map_access(&l->space, v->map, n->rank, n->offset, n->strides, &a);
-    return lowering_read(l, &a, stored ? n->storage : NULL);
+    int value = lowering_read(l, &a, stored ? n->storage : NULL);
+    return untidy ? program_cast(l->program, value, TARRY_BOOL) : value;
 }
 
 static visit *enter(lowering *l, visit *parent, node *n, const index_map *map, int guard, double volume) {

@@ -1,89 +1,189 @@
-/* Uploads and downloads. */
+/* From values to copies: what is stored before it crosses, and the order of the streams around it. */
 #include "transfer/transfer.h"
 
-#include <stdlib.h>
+#include <string.h>
 
 #include "base/error.h"
 #include "base/lock.h"
 #include "cpu/cpu.h"
 #include "graph/build.h"
 #include "schedule/schedule.h"
+#include "transfer/copy.h"
 #include "transfer/mailbox.h"
 
-static tarry_status copy_and_wait(tarry_device *device, void *to, const void *from, int64_t bytes) {
-    tarry_stream *stream = stream_current(device);
-    tarry_status status = gpu_call(device->gpu, copy, to, from, (size_t)bytes, stream->native);
-    return status ? status : stream_synchronize(stream);
+static void set_shape(copy *c, int rank, const int64_t *shape) {
+    c->rank = rank;
+    for (int axis = 0; axis < rank; axis++)
+        c->shape[axis] = shape[axis];
 }
 
-static tarry_status fill(storage *s, const void *data, tarry_dtype dtype, int64_t count) {
-    if (!s->device->gpu) {
-        cpu_convert(s->data, dtype, data, dtype, count);
-        return TARRY_OK;
+static void set_stored_side(const copy *c, copy_side *side, const target *t, tarry_dtype dtype) {
+    tarry_device *device = t->storage->device;
+    copy_set_side(c, side, t->base + t->offset * dtypes[dtype].size, dtype,
+                  device->gpu ? stream_current(device) : NULL);
+    side->memory = t->storage->memory;
+    if (t->strides)
+        memcpy(side->strides, t->strides, c->rank * sizeof(int64_t));
+}
+
+static tarry_status set_host_side(const copy *c, copy_side *side, const char *what, const void *data,
+                                  tarry_dtype dtype, const int64_t *strides) {
+    copy_set_side(c, side, (void *)data, dtype, NULL);
+    for (int axis = 0; strides && axis < c->rank; axis++)
+        side->strides[axis] = c->shape[axis] > 1 ? strides[axis] : 1;
+    place found;
+    if (pointer_locate(what, data, dtype, c->rank, c->shape, side->strides, &found))
+        return error_status();
+    if (found.memory == TARRY_MEMORY_DEVICE)
+        return fail(TARRY_ERROR_ARGUMENT, "%s is on %s, not the host; use tarry_wrap", what,
+                    found.device->name);
+    side->memory = found.memory;
+    return copy_is_dense(c, side) ? TARRY_OK : pointer_check_alignment(what, data, dtype);
+}
+
+static tarry_stream *stream_of(const copy_side *side, const copy_side *other) {
+    if (side->stream)
+        return side->stream;
+    return other->stream && side->memory == TARRY_MEMORY_PINNED ? other->stream : &device_cpu.default_stream;
+}
+
+/* Runs a copy in the order of its storage, either of which is NULL for the caller's memory. Needs no lock. */
+static tarry_status run_ordered(copy c, storage *to, storage *from) {
+    tarry_stream *writer = stream_of(&c.to, &c.from), *reader = stream_of(&c.from, &c.to);
+    const storage_use write = {to, true}, read = {from, false};
+    if (storage_await(writer, to != NULL, &write) || storage_await(reader, from != NULL, &read))
+        return error_status();
+    tarry_status status = copy_run(&c);
+    storage_note(writer, to != NULL, &write);
+    storage_note(reader, from != NULL, &read);
+    /* Of the host's memory, only a wrapped source may still be in use after the call. */
+    if (!status && !c.to.stream)
+        return stream_synchronize(writer);
+    return !status && !from ? stream_synchronize(reader) : status;
+}
+
+/* Makes a leaf the source of a copy, and runs that. The leaf may move while a shortage is relieved. */
+static tarry_status send_leaf(const node *leaf, copy *c, storage *to) {
+    for (bool exhausted = false;;) {
+        storage *from = leaf->storage;
+        set_stored_side(c, &c->from, &(target){from, from->data, leaf->offset, leaf->strides}, leaf->dtype);
+        job_pin(from);
+        lock_drop(LOCK_GRAPH);
+        tarry_status status = run_ordered(*c, to, from);
+        lock_take(LOCK_GRAPH);
+        job_unpin(from);
+        if (status != MEMORY_SHORT || (status = job_relieve(&exhausted)))
+            return status;
     }
-    if (dtype != TARRY_BOOL)
-        return copy_and_wait(s->device, s->data, data, s->bytes);
-    /* Stored bools are 0 or 1. */
-    void *tidy = error_malloc((size_t)count);
-    if (!tidy)
-        return TARRY_ERROR_MEMORY;
-    cpu_convert(tidy, dtype, data, dtype, count);
-    tarry_status status = copy_and_wait(s->device, s->data, tidy, count);
-    free(tidy);
+}
+
+/* A pending value is computed in the narrower dtype, so a narrowing cast is fused with it. One that reduces
+ * is not, since it might then add up in another order. */
+static tarry_status send_value(node *value, copy *c, storage *to) {
+    node *source = node_hold(value);
+    if (value->kind != NODE_STORED && !value->folds && dtypes[c->to.dtype].size <= dtypes[value->dtype].size)
+        source = node_cast(source, c->to.dtype);
+    /* What costs nothing to make again does not stay stored. */
+    if (source && source->kind != NODE_STORED && !source->operand_count)
+        source = node_copy(source);
+    tarry_status status = source ? schedule_store(source) : error_status();
+    if (!status)
+        status = send_leaf(source, c, to);
+    node_drop(source);
     return status;
 }
 
-node *transfer_upload(tarry_device *device, const void *data, tarry_dtype dtype, int rank,
-                      const int64_t *shape) {
-    int64_t count = shape_size(rank, shape);
+node *transfer_upload(tarry_device *device, const void *data, tarry_dtype from, int rank,
+                      const int64_t *shape, const int64_t *strides, tarry_dtype as) {
+    copy c;
+    set_shape(&c, rank, shape);
+    if (set_host_side(&c, &c.from, "data", data, from, strides))
+        return NULL;
     schedule_reclaim();
     lock_drop(LOCK_GRAPH);
-    storage *s = storage_allocate(device, count * dtypes[dtype].size);
-    bool filled = s && !fill(s, data, dtype, count);
+    storage *s = storage_allocate(stream_current(device), shape_size(rank, shape) * dtypes[as].size);
+    tarry_status status = s ? TARRY_OK : TARRY_ERROR_MEMORY;
+    if (s) {
+        set_stored_side(&c, &c.to, &(target){.storage = s, .base = s->data}, as);
+        bool exhausted = false;
+        while ((status = run_ordered(c, s, NULL)) == MEMORY_SHORT && !(status = memory_relieve(&exhausted)))
+            continue;
+    }
     lock_take(LOCK_GRAPH);
-    node *n = filled ? node_stored(s, dtype, rank, shape, 0, NULL) : NULL;
+    node *n = status ? NULL : node_stored(s, as, rank, shape, 0, NULL);
     storage_release(s);
     return n;
 }
 
-static tarry_status download_dense(const node *leaf, void *out) {
-    storage *s = leaf->storage;
-    const char *from = s->data + leaf->offset * dtypes[leaf->dtype].size;
-    tarry_status status = TARRY_OK;
-    job_pin(s);
-    lock_drop(LOCK_GRAPH);
-    if (s->device->gpu)
-        status = copy_and_wait(s->device, out, from, node_bytes(leaf));
-    else
-        cpu_convert(out, leaf->dtype, from, leaf->dtype, leaf->size);
-    lock_take(LOCK_GRAPH);
-    job_unpin(s);
+tarry_status transfer_download(node *value, tarry_dtype as, void *out) {
+    copy c;
+    set_shape(&c, value->rank, value->shape);
+    if (set_host_side(&c, &c.to, "out", out, as, NULL))
+        return error_status();
+    if (value->kind == NODE_CONSTANT && value->size == 1)
+        return transfer_element(value, as, out);
+    if (value->folds && schedule_store(value))
+        return error_status();
+    /* A program cannot write to memory that is misaligned, or that it reads. */
+    node_fold(value);
+    bool awkward = value->kind == NODE_STORED && !value->device->gpu &&
+                   ranges_overlap(node_range(value), range_of(out, as, c.rank, c.shape, c.to.strides));
+    awkward |= (uintptr_t)out % (uintptr_t)dtype_alignment(as) && !node_is_dense(value);
+    node *source = awkward ? node_copy(node_hold(value)) : node_hold(value);
+    tarry_status status = source ? send_value(source, &c, NULL) : error_status();
+    node_drop(source);
     return status;
 }
 
-tarry_status transfer_download(node *value, tarry_dtype as, void *out) {
-    if (value->kind == NODE_CONSTANT && value->size == 1)
-        return transfer_element(value, as, out);
-    /* A value that is read in its own dtype stays stored, unless it costs nothing to make again. So does one
-     * that reduces, which fused with another cast might add up in another order. */
-    bool keeps = value->dtype == as || value->folds;
-    tarry_status status = keeps && value->operand_count ? schedule_store(value) : TARRY_OK;
-    if (status)
-        return status;
-    node *dense = node_cast(node_hold(value), as);
-    if (dense && !node_is_dense(dense))
-        dense = node_copy(dense);
-    status = dense ? schedule_store(dense) : error_status();
-    if (!status)
-        status = download_dense(dense, out);
-    node_drop(dense);
+tarry_status transfer_into(node *value, const target *into) {
+    copy c;
+    set_shape(&c, value->rank, value->shape);
+    set_stored_side(&c, &c.to, into, value->dtype);
+    /* A last cast is left to the copy, which knows on which side it costs less. */
+    node *source = node_hold(value->kind == NODE_CAST ? node_operand(value, 0) : value);
+    tarry_status status = send_value(source, &c, into->storage);
+    node_drop(source);
+    return status;
+}
+
+node *transfer_to_device(node *value, tarry_device *device) {
+    if (!value)
+        return NULL;
+    node *moved = NULL;
+    if (value->kind == NODE_CONSTANT) {
+        moved = node_constant(device, value->dtype, &value->value, value->rank, value->shape);
+    } else {
+        schedule_reclaim();
+        storage *s = job_allocate(device, node_bytes(value));
+        if (s && !transfer_into(value, &(target){.storage = s, .base = s->data}))
+            moved = node_stored(s, value->dtype, value->rank, value->shape, 0, NULL);
+        storage_release(s);
+    }
+    node_drop(value);
+    return moved;
+}
+
+static tarry_status read_element(const node *leaf, scalar *out) {
+    storage *s = leaf->storage;
+    tarry_stream *stream = stream_current(s->device);
+    size_t size = (size_t)dtypes[leaf->dtype].size;
+    const char *from = s->data + leaf->offset * (int64_t)size;
+    job_pin(s);
+    lock_drop(LOCK_GRAPH);
+    tarry_status status = storage_await(stream, 1, &(storage_use){s, false});
+    if (!status && !s->device->gpu)
+        memcpy(out, from, size);
+    else if (!status && !(status = gpu_call(s->device->gpu, copy, out, from, size, stream_native(stream))))
+        status = stream_synchronize(stream);
+    lock_take(LOCK_GRAPH);
+    job_unpin(s);
     return status;
 }
 
 /* `out` is host memory that the value's device can write. */
 static tarry_status compute_element(node *value, scalar *out) {
     if (value->kind == NODE_STORED)
-        return download_dense(value, out);
+        return read_element(value, out);
     tarry_status status = schedule_into(value, &(target){.base = (char *)out});
     if (status || !value->device->gpu)
         return status;

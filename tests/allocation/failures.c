@@ -5,6 +5,7 @@
 #include <tarry/tarry.h>
 
 static int until_failure = -1;
+static bool arrays_are_short; /* it lasts, since the library tries again for an array's memory */
 
 // NOLINTBEGIN(bugprone-reserved-identifier): the linker's names
 void *__real_malloc(size_t bytes);
@@ -13,7 +14,8 @@ int __real_posix_memalign(void **memory, size_t alignment, size_t bytes);
 void *__wrap_malloc(size_t bytes) { return until_failure-- == 0 ? NULL : __real_malloc(bytes); }
 
 int __wrap_posix_memalign(void **memory, size_t alignment, size_t bytes) {
-    return until_failure-- == 0 ? ENOMEM : __real_posix_memalign(memory, alignment, bytes);
+    arrays_are_short |= until_failure-- == 0;
+    return arrays_are_short ? ENOMEM : __real_posix_memalign(memory, alignment, bytes);
 }
 // NOLINTEND(bugprone-reserved-identifier)
 
@@ -56,6 +58,7 @@ Test(allocation, any_failure_is_reported_and_changes_and_leaks_nothing) {
         tarry_status status = run_program(x, out, &written);
         failed = until_failure < 0;
         until_failure = -1;
+        arrays_are_short = false;
         cr_assert_eq(status, failed ? TARRY_ERROR_MEMORY : TARRY_OK, "allocation %d: %s", site,
                      tarry_last_error());
         cr_assert_eq(strstr(tarry_last_error(), "out of") != NULL, failed);

@@ -42,15 +42,26 @@ CUresult cuMemcpyAsync(CUdeviceptr dst, CUdeviceptr src, size_t ByteCount, CUstr
         fault("a copy's source and destination overlap");
 
     /* A pageable source is read before the call returns, though its upload is still to come. */
-    bool staged = from == MEMORY_PAGEABLE && to == MEMORY_DEVICE;
+    bool staged = from == MEMORY_PAGEABLE && to >= MEMORY_MANAGED;
     copy *c = record_new(sizeof *c + (staged ? ByteCount : 0));
     c->to = dst;
     c->from = staged ? (CUdeviceptr)memcpy(c->staged, memory_at(src), ByteCount) : src;
     c->bytes = ByteCount;
     stream_submit(hStream, perform_copy, c);
-    if (to == MEMORY_PAGEABLE || (to != MEMORY_DEVICE && from != MEMORY_DEVICE))
+    if (to == MEMORY_PAGEABLE || (to < MEMORY_MANAGED && from < MEMORY_MANAGED))
         stream_finish(hStream);
     return CUDA_SUCCESS;
+}
+
+CUresult cuMemcpyPeerAsync(CUdeviceptr dstDevice, CUcontext dstContext, CUdeviceptr srcDevice,
+                           CUcontext srcContext, size_t ByteCount, CUstream hStream) {
+    int to = -1, from = -1;
+    CUpointer_attribute asked = CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL;
+    cuPointerGetAttributes(1, &asked, (void *[]){&to}, dstDevice);
+    cuPointerGetAttributes(1, &asked, (void *[]){&from}, srcDevice);
+    if (to != dstContext->ordinal || from != srcContext->ordinal)
+        return CUDA_ERROR_INVALID_VALUE;
+    return cuMemcpyAsync(dstDevice, srcDevice, ByteCount, hStream);
 }
 
 CUresult cuMemsetD8Async(CUdeviceptr dstDevice, unsigned char uc, size_t N, CUstream hStream) {

@@ -145,6 +145,12 @@ CUresult cuDeviceGetAttribute(int *pi, CUdevice_attribute attrib, CUdevice dev) 
     return CUDA_SUCCESS;
 }
 
+CUresult cuDeviceGetName(char *name, int len, CUdevice dev) {
+    DRIVER_CALL;
+    snprintf(name, (size_t)len, "Stand-in GPU");
+    return device_exists(dev) ? CUDA_SUCCESS : CUDA_ERROR_INVALID_DEVICE;
+}
+
 CUresult cuDeviceCanAccessPeer(int *canAccessPeer, CUdevice dev, CUdevice peerDev) {
     DRIVER_CALL;
     *canAccessPeer = machine.peer_access && dev != peerDev;

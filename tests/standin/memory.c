@@ -1,5 +1,5 @@
-/* Device and pinned memory. Each device has a range of addresses that is accessible only while queued work
- * runs; under AddressSanitizer, all of it but the live allocations is poisoned. */
+/* Device, pinned and managed memory. Each device has a range of addresses that is accessible only while
+ * queued work runs; under AddressSanitizer, all of it but the live allocations is poisoned. */
 #include <sanitizer/asan_interface.h>
 #include <stdlib.h>
 #include <string.h>
@@ -27,6 +27,7 @@ typedef struct allocation {
 typedef struct arena {
     CUdeviceptr start;
     size_t reserved, touched, allocated, awaiting_release;
+    size_t pooled;           /* the most allocated since the last trim */
     allocation *allocations; /* by address */
     unsigned peers;          /* a bit for each other device that has access */
     bool exposed;
@@ -42,6 +43,8 @@ typedef struct pinned_buffer {
     struct pinned_buffer *next;
     CUdeviceptr inverted_start;
     size_t bytes;
+    bool managed;
+    int ordinal;
 } pinned_buffer;
 
 static arena arenas[MAX_DEVICES];
@@ -92,7 +95,10 @@ static pinned_buffer *pinned_at(CUdeviceptr address) {
 CUresult memory_classify(CUdeviceptr start, size_t bytes, memory_kind *kind) {
     const allocation *found = allocation_at(start);
     const pinned_buffer *buffer = pinned_at(start);
-    *kind = found ? MEMORY_DEVICE : buffer ? MEMORY_PINNED : MEMORY_PAGEABLE;
+    *kind = found             ? MEMORY_DEVICE
+            : !buffer         ? MEMORY_PAGEABLE
+            : buffer->managed ? MEMORY_MANAGED
+                              : MEMORY_PINNED;
     bool valid = found    ? bytes <= found->start + found->bytes - start
                  : buffer ? bytes <= ~buffer->inverted_start + buffer->bytes - start
                           : start && !arena_at(start);
@@ -143,11 +149,57 @@ CUresult cuMemPoolSetAttribute(CUmemoryPool pool, CUmemPool_attribute attr, void
     return attr == CU_MEMPOOL_ATTR_RELEASE_THRESHOLD && value ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
 }
 
-/* The pools here keep no memory in reserve, so there is none to give back. */
+CUresult cuMemPoolGetAttribute(CUmemoryPool pool, CUmemPool_attribute attr, void *value) {
+    DRIVER_CALL;
+    handle_check(pool, HANDLE_POOL);
+    const arena *a = &arenas[pool->ordinal];
+    bool reserved = attr == CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT;
+    *(cuuint64_t *)value = reserved ? a->pooled : a->allocated - a->awaiting_release;
+    return reserved || attr == CU_MEMPOOL_ATTR_USED_MEM_CURRENT ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+}
+
 CUresult cuMemPoolTrimTo(CUmemoryPool pool, size_t minBytesToKeep) {
     DRIVER_CALL;
-    (void)minBytesToKeep;
     handle_check(pool, HANDLE_POOL);
+    arena *a = &arenas[pool->ordinal];
+    if (a->pooled > minBytesToKeep)
+        a->pooled = a->allocated > minBytesToKeep ? a->allocated : minBytesToKeep;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuMemGetInfo(size_t *free, size_t *total) {
+    DRIVER_CALL;
+    if (!context_current())
+        return CUDA_ERROR_INVALID_CONTEXT;
+    *total = machine.memory;
+    *free = machine.memory - arenas[context_current()->ordinal].pooled;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuPointerGetAttributes(unsigned numAttributes, CUpointer_attribute *attributes, void **data,
+                                CUdeviceptr ptr) {
+    DRIVER_CALL;
+    const allocation *m = allocation_at(ptr);
+    const pinned_buffer *buffer = pinned_at(ptr);
+    bool managed = buffer && buffer->managed;
+    for (unsigned i = 0; i < numAttributes; i++) {
+        switch (attributes[i]) {
+        case CU_POINTER_ATTRIBUTE_MEMORY_TYPE:
+            *(unsigned *)data[i] = m || managed ? CU_MEMORYTYPE_DEVICE : buffer ? CU_MEMORYTYPE_HOST : 0;
+            break;
+        case CU_POINTER_ATTRIBUTE_IS_MANAGED: *(unsigned *)data[i] = managed; break;
+        case CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL:
+            *(int *)data[i] = m ? (int)(m->arena - arenas) : buffer ? buffer->ordinal : CU_DEVICE_INVALID;
+            break;
+        case CU_POINTER_ATTRIBUTE_RANGE_START_ADDR:
+            *(CUdeviceptr *)data[i] = m ? m->start : buffer ? ~buffer->inverted_start : 0;
+            break;
+        case CU_POINTER_ATTRIBUTE_RANGE_SIZE:
+            *(size_t *)data[i] = m ? m->bytes : buffer ? buffer->bytes : 0;
+            break;
+        default: return CUDA_ERROR_INVALID_VALUE;
+        }
+    }
     return CUDA_SUCCESS;
 }
 
@@ -182,6 +234,7 @@ static allocation *place(arena *a, size_t bytes) {
     *placed = (allocation){.arena = a, .start = start, .bytes = bytes};
     DL_PREPEND_ELEM(a->allocations, above, placed);
     a->allocated += bytes;
+    a->pooled = a->allocated > a->pooled ? a->allocated : a->pooled;
     return placed;
 }
 
@@ -228,63 +281,112 @@ static void submit(CUstream stream, void (*perform)(void *details), allocation *
     stream_submit(stream, perform, details);
 }
 
+static CUresult allocate(arena *a, size_t bytes, allocation **placed) {
+    if (bytes > machine.memory - (a->allocated - a->awaiting_release))
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    if (bytes > machine.memory - a->allocated || a->awaiting_release > MOST_BYTES_AWAITING_RELEASE)
+        streams_finish();
+    return (*placed = place(a, bytes)) ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
+}
+
 CUresult cuMemAllocFromPoolAsync(CUdeviceptr *dptr, size_t bytesize, CUmemoryPool pool, CUstream hStream) {
     DRIVER_CALL;
     handle_check(pool, HANDLE_POOL);
     CUresult result = stream_resolve(&hStream, NULL);
+    allocation *placed = NULL;
     *dptr = 0;
-    if (result != CUDA_SUCCESS || bytesize == 0)
+    if (result != CUDA_SUCCESS || bytesize == 0 ||
+        (result = allocate(&arenas[pool->ordinal], bytesize, &placed)))
         return result;
-    arena *a = &arenas[pool->ordinal];
-    if (bytesize > machine.memory - (a->allocated - a->awaiting_release))
-        return CUDA_ERROR_OUT_OF_MEMORY;
-    if (bytesize > machine.memory - a->allocated || a->awaiting_release > MOST_BYTES_AWAITING_RELEASE)
-        streams_finish();
-    allocation *placed = place(a, bytesize);
-    if (!placed)
-        return CUDA_ERROR_OUT_OF_MEMORY;
     *dptr = placed->start;
     submit(hStream, perform_allocation, placed);
     return CUDA_SUCCESS;
 }
 
+CUresult cuMemAlloc(CUdeviceptr *dptr, size_t bytesize) {
+    DRIVER_CALL;
+    if (!context_current() || bytesize == 0)
+        return bytesize ? CUDA_ERROR_INVALID_CONTEXT : CUDA_ERROR_INVALID_VALUE;
+    allocation *placed = NULL;
+    CUresult result = allocate(&arenas[context_current()->ordinal], bytesize, &placed);
+    if (result != CUDA_SUCCESS)
+        return result;
+    *dptr = placed->start;
+    perform_allocation(&placed);
+    memory_hide();
+    return CUDA_SUCCESS;
+}
+
+static allocation *begin_release(CUdeviceptr start) {
+    allocation *m = allocation_at(start);
+    if (!m || m->start != start || m->released)
+        fault("%#llx is freed twice, or was never allocated", start);
+    m->released = true;
+    m->arena->awaiting_release += m->bytes;
+    return m;
+}
+
 CUresult cuMemFreeAsync(CUdeviceptr dptr, CUstream hStream) {
     DRIVER_CALL;
     CUresult result = stream_resolve(&hStream, NULL);
-    if (result != CUDA_SUCCESS || !dptr)
-        return result;
-    allocation *m = allocation_at(dptr);
-    if (!m || m->start != dptr || m->released)
-        fault("%#llx is freed twice, or was never allocated", dptr);
-    m->released = true;
-    m->arena->awaiting_release += m->bytes;
-    submit(hStream, perform_release, m);
+    if (result == CUDA_SUCCESS && dptr)
+        submit(hStream, perform_release, begin_release(dptr));
+    return result;
+}
+
+static CUresult allocate_on_host(void **memory, size_t bytes, bool managed) {
+    if (!context_current())
+        return CUDA_ERROR_INVALID_CONTEXT;
+    if (bytes > machine.memory + ((size_t)1 << 30) || posix_memalign(memory, ALIGNMENT, bytes))
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    memset(*memory, JUNK, bytes);
+    pinned_buffer *buffer = record_new(sizeof *buffer);
+    *buffer = (pinned_buffer){.inverted_start = ~(CUdeviceptr)*memory,
+                              .bytes = bytes,
+                              .managed = managed,
+                              .ordinal = context_current()->ordinal};
+    LL_PREPEND(pinned_buffers, buffer);
     return CUDA_SUCCESS;
 }
 
 CUresult cuMemHostAlloc(void **pp, size_t bytesize, unsigned Flags) {
     DRIVER_CALL;
     (void)Flags;
-    if (!context_current())
-        return CUDA_ERROR_INVALID_CONTEXT;
-    if (bytesize > machine.memory + ((size_t)1 << 30) || posix_memalign(pp, ALIGNMENT, bytesize))
-        return CUDA_ERROR_OUT_OF_MEMORY;
-    memset(*pp, JUNK, bytesize);
-    pinned_buffer *buffer = record_new(sizeof *buffer);
-    *buffer = (pinned_buffer){.inverted_start = ~(CUdeviceptr)*pp, .bytes = bytesize};
-    LL_PREPEND(pinned_buffers, buffer);
-    return CUDA_SUCCESS;
+    return allocate_on_host(pp, bytesize, false);
 }
 
-/* The real call waits for the device too. */
-CUresult cuMemFreeHost(void *p) {
+CUresult cuMemAllocManaged(CUdeviceptr *dptr, size_t bytesize, unsigned flags) {
     DRIVER_CALL;
-    pinned_buffer *buffer = pinned_at((CUdeviceptr)p);
-    if (!buffer || ~buffer->inverted_start != (CUdeviceptr)p)
-        fault("pinned memory at %p is freed twice, or was never allocated", p);
+    return flags == CU_MEM_ATTACH_GLOBAL ? allocate_on_host((void **)dptr, bytesize, true)
+                                         : CUDA_ERROR_INVALID_VALUE;
+}
+
+/* The real calls wait for the device too. */
+static void free_on_host(CUdeviceptr start, bool managed) {
+    pinned_buffer *buffer = pinned_at(start);
+    if (!buffer || ~buffer->inverted_start != start || buffer->managed != managed)
+        fault("pinned or managed memory at %#llx is freed twice, or was never allocated", start);
     streams_finish();
     LL_DELETE(pinned_buffers, buffer);
     free(buffer);
-    free(p);
+    free(memory_at(start));
+}
+
+CUresult cuMemFreeHost(void *p) {
+    DRIVER_CALL;
+    free_on_host((CUdeviceptr)p, false);
+    return CUDA_SUCCESS;
+}
+
+/* For memory from a pool the real call does not wait, so this one never does. */
+CUresult cuMemFree(CUdeviceptr dptr) {
+    DRIVER_CALL;
+    if (!arena_at(dptr)) {
+        free_on_host(dptr, true);
+        return CUDA_SUCCESS;
+    }
+    allocation *m = begin_release(dptr);
+    perform_release(&m);
+    memory_hide();
     return CUDA_SUCCESS;
 }

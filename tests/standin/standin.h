@@ -61,13 +61,14 @@ CUresult stream_resolve(CUstream *stream, CUcontext *context);
  */
 void stream_submit(CUstream stream, void (*perform)(void *details), void *details);
 
-/* Runs what is queued on a resolved stream, or on all. */
+/* Runs what is queued on a resolved stream, on all, or on one context's. */
 void stream_finish(CUstream stream);
 void streams_finish(void);
+void context_finish(CUcontext context);
 
 /* memory.c */
 
-typedef enum memory_kind { MEMORY_PAGEABLE, MEMORY_PINNED, MEMORY_DEVICE } memory_kind;
+typedef enum memory_kind { MEMORY_PAGEABLE, MEMORY_PINNED, MEMORY_MANAGED, MEMORY_DEVICE } memory_kind;
 
 /* Where a range lies. Fails if it is partly in an allocation, or in device memory that is not allocated. */
 CUresult memory_classify(CUdeviceptr start, size_t bytes, memory_kind *kind);

@@ -1,5 +1,6 @@
 /* Streams and events. Queued work runs only when the host waits for it, or for work that depends on it. */
 #include <stdlib.h>
+#include <time.h>
 #include <utlist.h>
 
 #include "standin.h"
@@ -35,9 +36,12 @@ struct CUevent_st {
     handle_kind kind;
     CUcontext context;
     moment recorded;
+    bool timed;
+    double seconds; /* when it was recorded, for want of a device's clock */
 };
 
 static CUstream streams, legacy_streams[MAX_DEVICES];
+static _Thread_local CUstream thread_streams[MAX_DEVICES];
 
 static moment end_of(CUstream stream) { return (moment){stream, stream->submitted}; }
 
@@ -110,6 +114,18 @@ void streams_finish(void) {
         advance(end_of(stream));
 }
 
+void context_finish(CUcontext context) {
+    for (CUstream stream = streams; stream; stream = stream->next)
+        if (stream->context == context)
+            advance(end_of(stream));
+}
+
+CUresult cuCtxSynchronize(void) {
+    DRIVER_CALL;
+    context_finish(context_current());
+    return context_current() ? CUDA_SUCCESS : CUDA_ERROR_INVALID_CONTEXT;
+}
+
 static CUstream new_stream(bool blocking) {
     CUstream stream = record_new(sizeof *stream);
     *stream = (struct CUstream_st){.kind = HANDLE_STREAM, .context = context_current(), .blocking = blocking};
@@ -118,13 +134,14 @@ static CUstream new_stream(bool blocking) {
 }
 
 CUresult stream_resolve(CUstream *stream, CUcontext *context) {
-    if (!*stream || *stream == CU_STREAM_LEGACY) {
+    bool per_thread = *stream == CU_STREAM_PER_THREAD;
+    if (!*stream || *stream == CU_STREAM_LEGACY || per_thread) {
         if (!context_current())
             return CUDA_ERROR_INVALID_CONTEXT;
-        CUstream *legacy = &legacy_streams[context_current()->ordinal];
-        if (!*legacy)
-            *legacy = new_stream(false);
-        *stream = *legacy;
+        CUstream *own = (per_thread ? thread_streams : legacy_streams) + context_current()->ordinal;
+        if (!*own)
+            *own = new_stream(per_thread);
+        *stream = *own;
     }
     handle_check(*stream, HANDLE_STREAM);
     if (context)
@@ -147,6 +164,11 @@ CUresult cuStreamDestroy(CUstream hStream) {
     return CUDA_SUCCESS;
 }
 
+CUresult cuStreamGetCtx(CUstream hStream, CUcontext *pctx) {
+    DRIVER_CALL;
+    return stream_resolve(&hStream, pctx);
+}
+
 CUresult cuStreamSynchronize(CUstream hStream) {
     DRIVER_CALL;
     CUresult result = stream_resolve(&hStream, NULL);
@@ -166,11 +188,11 @@ CUresult cuStreamWaitEvent(CUstream hStream, CUevent hEvent, unsigned Flags) {
 
 CUresult cuEventCreate(CUevent *phEvent, unsigned Flags) {
     DRIVER_CALL;
-    (void)Flags;
     if (!context_current())
         return CUDA_ERROR_INVALID_CONTEXT;
     *phEvent = record_new(sizeof **phEvent);
-    **phEvent = (struct CUevent_st){.kind = HANDLE_EVENT, .context = context_current()};
+    **phEvent = (struct CUevent_st){
+        .kind = HANDLE_EVENT, .context = context_current(), .timed = !(Flags & CU_EVENT_DISABLE_TIMING)};
     return CUDA_SUCCESS;
 }
 
@@ -190,6 +212,9 @@ CUresult cuEventRecord(CUevent hEvent, CUstream hStream) {
         return CUDA_ERROR_INVALID_HANDLE;
     take_turn(hStream);
     hEvent->recorded = end_of(hStream);
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    hEvent->seconds = (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
     return CUDA_SUCCESS;
 }
 
@@ -203,5 +228,19 @@ CUresult cuEventSynchronize(CUevent hEvent) {
     DRIVER_CALL;
     handle_check(hEvent, HANDLE_EVENT);
     advance(hEvent->recorded);
+    return CUDA_SUCCESS;
+}
+
+/* Tarry asks for the first version, which drivers of every age have. */
+#undef cuEventElapsedTime
+CUresult cuEventElapsedTime(float *pMilliseconds, CUevent hStart, CUevent hEnd) {
+    DRIVER_CALL;
+    handle_check(hStart, HANDLE_EVENT);
+    handle_check(hEnd, HANDLE_EVENT);
+    if (!hStart->timed || !hEnd->timed || !hStart->recorded.stream || !hEnd->recorded.stream)
+        return CUDA_ERROR_INVALID_HANDLE;
+    if (!has_passed(hStart->recorded) || !has_passed(hEnd->recorded))
+        return CUDA_ERROR_NOT_READY;
+    *pMilliseconds = (float)(1e3 * (hEnd->seconds - hStart->seconds));
     return CUDA_SUCCESS;
 }

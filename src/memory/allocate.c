@@ -1,0 +1,106 @@
+/* Allocation, its limits, and what is tried when memory runs out. */
+#include "memory/allocate.h"
+
+#include <inttypes.h>
+
+#include "base/error.h"
+#include "memory/callback.h"
+#include "memory/recycle.h"
+
+typedef struct shortage {
+    tarry_device *device;
+    int64_t bytes;
+    bool by_limit;
+} shortage;
+
+static _Thread_local shortage last_shortage;
+
+tarry_status memory_reserve(tarry_device *device, int64_t bytes) {
+    int64_t now = device->bytes.now, limit = device->limit;
+    while (bytes <= limit - now)
+        if (atomic_compare_exchange_weak(&device->bytes.now, &now, now + bytes))
+            return TARRY_OK;
+    last_shortage = (shortage){device, bytes, limit != INT64_MAX};
+    return MEMORY_SHORT;
+}
+
+tarry_status memory_settle(tarry_device *device, int64_t bytes, const driver *d, int result) {
+    if (result == DRIVER_OK) {
+        gauge_raise_peak(&device->bytes, device->bytes.now);
+        return TARRY_OK;
+    }
+    memory_return(device, bytes);
+    last_shortage = (shortage){device, bytes, false};
+    return result == DRIVER_OUT_OF_MEMORY ? MEMORY_SHORT : driver_fail(d, result, "allocation");
+}
+
+static int allocate_host(void **data, int64_t bytes) {
+    return (*data = recycle_allocate(bytes)) ? DRIVER_OK : DRIVER_OUT_OF_MEMORY;
+}
+
+tarry_status memory_allocate(void **data, int64_t bytes, tarry_stream *stream) {
+    const gpu *g = stream->device->gpu;
+    if (memory_reserve(stream->device, bytes))
+        return MEMORY_SHORT;
+    int result = g ? gpu_try(g, pool_allocate, data, (size_t)bytes, g->device.pool, stream_native(stream))
+                   : allocate_host(data, bytes);
+    return memory_settle(stream->device, bytes, g ? g->driver : NULL, result);
+}
+
+void memory_free(void *data, int64_t bytes, tarry_stream *stream) {
+    /* Freeing fails only once the device has, or at exit, and then there is nothing left to free. */
+    if (stream->device->gpu)
+        gpu_try(stream->device->gpu, pool_free, data, stream_native(stream));
+    else
+        recycle_free(data, bytes);
+    memory_return(stream->device, bytes);
+}
+
+/* The pool lets go only of memory whose release the host has seen. */
+static tarry_status trim(tarry_device *device) {
+    const gpu *g = device->gpu;
+    if (g)
+        return device_synchronize(device) ? error_status() : gpu_call(g, pool_trim, g->device.pool, 0);
+    recycle_trim();
+    return TARRY_OK;
+}
+
+static tarry_status report(shortage s) {
+    int64_t in_use = s.device->bytes.now;
+    if (s.by_limit)
+        return fail(TARRY_ERROR_MEMORY,
+                    "out of memory on %s for %" PRId64 " bytes, with %" PRId64
+                    " in use and a limit of %" PRId64,
+                    s.device->name, s.bytes, in_use, s.device->limit);
+    return fail(TARRY_ERROR_MEMORY, "out of memory on %s for %" PRId64 " bytes, with %" PRId64 " in use",
+                s.device->name, s.bytes, in_use);
+}
+
+tarry_status memory_relieve(bool *exhausted) {
+    shortage s = last_shortage;
+    if (*exhausted) {
+        *exhausted = false;
+        return report(s);
+    }
+    int64_t before = s.device->bytes.now;
+    callback_run_hook(s.device, s.bytes);
+    callback_run_deleters(true);
+    /* What was freed may have been another library's, so there is one more try in any case. */
+    bool barren = s.device->bytes.now >= before;
+    tarry_status status = s.by_limit ? TARRY_OK : trim(s.device);
+    *exhausted = barren && !status;
+    return status;
+}
+
+tarry_status tarry_trim(tarry_device *device) {
+    return error_enter_with(__func__, device, "the device") ? trim(device) : error_status();
+}
+
+tarry_status tarry_set_memory_limit(tarry_device *device, int64_t bytes) {
+    if (!error_enter_with(__func__, device, "the device"))
+        return error_status();
+    if (bytes < 0)
+        return fail(TARRY_ERROR_ARGUMENT, "the limit is %" PRId64 " bytes", bytes);
+    device->limit = bytes;
+    return TARRY_OK;
+}

@@ -1,0 +1,24 @@
+/* Taking memory from the system and the drivers, within each device's limit. */
+#pragma once
+
+#include <tarry/memory.h>
+
+#include "memory/device.h"
+
+/* A status that is not yet a failure, and has recorded none: memory ran out. Whoever gets it lets go of every
+ * lock and job, and calls memory_relieve. */
+enum { MEMORY_SHORT = -1 };
+
+/* Memory from the pool of the stream's device, in the stream's order. On the CPU it is host memory. */
+tarry_status memory_allocate(void **data, int64_t bytes, tarry_stream *stream);
+void memory_free(void *data, int64_t bytes, tarry_stream *stream);
+
+/* Count memory that comes from elsewhere against a device's limit. A reservation is settled with the driver's
+ * result for the allocation, and if that succeeded is later returned. */
+tarry_status memory_reserve(tarry_device *device, int64_t bytes);
+tarry_status memory_settle(tarry_device *device, int64_t bytes, const driver *d, int result);
+static inline void memory_return(tarry_device *device, int64_t bytes) { device->bytes.now -= bytes; }
+
+/* Tries to make room after the thread's last shortage. Succeeds if the work is worth trying again, and
+ * otherwise records the failure. `exhausted` starts as false, and is kept between the tries. */
+tarry_status memory_relieve(bool *exhausted);

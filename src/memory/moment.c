@@ -1,0 +1,87 @@
+/* Turning moments into events, and waiting for them. */
+#include <stdlib.h>
+
+#include "base/lock.h"
+#include "memory/device.h"
+
+/* A mark made on demand also follows all that was queued since the moment. So a stream that has been waited
+ * for marks its next ticks as they come, and a pipeline's streams wait for no more than they must. */
+enum { WATCHED_TICKS = 32 };
+
+static int add_mark(tarry_stream *s, uint64_t tick, mark *added) {
+    const gpu *g = s->device->gpu;
+    mark *m = &s->marks[s->oldest_mark];
+    int result = m->event ? DRIVER_OK : gpu_try(g, event_create, &m->event, DRIVER_EVENT_UNTIMED);
+    if (result || (result = gpu_try(g, event_record, m->event, stream_native(s))))
+        return result;
+    m->tick = tick;
+    s->oldest_mark = (s->oldest_mark + 1) % STREAM_MARKS;
+    *added = *m;
+    return DRIVER_OK;
+}
+
+static int earliest_mark(moment m, mark *found) {
+    for (int i = 0; i < STREAM_MARKS; i++) {
+        *found = m.stream->marks[(m.stream->oldest_mark + i) % STREAM_MARKS];
+        if (found->tick >= m.tick)
+            return DRIVER_OK;
+    }
+    return add_mark(m.stream, m.stream->clock, found);
+}
+
+uint64_t stream_tick(tarry_stream *s) {
+    s->clock++;
+    if (s->watched) {
+        s->watched--;
+        add_mark(s, s->clock, &(mark){0}); /* if this fails, a later wait tries again */
+    }
+    return s->clock;
+}
+
+void stream_mark_end(tarry_stream *s) {
+    if (add_mark(s, TICK_OPEN, &(mark){0}) == DRIVER_OK)
+        return;
+    gpu_try(s->device->gpu, stream_synchronize, stream_native(s));
+    s->passed = TICK_OPEN;
+}
+
+void moment_set(moment *m, tarry_stream *stream, uint64_t tick) {
+    tarry_stream *old = m->stream;
+    *m = (moment){stream, tick};
+    if (stream)
+        stream->references++;
+    if (!old || --old->references || old->origin == STREAM_BUILT_IN)
+        return;
+    for (int i = 0; i < STREAM_MARKS; i++)
+        if (old->marks[i].event)
+            gpu_try(old->device->gpu, event_destroy, old->marks[i].event);
+    free(old);
+}
+
+/* If the event is recorded anew meanwhile, it is for a later tick. */
+static int await_on_host(tarry_stream *s, mark m) {
+    moment held = {0};
+    moment_set(&held, s, m.tick);
+    lock_drop(LOCK_ORDER);
+    int result = gpu_try(s->device->gpu, event_synchronize, m.event);
+    lock_take(LOCK_ORDER);
+    if (result == DRIVER_OK && m.tick > s->passed)
+        s->passed = m.tick;
+    moment_set(&held, NULL, 0);
+    return result;
+}
+
+int moment_await(moment m, tarry_stream *waiter) {
+    /* A forked child has queued nothing. */
+    if (!m.stream || m.stream == waiter || m.tick <= m.stream->passed || !device_driver())
+        return DRIVER_OK;
+    mark found;
+    int result = earliest_mark(m, &found);
+    if (result)
+        return result;
+    if (m.tick != TICK_OPEN && waiter != &waiter->device->janitor)
+        m.stream->watched = WATCHED_TICKS;
+    const gpu *g = waiter->device->gpu;
+    return g ? gpu_try(g, stream_wait, stream_native(waiter), found.event, 0)
+             : await_on_host(m.stream, found);
+}

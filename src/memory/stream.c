@@ -1,0 +1,168 @@
+/* The lifetimes of streams, and each thread's current ones. */
+#include <pthread.h>
+#include <stdlib.h>
+
+#include "base/error.h"
+#include "base/lock.h"
+#include "memory/callback.h"
+#include "memory/device.h"
+
+/* By the device's slot. They are moments for the sake of the references. */
+static _Thread_local moment current[1 + DEVICE_MAX_GPUS];
+static pthread_key_t thread_exit;
+
+static uint64_t thread_number(void) {
+    static _Atomic uint64_t threads;
+    static _Thread_local uint64_t own;
+    return own ? own : (own = ++threads);
+}
+
+tarry_stream *stream_current(tarry_device *device) {
+    tarry_stream *s = current[device->slot].stream;
+    return s && !s->retired ? s : &device->default_stream;
+}
+
+/* No other thread can name a per-thread stream, but the legacy stream takes turns with it. */
+native_stream stream_native(const tarry_stream *s) {
+    return s->thread && s->thread != thread_number() ? NULL : s->native;
+}
+
+tarry_status stream_synchronize(tarry_stream *s) {
+    return s->device->gpu ? gpu_call(s->device->gpu, stream_synchronize, stream_native(s)) : TARRY_OK;
+}
+
+tarry_status stream_follow(tarry_stream *waiter, tarry_stream *other) {
+    const gpu *g = other->device->gpu;
+    if (!g || gpu_check_process(g))
+        return g ? error_status() : TARRY_OK;
+    lock_take(LOCK_ORDER);
+    int result = moment_await((moment){other, TICK_OPEN}, waiter);
+    lock_drop(LOCK_ORDER);
+    return driver_check(g->driver, result, "waiting for a stream");
+}
+
+static tarry_stream *stream_new(tarry_device *device, stream_origin origin, native_stream native) {
+    tarry_stream *s = error_malloc(sizeof *s);
+    if (s)
+        *s = (tarry_stream){
+            .device = device, .native = native, .origin = origin, .handles = 1, .references = 1};
+    return s;
+}
+
+tarry_stream *tarry_stream_create(tarry_device *device) {
+    tarry_stream *s =
+        error_enter_with(__func__, device, "the device") ? stream_new(device, STREAM_CREATED, NULL) : NULL;
+    if (!s || !device->gpu || !gpu_call(device->gpu, stream_create, &s->native, DRIVER_STREAM_NON_BLOCKING))
+        return s;
+    free(s);
+    return NULL;
+}
+
+tarry_stream *tarry_stream_wrap(tarry_device *device, void *native) {
+    if (!error_enter_with(__func__, device, "the device"))
+        return NULL;
+    if (!native || (uintptr_t)native == DRIVER_STREAM_LEGACY)
+        return &device->default_stream;
+    if (!device->gpu)
+        return fail_null(TARRY_ERROR_ARGUMENT, "the CPU has no native streams");
+    native_context context = NULL;
+    if (gpu_call(device->gpu, stream_context, native, &context))
+        return NULL;
+    if (context != device->gpu->device.context)
+        return fail_null(TARRY_ERROR_ARGUMENT, "stream %p is not in the primary context of %s", native,
+                         device->name);
+    tarry_stream *s = stream_new(device, STREAM_WRAPPED, native);
+    if (s && (uintptr_t)native == DRIVER_STREAM_PER_THREAD)
+        s->thread = thread_number();
+    return s;
+}
+
+tarry_stream *tarry_stream_retain(tarry_stream *stream) {
+    if (!error_enter_with(__func__, stream, "the stream") || stream->origin == STREAM_BUILT_IN)
+        return stream;
+    lock_take(LOCK_ORDER);
+    stream->handles++;
+    stream->references++;
+    lock_drop(LOCK_ORDER);
+    return stream;
+}
+
+static void retire(tarry_stream *s) {
+    const gpu *g = s->device->gpu;
+    if (current[s->device->slot].stream == s) {
+        current[s->device->slot].stream = NULL;
+        s->references--;
+    }
+    if (g && s->references > 1)
+        stream_mark_end(s);
+    if (g && s->origin == STREAM_CREATED)
+        gpu_try(g, stream_destroy, s->native);
+    s->retired = true;
+}
+
+void tarry_stream_release(tarry_stream *stream) {
+    if (!stream || stream->origin == STREAM_BUILT_IN)
+        return;
+    lock_take(LOCK_ORDER);
+    if (--stream->handles == 0)
+        retire(stream);
+    moment_set(&(moment){.stream = stream}, NULL, 0);
+    lock_drop(LOCK_ORDER);
+}
+
+tarry_stream *tarry_default_stream(tarry_device *device) {
+    return error_enter_with(__func__, device, "the device") ? &device->default_stream : NULL;
+}
+
+tarry_stream *tarry_current_stream(tarry_device *device) {
+    return error_enter_with(__func__, device, "the device") ? stream_current(device) : NULL;
+}
+
+static void forget_current(void *moments) {
+    lock_take(LOCK_ORDER);
+    for (int slot = 0; slot <= DEVICE_MAX_GPUS; slot++)
+        moment_set((moment *)moments + slot, NULL, 0);
+    lock_drop(LOCK_ORDER);
+}
+
+static void watch_thread_exits(void) { pthread_key_create(&thread_exit, forget_current); }
+
+tarry_status tarry_set_stream(tarry_stream *stream) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    if (!error_enter_with(__func__, stream, "the stream"))
+        return error_status();
+    pthread_once(&once, watch_thread_exits);
+    pthread_setspecific(thread_exit, current);
+    lock_take(LOCK_ORDER);
+    moment_set(&current[stream->device->slot], stream, 0);
+    lock_drop(LOCK_ORDER);
+    return TARRY_OK;
+}
+
+tarry_device *tarry_stream_device(const tarry_stream *stream) {
+    return error_enter_with(__func__, stream, "the stream") ? stream->device : NULL;
+}
+
+tarry_status tarry_stream_native(const tarry_stream *stream, void **native) {
+    if (!error_enter_with(__func__, stream, "the stream"))
+        return error_status();
+    if (!native)
+        return fail(TARRY_ERROR_ARGUMENT, "native is NULL");
+    *native = stream_native(stream);
+    return TARRY_OK;
+}
+
+tarry_status tarry_stream_synchronize(tarry_stream *stream) {
+    if (!error_enter_with(__func__, stream, "the stream"))
+        return error_status();
+    tarry_status status = stream_synchronize(stream);
+    callback_poll();
+    return status;
+}
+
+tarry_status tarry_stream_wait_stream(tarry_stream *stream, tarry_stream *other) {
+    return error_enter_with(__func__, stream, "the stream") &&
+                   error_enter_with(__func__, other, "the other stream")
+               ? stream_follow(stream, other)
+               : error_status();
+}

@@ -1,0 +1,118 @@
+/* The way that a copy takes between processors. Only dense runs cross the bus; where a GPU's side is not such
+ * a run, a kernel packs or unpacks it through a scratch slab of bounded size. */
+#include "base/error.h"
+#include "transfer/copy.h"
+
+enum {
+    SLAB_BYTES = 128 << 20,
+    /* Up to here the driver's own staging is as quick as waking threads. */
+    SMALL_BYTES = 1 << 20
+};
+
+static const copy_side *host_side(const copy *c) {
+    return !c->to.stream ? &c->to : !c->from.stream ? &c->from : NULL;
+}
+
+static tarry_stream *first_stream(const copy *c) { return c->to.stream ? c->to.stream : c->from.stream; }
+
+static bool is_pinned(const copy_side *host) { return host && host->memory == TARRY_MEMORY_PINNED; }
+
+/* Of two dtypes of one size it is the GPU's, which saves a kernel. */
+static tarry_dtype wire_dtype(const copy *c) {
+    const copy_side *host = host_side(c);
+    if (is_pinned(host))
+        return host->dtype;
+    int widening = dtypes[c->to.dtype].size - dtypes[c->from.dtype].size;
+    return widening > 0 || (widening == 0 && !c->to.stream) ? c->from.dtype : c->to.dtype;
+}
+
+/* Whether a side needs a kernel between it and the wire. */
+static bool needs_slab(const copy *c, const copy_side *side, tarry_dtype wire) {
+    if (!side->stream)
+        return false;
+    /* Something must turn the bytes into 0 and 1, and only staging does so by itself. */
+    const copy_side *host = host_side(c);
+    bool tidies = c->to.dtype == TARRY_BOOL && c->from.dtype == TARRY_BOOL && (!host || is_pinned(host)) &&
+                  side->stream == first_stream(c);
+    return tidies || side->dtype != wire || !copy_is_dense(c, side);
+}
+
+/* With no peer access the driver goes through the host, and still does not block. */
+static tarry_status cross_to_peer(const copy *c) {
+    tarry_device *to = c->to.stream->device, *from = c->from.stream->device;
+    uint64_t bit = (uint64_t)1 << to->gpu->device.ordinal;
+    if (!(atomic_fetch_or(&from->peers, bit) & bit))
+        gpu_try(from->gpu, pool_share, &from->gpu->device, &to->gpu->device);
+    if (stream_follow(c->to.stream, c->from.stream) ||
+        gpu_call(to->gpu, copy_peer, c->to.data, &to->gpu->device, c->from.data, &from->gpu->device,
+                 copy_bytes(c, &c->to), stream_native(c->to.stream)))
+        return error_status();
+    return stream_follow(c->from.stream, c->to.stream);
+}
+
+/* Each side on a GPU is dense, and has the wire's dtype. */
+static tarry_status cross(const copy *c) {
+    const copy_side *host = host_side(c);
+    if (!host)
+        return cross_to_peer(c);
+    size_t bytes = copy_bytes(c, host);
+    bool small = host->memory == TARRY_MEMORY_HOST && bytes <= SMALL_BYTES && copy_is_plain(c);
+    if (!small && !is_pinned(host))
+        return copy_staged(c);
+    tarry_stream *stream = first_stream(c);
+    tarry_status status =
+        gpu_call(stream->device->gpu, copy, c->to.data, c->from.data, bytes, stream_native(stream));
+    /* The driver has taken its own copy of a pageable source, but does not promise to have finished writing.
+     */
+    return !status && small && host == &c->to ? stream_synchronize(stream) : status;
+}
+
+typedef struct slabs {
+    tarry_dtype wire;
+    void *packed, *unpacked; /* on the source's GPU and on the destination's; NULL if not needed */
+} slabs;
+
+static tarry_status cross_part(copy *hop, const slabs *s) {
+    copy pack = *hop, unpack = *hop;
+    if (s->packed) {
+        copy_set_side(hop, &hop->from, s->packed, s->wire, hop->from.stream);
+        pack.to = hop->from;
+    }
+    if (s->unpacked) {
+        copy_set_side(hop, &hop->to, s->unpacked, s->wire, hop->to.stream);
+        unpack.from = hop->to;
+    }
+    if ((s->packed && copy_directly(&pack, pack.from.stream)) || cross(hop))
+        return error_status();
+    return s->unpacked ? copy_directly(&unpack, unpack.to.stream) : TARRY_OK;
+}
+
+static tarry_status cross_by_slabs(const copy *c, tarry_dtype wire, bool packs, bool unpacks) {
+    int64_t most = min64(shape_size(c->rank, c->shape), SLAB_BYTES / dtypes[wire].size);
+    int64_t bytes = most * dtypes[wire].size, parts = copy_part_count(c, most);
+    slabs s = {.wire = wire};
+    tarry_status status = packs ? memory_allocate(&s.packed, bytes, c->from.stream) : TARRY_OK;
+    if (!status && unpacks)
+        status = memory_allocate(&s.unpacked, bytes, c->to.stream);
+    for (int64_t i = 0; !status && i < parts; i++) {
+        copy part;
+        copy_part(c, most, i, &part);
+        status = cross_part(&part, &s);
+    }
+    if (s.packed)
+        memory_free(s.packed, bytes, c->from.stream);
+    if (s.unpacked)
+        memory_free(s.unpacked, bytes, c->to.stream);
+    return status;
+}
+
+tarry_status copy_run(copy *c) {
+    /* A GPU rearranges far faster than the host, so the host's side sets the order. */
+    const copy_side *host = host_side(c);
+    copy_arrange(c, host ? host : &c->to);
+    if (c->to.stream == c->from.stream || (is_pinned(host) && !copy_is_dense(c, host)))
+        return copy_directly(c, first_stream(c));
+    tarry_dtype wire = wire_dtype(c);
+    bool packs = needs_slab(c, &c->from, wire), unpacks = needs_slab(c, &c->to, wire);
+    return packs || unpacks ? cross_by_slabs(c, wire, packs, unpacks) : cross(c);
+}

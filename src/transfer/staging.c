@@ -1,0 +1,166 @@
+/* Streaming pageable memory through pinned buffers. Each thread borrows a lane of two buffers, and converts
+ * one while the other crosses the bus. All crossings go on the copy's own stream, which keeps its order. */
+#include <stdlib.h>
+#include <utlist.h>
+
+#include "base/error.h"
+#include "base/lock.h"
+#include "base/workers.h"
+#include "transfer/copy.h"
+
+enum { MOST_LANES = 16, BUFFER_BYTES = 4 << 20, SMALLEST_PART_BYTES = 256 << 10, PARTS_PER_LANE = 8 };
+
+/* Not a driver's result: the host could not convert. */
+enum { RESULT_UNCONVERTED = -2 };
+
+typedef struct buffer {
+    char *data;
+    const gpu *gpu;     /* the one that last used it */
+    native_event event; /* after that use */
+} buffer;
+
+typedef struct lane {
+    buffer buffers[2];
+    int turn;
+    struct lane *next;
+} lane;
+
+/* Under LOCK_STAGING. Lanes get their memory on first use, and keep it. */
+static lane lanes[MOST_LANES];
+static lane *idle;
+static int lanes_begun;
+
+typedef struct staging {
+    const copy *copy;
+    tarry_stream *stream;
+    int64_t part_elements, parts;
+    _Atomic int64_t next_part;
+    atomic_int result;
+} staging;
+
+static bool has_work(const staging *s) { return s->next_part < s->parts && s->result == DRIVER_OK; }
+
+/* NULL if the other threads have done the work meanwhile. */
+static lane *borrow_lane(const staging *s) {
+    lock_take(LOCK_STAGING);
+    while (has_work(s) && !idle && lanes_begun == MOST_LANES)
+        lock_wait(LOCK_STAGING);
+    lane *l = !has_work(s) ? NULL : idle ? idle : &lanes[lanes_begun++];
+    if (l && l == idle)
+        idle = l->next;
+    lock_drop(LOCK_STAGING);
+    return l;
+}
+
+static void return_lane(lane *l) {
+    lock_take(LOCK_STAGING);
+    LL_PREPEND(idle, l);
+    lock_wake(LOCK_STAGING);
+    lock_drop(LOCK_STAGING);
+}
+
+static int await_buffer(const buffer *b) {
+    return b->event ? gpu_try(b->gpu, event_synchronize, b->event) : DRIVER_OK;
+}
+
+/* Waits until a buffer is free, and readies it for `g`. */
+static int claim_buffer(buffer *b, const gpu *g) {
+    int result =
+        b->data ? await_buffer(b)
+                : gpu_try(g, host_allocate, (void **)&b->data, BUFFER_BYTES, DRIVER_HOST_PORTABLE_MAPPED);
+    if (result || (b->event && b->gpu == g))
+        return result;
+    if (b->event)
+        gpu_try(b->gpu, event_destroy, b->event);
+    b->event = NULL;
+    b->gpu = g;
+    return gpu_try(g, event_create, &b->event, DRIVER_EVENT_UNTIMED);
+}
+
+static int send(const staging *s, const buffer *b, void *to, const void *from, size_t bytes) {
+    native_stream native = stream_native(s->stream);
+    int result = gpu_try(b->gpu, copy, to, from, bytes, native);
+    return result ? result : gpu_try(b->gpu, event_record, b->event, native);
+}
+
+/* Puts the buffer in place of the part's side on the GPU, and returns that side's address. */
+static char *substitute(copy *part, const buffer *b) {
+    copy_side *side = part->to.stream ? &part->to : &part->from;
+    char *on_gpu = side->data;
+    side->data = b->data;
+    side->stream = NULL;
+    return on_gpu;
+}
+
+static bool take_part(staging *s, copy *part) {
+    int64_t number = s->result ? s->parts : s->next_part++;
+    if (number < s->parts)
+        copy_part(s->copy, s->part_elements, number, part);
+    return number < s->parts;
+}
+
+static int convert(const copy *part) { return copy_quietly(part) ? RESULT_UNCONVERTED : DRIVER_OK; }
+
+static int upload_parts(staging *s, lane *l) {
+    int result = DRIVER_OK;
+    for (copy part; !result && take_part(s, &part);) {
+        buffer *b = &l->buffers[l->turn ^= 1];
+        if ((result = claim_buffer(b, s->stream->device->gpu)))
+            break;
+        char *on_gpu = substitute(&part, b);
+        if (!(result = convert(&part)))
+            result = send(s, b, on_gpu, b->data, copy_bytes(&part, &part.to));
+    }
+    return result;
+}
+
+static int request_part(const staging *s, buffer *b, copy *part) {
+    int result = claim_buffer(b, s->stream->device->gpu);
+    if (result)
+        return result;
+    char *on_gpu = substitute(part, b);
+    return send(s, b, b->data, on_gpu, copy_bytes(part, &part->from));
+}
+
+static int download_parts(staging *s, lane *l) {
+    copy parts[2];
+    bool coming[2] = {false, false};
+    int result = DRIVER_OK, turn = 0;
+    do {
+        if ((coming[turn] = take_part(s, &parts[turn])))
+            result = request_part(s, &l->buffers[turn], &parts[turn]);
+        turn ^= 1;
+        if (!result && coming[turn] && !(result = await_buffer(&l->buffers[turn])))
+            result = convert(&parts[turn]);
+    } while (!result && coming[!turn]);
+    return result;
+}
+
+static void work_lane(void *context, int task) {
+    (void)task;
+    staging *s = context;
+    lane *l = borrow_lane(s);
+    if (!l)
+        return;
+    int result = s->copy->to.stream ? upload_parts(s, l) : download_parts(s, l);
+    if (result)
+        s->result = result;
+    return_lane(l);
+}
+
+tarry_status copy_staged(const copy *c) {
+    const copy_side *wire = c->to.stream ? &c->to : &c->from;
+    const gpu *g = wire->stream->device->gpu;
+    if (gpu_check_process(g))
+        return error_status();
+    int64_t threads = min64(workers_count(), MOST_LANES), part_bytes = BUFFER_BYTES;
+    while (part_bytes > SMALLEST_PART_BYTES &&
+           part_bytes * threads * PARTS_PER_LANE > (int64_t)copy_bytes(c, wire))
+        part_bytes /= 2;
+    staging s = {.copy = c, .stream = wire->stream, .part_elements = part_bytes / dtypes[wire->dtype].size};
+    s.parts = copy_part_count(c, s.part_elements);
+    workers_run((int)min64(threads, s.parts), work_lane, &s);
+    if (s.result == RESULT_UNCONVERTED)
+        return fail(TARRY_ERROR_DEVICE, "the CPU back end could not pack the elements");
+    return driver_check(g->driver, s.result, "staging a copy");
+}
