@@ -35,10 +35,14 @@ void report(const char *name, double value, const char *unit, double ratio, doub
 tarry_array *chain(const tarry_array *x);
 double chain_of(double x);
 
+/* Compiles with NVRTC alone, and loads the kernel `name` if `function` is not NULL. */
+void compile_bare(const char *source, const char *name, CUfunction *function);
+
 /* With this flag the program is a child of bench_latency, and only does write_first_calls. */
 #define FIRST_CALL_FLAG "--first-calls"
 void write_first_calls(void);
 
 void bench_bandwidth(void);
+void bench_custom(void);
 void bench_latency(void);
 void bench_sweep(void);

@@ -18,14 +18,12 @@ tarry_array *chain(const tarry_array *x) {
 
 double chain_of(double x) { return (x / 255 - 0.45) * 4.4; }
 
-/* Compiles a kernel that stores `value`, and loads it if `function` is not NULL. */
-static void compile_trivial(int value, CUfunction *function) {
-    char source[128], architecture[32];
+void compile_bare(const char *source, const char *name, CUfunction *function) {
+    char architecture[32];
     int major, minor;
     require_cuda(cuDeviceGetAttribute(&major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 0));
     require_cuda(cuDeviceGetAttribute(&minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 0));
     snprintf(architecture, sizeof architecture, "-arch=sm_%d%d", major, minor);
-    snprintf(source, sizeof source, "extern \"C\" __global__ void trivial(int *out) { *out = %d; }", value);
     nvrtcProgram program;
     size_t size = 0;
     require(!nvrtcCreateProgram(&program, source, "trivial.cu", 0, NULL, NULL) &&
@@ -37,10 +35,17 @@ static void compile_trivial(int value, CUfunction *function) {
     CUmodule module;
     if (function) {
         require_cuda(cuModuleLoadData(&module, cubin));
-        require_cuda(cuModuleGetFunction(function, module, "trivial"));
+        require_cuda(cuModuleGetFunction(function, module, name));
     }
     free(cubin);
     nvrtcDestroyProgram(&program);
+}
+
+/* Of a kernel that stores `value`. */
+static void compile_trivial(int value, CUfunction *function) {
+    char source[128];
+    snprintf(source, sizeof source, "extern \"C\" __global__ void trivial(int *out) { *out = %d; }", value);
+    compile_bare(source, "trivial", function);
 }
 
 typedef struct bare {

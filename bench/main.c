@@ -116,6 +116,7 @@ int main(int argc, char **argv) {
     require_ok(tarry_set_device(tarry_device_get("cuda:0")));
     bench_latency();
     bench_bandwidth();
+    bench_custom();
     bench_sweep();
     printf("%d targets missed\n", misses);
     return EXIT_SUCCESS;

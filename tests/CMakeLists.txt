@@ -89,6 +89,13 @@ if(TARRY_BUILD_PYTHON AND (NOT TARRY_SANITIZE OR CMAKE_C_COMPILER_ID STREQUAL GN
   add_subdirectory(../bindings/python/tests python)
 endif()
 
+# It checks its own result, and needs the real driver.
+if(TARGET cuda_program)
+  add_test(NAME cuda_program.cuda COMMAND require_gpu $<TARGET_FILE:cuda_program>)
+  set_tests_properties(cuda_program.cuda PROPERTIES
+    ENVIRONMENT "TARRY_CACHE_DIR=${caches}/cuda_program;${sanitizer_environment}" SKIP_RETURN_CODE 77)
+endif()
+
 # A sanitized library links only into sanitized programs.
 if(NOT TARRY_SANITIZE)
   add_test(NAME install COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install/run.sh

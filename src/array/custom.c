@@ -67,19 +67,20 @@ tarry_custom *tarry_custom_create_with_host(const char *name, int count, const c
     error_enter(__func__);
     tarry_custom *c = host ? create(name, count, names, dtypes, result, body)
                            : fail_null(TARRY_ERROR_ARGUMENT, "the host function is NULL");
-    if (c) {
-        c->host = host;
-        c->threaded = threaded;
-        c->deleter = deleter;
-        c->context = context;
+    if (!c || (deleter && !(c->deletion = callback_new_deletion(deleter, context)))) {
+        tarry_custom_release(c);
+        return NULL;
     }
+    c->host = host;
+    c->threaded = threaded;
+    c->context = context;
     return c;
 }
 
 void tarry_custom_release(tarry_custom *custom) {
     if (!custom || !call_begin(__func__, 0, NULL))
         return;
-    custom_release(custom);
+    node_release_custom(custom);
     call_status(TARRY_OK);
 }
 
@@ -106,11 +107,8 @@ static node *apply(const tarry_custom *c, const tarry_array *const *arrays) {
 }
 
 tarry_array *tarry_custom_apply(const tarry_custom *custom, int count, const tarry_array *const *operands) {
-    error_enter(__func__);
-    if (!custom) {
-        error_null_handle("the operation");
+    if (!error_enter_with(__func__, custom, "the operation"))
         return NULL;
-    }
     if (count != custom->arity)
         return fail_null(TARRY_ERROR_ARGUMENT, "%s takes %d operands, not %d", custom->label, custom->arity,
                          count);

@@ -22,7 +22,7 @@ struct tarry_custom {
 
     tarry_host_function host;
     bool threaded;
-    tarry_deleter deleter;
+    struct deletion *deletion; /* of the context, or NULL */
     void *context;
 };
 
@@ -36,6 +36,3 @@ static inline tarry_custom *custom_retain(const tarry_custom *c) {
     counted->references++;
     return counted;
 }
-
-/* May be called with a lock held. */
-void custom_release(tarry_custom *c);

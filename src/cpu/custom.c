@@ -79,7 +79,7 @@ lanes custom_compute(const machine *m, const block *b, int number) {
 tarry_status custom_run(program *p, int threads, tarry_status (*run)(program *, int threads)) {
     for (int slot = 0; slot < p->custom_count; slot++)
         threads = p->customs[slot]->threaded ? threads : 1;
-    struct host_failure failure = {0};
+    struct host_failure failure = {.result = 0};
     p->failure = &failure;
     tarry_status status = run(p, threads);
     p->failure = NULL;

@@ -21,6 +21,16 @@ _Static_assert(DRIVER_OK == (int)CUDA_SUCCESS && DRIVER_OUT_OF_MEMORY == (int)CU
                    DRIVER_EVENT_UNTIMED == (int)CU_EVENT_DISABLE_TIMING &&
                    DRIVER_HOST_PORTABLE_MAPPED == (CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP),
                "the driver table's constants are CUDA's");
+_Static_assert(DRIVER_INVALID_VALUE == (int)CUDA_ERROR_INVALID_VALUE &&
+                   DRIVER_INVALID_IMAGE == (int)CUDA_ERROR_INVALID_IMAGE &&
+                   DRIVER_INVALID_SOURCE == (int)CUDA_ERROR_INVALID_SOURCE &&
+                   DRIVER_NOT_FOUND == (int)CUDA_ERROR_NOT_FOUND &&
+                   DRIVER_OUT_OF_RESOURCES == (int)CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES &&
+                   DRIVER_NOT_SUPPORTED == (int)CUDA_ERROR_NOT_SUPPORTED &&
+                   DRIVER_LOAD_ERROR_LOG == (int)CU_JIT_ERROR_LOG_BUFFER &&
+                   DRIVER_LOAD_ERROR_LOG_BYTES == (int)CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES &&
+                   DRIVER_MOST_DYNAMIC_SHARED == (int)CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+               "so are those for modules");
 
 enum { OLDEST_MAJOR = 12 };
 
@@ -189,6 +199,8 @@ static tarry_status fill_table(void *library) {
     bool found = true;
     OPENING_CALLS(FIND_CALL)
     DRIVER_CALLS(FIND_MEMBER)
+    if (found)
+        *(void **)&cuda.function_parameter = dlsym(library, "cuFuncGetParamInfo"); /* since 12.4 */
     cuda.open = open_device;
     cuda.locate = locate;
     cuda.pool_cached = pool_cached;

@@ -14,8 +14,17 @@ typedef struct native_function *native_function;
 /* Results and flags on which vendors agree. */
 enum {
     DRIVER_OK = 0,
+    DRIVER_INVALID_VALUE = 1,
     DRIVER_OUT_OF_MEMORY = 2,
+    DRIVER_INVALID_IMAGE = 200, /* the first and the last of the results that blame an image */
+    DRIVER_INVALID_SOURCE = 300,
+    DRIVER_NOT_FOUND = 500,
     DRIVER_NOT_READY = 600,
+    DRIVER_OUT_OF_RESOURCES = 701,
+    DRIVER_NOT_SUPPORTED = 801,
+    DRIVER_LOAD_ERROR_LOG = 5,
+    DRIVER_LOAD_ERROR_LOG_BYTES = 6,
+    DRIVER_MOST_DYNAMIC_SHARED = 8,
     DRIVER_STREAM_NON_BLOCKING = 1,
     DRIVER_STREAM_LEGACY = 1,
     DRIVER_STREAM_PER_THREAD = 2,
@@ -73,6 +82,11 @@ typedef struct driver_place {
     X(event_synchronize, cuEventSynchronize, (native_event))                                               \
     X(event_elapsed, cuEventElapsedTime, (float *milliseconds, native_event start, native_event end))      \
     X(module_load, cuModuleLoadData, (native_module * module, const void *image))                          \
+    X(module_load_with, cuModuleLoadDataEx,                                                                \
+      (native_module * module, const void *image, unsigned count, int *options, void **values))            \
+    X(module_variable, cuModuleGetGlobal_v2,                                                               \
+      (void **address, size_t *bytes, native_module, const char *name))                                    \
+    X(function_set, cuFuncSetAttribute, (native_function, int attribute, int value))                       \
     X(module_unload, cuModuleUnload, (native_module))                                                      \
     X(module_function, cuModuleGetFunction, (native_function * function, native_module, const char *name)) \
     X(launch, cuLaunchKernel,                                                                              \
@@ -93,6 +107,9 @@ typedef struct driver {
     int (*pool_share)(const driver_device *owner, const driver_device *peer);
     int (*copy_peer)(void *to, const driver_device *to_device, const void *from,
                      const driver_device *from_device, size_t bytes, native_stream stream);
+
+    /* Gives DRIVER_INVALID_VALUE past a kernel's last parameter. NULL if the driver cannot tell. */
+    int (*function_parameter)(native_function function, size_t index, size_t *offset, size_t *bytes);
 
 #define DRIVER_MEMBER(member, symbol, parameters) int(*member) parameters;
     DRIVER_CALLS(DRIVER_MEMBER)

@@ -6,6 +6,7 @@
 #include <utlist.h>
 
 #include "base/error.h"
+#include "base/lock.h"
 
 /* Counts stop here, far above any limit, so that sharing cannot overflow them. */
 enum { SATURATED = 1 << 20 };
@@ -55,6 +56,18 @@ static void leave_storage(node *n) {
     storage_release(s);
 }
 
+void node_release_custom(tarry_custom *c) {
+    if (--c->references)
+        return;
+    if (c->deletion) {
+        lock_take(LOCK_ORDER);
+        callback_queue(c->deletion, NULL);
+        lock_drop(LOCK_ORDER);
+    }
+    free(c->source);
+    free(c);
+}
+
 /* Pushes the operands that die with their edges onto `dead`. */
 static void leave_operands(node *n, node **dead) {
     for (edge *e = n->operands; e < n->operands + n->operand_count; e++) {
@@ -65,7 +78,7 @@ static void leave_operands(node *n, node **dead) {
     }
     n->operand_count = 0;
     if (n->custom)
-        custom_release(n->custom);
+        node_release_custom(n->custom);
     n->custom = NULL;
 }
 

@@ -85,6 +85,9 @@ static inline node *node_hold(node *n) {
 /* Gives up a hold, and frees all that then dies. NULL does nothing. */
 void node_drop(node *n);
 
+/* Gives up a reference. The last one queues the operation's deleter. */
+void node_release_custom(tarry_custom *c);
+
 /* Makes n a leaf of `s`, letting go of its operands or its former storage. NULL strides are dense. */
 void node_store(node *n, storage *s, int64_t offset, const int64_t *strides);
 

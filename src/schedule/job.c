@@ -116,11 +116,16 @@ tarry_status job_run(job *j) {
         return perform(j, NULL);
     for (int i = 0; i < j->input_count; i++)
         job_pin(j->inputs[i]);
+    /* Another thread may store their nodes meanwhile. */
+    for (int i = 0; i < j->program.custom_count; i++)
+        custom_retain(j->program.customs[i]);
     lock_drop(LOCK_GRAPH);
     tarry_status status = perform(j, stream_current(j->device));
     lock_take(LOCK_GRAPH);
     for (int i = 0; i < j->input_count; i++)
         job_unpin(j->inputs[i]);
+    for (int i = 0; i < j->program.custom_count; i++)
+        node_release_custom((tarry_custom *)j->program.customs[i]);
     if (status == MEMORY_SHORT)
         return job_relieve(&exhausted);
     exhausted = false;

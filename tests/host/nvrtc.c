@@ -200,6 +200,39 @@ ScopedTest(nvrtc, warnings_do_not_crowd_out_the_first_error) {
     check_fails(tarry_eval(customised(body, operand(TARRY_INT32))), TARRY_ERROR_COMPILE, "mine(101): error");
 }
 
+static void check_module_compiles(const char *source, int count, const char *const *options) {
+    tarry_module *m = tarry_module_compile(tarry_current_device(), source, count, options);
+    check_ok(m);
+    tarry_module_release(m);
+}
+
+Test(nvrtc, a_modules_options_take_the_place_of_tarrys) {
+    choose_real_nvrtc("90");
+    check_module_compiles("static_assert(__cplusplus > 201703L && N == 4);", 4,
+                          (const char *[]){"-std=c++20", "--fmad=true", "-arch=sm_90", "-DN=4"});
+    check_fails(tarry_module_compile(tarry_current_device(), "", 1, (const char *[]){"--nonsense"}),
+                TARRY_ERROR_COMPILE, "--nonsense");
+    check_fails(tarry_module_compile(tarry_current_device(), "", 1, (const char *[]){"-arch=compute_90"}),
+                TARRY_ERROR_COMPILE, "no machine code");
+}
+
+static void write_header(const char *text) {
+    FILE *file = fopen("mine.h", "w");
+    cr_assert(file && fputs(text, file) >= 0 && fclose(file) == 0);
+}
+
+Test(nvrtc, a_changed_header_is_not_hidden_by_the_cache, .init = scratch_enter, .fini = scratch_leave) {
+    choose_real_nvrtc("90");
+    setenv("TARRY_CACHE_DIR", "cache", 1);
+    unsetenv("TARRY_CACHE_BYTES");
+    const char *source = "#include <mine.h>", *option = "-I.";
+    write_header("__device__ int value;");
+    check_module_compiles(source, 1, &option);
+    write_header("#error changed");
+    check_fails(tarry_module_compile(tarry_current_device(), source, 1, &option), TARRY_ERROR_COMPILE,
+                "changed");
+}
+
 ScopedTest(nvrtc, is_found_with_no_setting) {
     choose_real_nvrtc("90");
     unsetenv("TARRY_NVRTC");

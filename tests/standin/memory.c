@@ -85,6 +85,14 @@ static allocation *allocation_at(CUdeviceptr address) {
     return NULL;
 }
 
+/* A module's variable is device memory too. Its record lasts until the next call. */
+static const allocation *device_memory_at(CUdeviceptr address) {
+    static allocation variable;
+    CUcontext owner = module_variable_at(address, &variable.start, &variable.bytes);
+    variable.arena = owner ? &arenas[owner->ordinal] : NULL;
+    return owner ? &variable : allocation_at(address);
+}
+
 static pinned_buffer *pinned_at(CUdeviceptr address) {
     for (pinned_buffer *buffer = pinned_buffers; buffer; buffer = buffer->next)
         if (within(address, ~buffer->inverted_start, buffer->bytes))
@@ -93,7 +101,7 @@ static pinned_buffer *pinned_at(CUdeviceptr address) {
 }
 
 CUresult memory_classify(CUdeviceptr start, size_t bytes, memory_kind *kind) {
-    const allocation *found = allocation_at(start);
+    const allocation *found = device_memory_at(start);
     const pinned_buffer *buffer = pinned_at(start);
     *kind = found             ? MEMORY_DEVICE
             : !buffer         ? MEMORY_PAGEABLE
@@ -179,7 +187,7 @@ CUresult cuMemGetInfo(size_t *free, size_t *total) {
 CUresult cuPointerGetAttributes(unsigned numAttributes, CUpointer_attribute *attributes, void **data,
                                 CUdeviceptr ptr) {
     DRIVER_CALL;
-    const allocation *m = allocation_at(ptr);
+    const allocation *m = device_memory_at(ptr);
     const pinned_buffer *buffer = pinned_at(ptr);
     bool managed = buffer && buffer->managed;
     for (unsigned i = 0; i < numAttributes; i++) {
