@@ -9,6 +9,7 @@ static _Thread_local int open_calls;
 PyObject *raise_last_error(void) {
     PyObject *type = PyExc_RuntimeError;
     switch (tarry_last_status()) {
+    case TARRY_ERROR_CALLBACK: return raise_host_error();
     case TARRY_ERROR_ARGUMENT:
     case TARRY_ERROR_SHAPE:
     case TARRY_ERROR_FORMAT: type = PyExc_ValueError; break;
@@ -97,6 +98,9 @@ static void drop_operands(call *c) {
 
 /* Calls that only read let a waiting write go first, or a stream of them could starve it. */
 static bool must_wait(const call *c) {
+    for (int i = 0; c->writes && i < c->count; i++)
+        if (c->arrays[i] && c->writes[i] && c->arrays[i]->readers)
+            return true;
     for (int i = 0; i < c->count; i++)
         if (c->arrays[i] && (c->arrays[i]->writing || (c->arrays[i]->waiting_writers && !c->target)))
             return true;
@@ -136,7 +140,9 @@ static bool make_room(call *c, Py_ssize_t count) {
     return c->handles;
 }
 
-bool call_begin(call *c, const char *name, Py_ssize_t count, PyObject *const *operands, PyObject *target) {
+static bool begin(call *c, const char *name, Py_ssize_t count, PyObject *const *operands, PyObject *target,
+                  const bool *writes) {
+    c->writes = writes;
     c->count = 0;
     c->target = as_array(target);
     c->declined = false;
@@ -151,6 +157,7 @@ bool call_begin(call *c, const char *name, Py_ssize_t count, PyObject *const *op
         if (c->arrays[i]) {
             c->handles[i] = c->arrays[i]->handle;
             c->arrays[i]->readers++;
+            c->arrays[i]->writing |= writes && writes[i];
             c->arrays[i]->unread_write = false;
         }
     }
@@ -159,6 +166,21 @@ bool call_begin(call *c, const char *name, Py_ssize_t count, PyObject *const *op
     open_calls++;
     c->thread = PyEval_SaveThread();
     return true;
+}
+
+bool call_begin(call *c, const char *name, Py_ssize_t count, PyObject *const *operands, PyObject *target) {
+    return begin(c, name, count, operands, target, NULL);
+}
+
+bool call_begin_writing(call *c, const char *name, Py_ssize_t count, PyObject *const *operands,
+                        const bool *writes) {
+    return begin(c, name, count, operands, NULL, writes);
+}
+
+static void end_write(array_object *array, bool succeeded) {
+    array->writing = false;
+    if (succeeded && array->is_view)
+        array->unread_write = tarry_sharing_of(array->handle) == TARRY_SHARING_NONE;
 }
 
 /* `replacement`, if given, becomes the target's handle before any other thread can see the target. */
@@ -173,11 +195,11 @@ static bool finish(call *c, bool succeeded, tarry_array *replacement) {
         replaced = c->target->handle;
         c->target->handle = replacement;
     }
-    if (c->target) {
-        c->target->writing = false;
-        if (succeeded && c->target->is_view)
-            c->target->unread_write = tarry_sharing_of(c->target->handle) == TARRY_SHARING_NONE;
-    }
+    if (c->target)
+        end_write(c->target, succeeded);
+    for (int i = 0; c->writes && i < c->count; i++)
+        if (c->arrays[i] && c->writes[i])
+            end_write(c->arrays[i], succeeded);
     tarry_release(replaced);
     drop_operands(c);
     if (!succeeded)

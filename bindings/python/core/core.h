@@ -49,7 +49,8 @@ typedef struct call {
     const tarry_array **handles;
     array_object **arrays; /* held; NULL for a weak scalar, whose handle the call owns */
     array_object *target;
-    bool declined; /* call_begin failed because an operand is of a foreign type */
+    const bool *writes; /* for each operand, whether it is written too; NULL if none is */
+    bool declined;      /* call_begin failed because an operand is of a foreign type */
     PyThreadState *thread;
     const tarry_array *inline_handles[CALL_INLINE_OPERANDS];
     array_object *inline_arrays[CALL_INLINE_OPERANDS];
@@ -58,6 +59,10 @@ typedef struct call {
 /* Gets a handle for each operand, waits until they may be read and `target`, if given, written, and releases
  * the GIL. On failure it sets an exception, and the call is over. */
 bool call_begin(call *c, const char *name, Py_ssize_t count, PyObject *const *operands, PyObject *target);
+
+/* The same with no target, for a call that writes some of its operands. Those are arrays. */
+bool call_begin_writing(call *c, const char *name, Py_ssize_t count, PyObject *const *operands,
+                        const bool *writes);
 
 /* These end a call, and raise the library's error if it failed. call_replace gives the target a new handle.
  */
@@ -69,6 +74,12 @@ bool call_end(call *c, bool succeeded);
 
 /* Raises the thread's last error, and returns NULL. */
 PyObject *raise_last_error(void);
+
+/* Raises again what a host function did, and returns NULL. */
+PyObject *raise_host_error(void);
+
+/* A deleter that drops a reference to a Python object. */
+void drop_owner(void *owner);
 
 /* The library's out-of-memory hook. */
 void collect_garbage(tarry_device *device, int64_t bytes, void *context);
@@ -126,7 +137,8 @@ int array_set_item(PyObject *self, PyObject *key, PyObject *value);
         !call_begin(&c, name, count, operands, NULL))                   \
     return NULL
 
-extern PyMethodDef operator_functions[], record_functions[], exchange_functions[], device_functions[];
+extern PyMethodDef operator_functions[], record_functions[], exchange_functions[], device_functions[],
+    kernel_functions[];
 
 int add_elementwise_functions(PyObject *module);
 

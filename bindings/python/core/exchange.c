@@ -124,7 +124,7 @@ FUNCTION(read_into) {
 /* ---- Shared memory ---- */
 
 /* Once the interpreter is shutting down, the owner is left to the operating system. */
-static void drop_owner(void *owner) {
+void drop_owner(void *owner) {
     if (!Py_IsInitialized())
         return;
     PyGILState_STATE state = PyGILState_Ensure();

@@ -77,6 +77,7 @@ from tarry._inspection import (
     reset_peak as reset_peak,
     stats as stats,
 )
+from tarry._kernels import Kernel as Kernel, Module as Module, Operation as Operation
 from tarry._manipulation import (
     broadcast_arrays as broadcast_arrays,
     broadcast_shapes as broadcast_shapes,
