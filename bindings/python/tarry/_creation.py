@@ -124,8 +124,9 @@ def eye(
     device: DeviceLike | None = None,
 ) -> Array:
     """Ones on diagonal k and zeros elsewhere. Positive diagonals lie above the main one."""
+    n_cols = n_rows if n_cols is None else n_cols
     with on(device):
-        return _core.eye(n_rows, n_rows if n_cols is None else n_cols, k, _or_float64(dtype))
+        return _core.eye(n_rows, n_cols, max(-n_rows, min(k, n_cols)), _or_float64(dtype))
 
 
 def meshgrid(*arrays: Array, indexing: Literal["xy", "ij"] = "xy") -> tuple[Array, ...]:

@@ -35,7 +35,7 @@ def run_python(source, **environment):
     """The output of a script that ends cleanly, with nothing on standard error."""
     command = [sys.executable, "-c", textwrap.dedent(source)]
     done = subprocess.run(command, capture_output=True, text=True, env=os.environ | environment, check=False)
-    assert (done.returncode, done.stderr) == (0, "")
+    assert (done.returncode, done.stderr) == (0, ""), done
     return done.stdout
 
 

@@ -17,7 +17,7 @@ import tarry as xp
 # Each is evaluated twice: with `xp` as Tarry and as NumPy, and x as its int32 array of shape (2, 3, 4).
 EXPRESSIONS = """
 xp.zeros((2, 0)); xp.ones(3, dtype=xp.int8); xp.full((2,), 1j); xp.full(2, x[0, 0, 1]); xp.full_like(x, 7)
-xp.zeros_like(x, dtype=xp.bool); xp.ones_like(x); xp.eye(2, 3, k=1); xp.linspace(0, 1, 5)
+xp.zeros_like(x, dtype=xp.bool); xp.ones_like(x); xp.eye(2, 3, k=1); xp.eye(2, k=2**70); xp.linspace(0, 1, 5)
 xp.arange(4); xp.arange(5, 0, -2, dtype=xp.uint8); xp.arange(0, 1, 0.25); xp.arange(np.int64(3))
 xp.tril(x, k=1); xp.triu(x > 3); xp.stack(xp.meshgrid(x[0, 0], x[0, :, 0], x[:, 0, 0]))
 xp.stack(xp.meshgrid(x[0, 0], x[0, :, 0], indexing="ij")); xp.stack(xp.broadcast_arrays(x[0, 0], x[:, :, :1]))
