@@ -42,15 +42,15 @@ tarry_status memory_allocate(void **data, int64_t bytes, tarry_stream *stream) {
     const gpu *g = stream->device->gpu;
     if (memory_reserve(stream->device, bytes))
         return MEMORY_SHORT;
-    int result = g ? gpu_try(g, pool_allocate, data, (size_t)bytes, g->device.pool, stream_native(stream))
-                   : allocate_host(data, bytes);
+    int result = g && (*data = spare_take(stream, bytes)) ? DRIVER_OK
+                 : g ? gpu_try(g, pool_allocate, data, (size_t)bytes, g->device.pool, stream_native(stream))
+                     : allocate_host(data, bytes);
     return memory_settle(stream->device, bytes, g ? g->driver : NULL, result);
 }
 
 void memory_free(void *data, int64_t bytes, tarry_stream *stream) {
-    /* Freeing fails only once the device has, or at exit, and then there is nothing left to free. */
     if (stream->device->gpu)
-        gpu_try(stream->device->gpu, pool_free, data, stream_native(stream));
+        spare_give(stream, data, bytes);
     else
         recycle_free(data, bytes);
     memory_return(stream->device, bytes);
@@ -59,6 +59,7 @@ void memory_free(void *data, int64_t bytes, tarry_stream *stream) {
 /* The pool lets go only of memory whose release the host has seen. */
 static tarry_status trim(tarry_device *device) {
     const gpu *g = device->gpu;
+    spare_flush(device);
     if (g)
         return device_synchronize(device) ? error_status() : gpu_call(g, pool_trim, g->device.pool, 0);
     recycle_trim();

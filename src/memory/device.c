@@ -134,6 +134,12 @@ tarry_status device_synchronize_all(void) {
     return status;
 }
 
+void device_flush_spares(void) {
+    for (int i = 0; i < DEVICE_MAX_GPUS; i++)
+        if (gpus[i].open)
+            spare_flush(&gpus[i].device);
+}
+
 int tarry_gpu_count(void) {
     error_enter(__func__);
     return device_count_gpus();

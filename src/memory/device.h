@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/stats.h"
+#include "memory/spare.h"
 #include "memory/stream.h"
 
 enum { DEVICE_MAX_GPUS = 64 };
@@ -12,6 +13,7 @@ struct tarry_device {
     int slot; /* 0 for the CPU, and N + 1 for GPU N */
     tarry_stream default_stream;
     tarry_stream janitor; /* waits for the users of dead memory, so that no stream of the caller's has to */
+    spare spares[SPARE_CLASSES];
     gauge bytes;
     _Atomic int64_t limit;
     _Atomic uint64_t peers; /* a bit for each GPU that has been offered its memory */
@@ -34,3 +36,6 @@ const driver *device_driver(void);
 /* Wait for all work on one device, or on all that are open. */
 tarry_status device_synchronize(tarry_device *device);
 tarry_status device_synchronize_all(void);
+
+/* spare_flush on every open GPU. */
+void device_flush_spares(void);

@@ -30,9 +30,12 @@ static int64_t capacity(const gpu *g, bool only_free) {
     return (int64_t)((only_free ? host.freeram : host.totalram) * host.mem_unit);
 }
 
-static int64_t cached_bytes(const gpu *g) {
+static int64_t cached_bytes(tarry_device *device) {
+    const gpu *g = device->gpu;
     int64_t bytes = 0;
-    return !g ? recycle_cached_bytes() : gpu_call(g, pool_cached, g->device.pool, &bytes) ? -1 : bytes;
+    return !g                                                 ? recycle_cached_bytes()
+           : gpu_call(g, pool_cached, g->device.pool, &bytes) ? -1
+                                                              : bytes + spare_bytes(device);
 }
 
 int64_t tarry_device_query(const tarry_device *device, tarry_property which) {
@@ -49,7 +52,7 @@ int64_t tarry_device_query(const tarry_device *device, tarry_property which) {
     case TARRY_DEVICE_TOTAL_BYTES: return capacity(g, false);
     case TARRY_DEVICE_FREE_BYTES: return capacity(g, true);
     case TARRY_DEVICE_BYTES_IN_USE: return device->bytes.now;
-    case TARRY_DEVICE_BYTES_CACHED: return cached_bytes(g);
+    case TARRY_DEVICE_BYTES_CACHED: return cached_bytes((tarry_device *)device);
     case TARRY_DEVICE_PEAK_BYTES: return device->bytes.peak;
     case TARRY_DEVICE_MEMORY_LIMIT: return device->limit;
     default: error_record(TARRY_ERROR_ARGUMENT, "%d is not a property of a device", which); return -1;

@@ -1,0 +1,30 @@
+/* The last freed block of each size class on a GPU's default stream. A loop that frees a result and then
+ * makes the next of the same size saves two driver calls, which take nearly as long as the launch. Needs no
+ * lock. */
+#pragma once
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Classes are powers of two. Kernels on larger blocks take longer than the calls do. */
+enum { SPARE_CLASSES = 25 };
+
+typedef struct spare {
+    atomic_bool busy;
+    void *data;
+    int64_t bytes;
+} spare;
+
+struct tarry_device;
+struct tarry_stream;
+
+/* A block of exactly this size that is ready for use on the stream, or NULL. */
+void *spare_take(struct tarry_stream *stream, int64_t bytes);
+
+/* Frees a block of the pool after the stream's work, or keeps it in place of another. */
+void spare_give(struct tarry_stream *stream, void *data, int64_t bytes);
+
+/* Free, and count, all that a device keeps. */
+void spare_flush(struct tarry_device *device);
+int64_t spare_bytes(struct tarry_device *device);
