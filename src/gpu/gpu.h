@@ -26,6 +26,10 @@ int gpu_leave(const gpu *g, int result);
 /* Queues a simplified program, compiling its kernel if need be, and names the loop shape used. */
 tarry_status gpu_run(gpu *g, native_stream stream, program *p, const char **loop_name);
 
+/* Whether gpu_run would find its kernel loaded, or need none; and loading it ahead of time. */
+bool gpu_has_kernel(gpu *g, const program *p);
+tarry_status gpu_compile(gpu *g, program *p);
+
 /* The loop shape that gpu_run would use. If `source` is not NULL it receives the kernel's, to be freed, or
  * NULL where there is no kernel. */
 tarry_status gpu_describe(program *p, const char **loop_name, char **source);

@@ -78,3 +78,13 @@ tarry_status kernel_cache_find(gpu *g, const plan *planned, const program *p, na
     lock_drop(LOCK_KERNELS);
     return status;
 }
+
+bool kernel_cache_has(gpu *g, const plan *planned, const program *p) {
+    kernel_key key;
+    plan_key(planned, p, &key);
+    kernel *k;
+    lock_take(LOCK_KERNELS);
+    HASH_FIND(hh, g->kernels, key.bytes, key.size, k);
+    lock_drop(LOCK_KERNELS);
+    return k;
+}

@@ -93,6 +93,25 @@ tarry_status gpu_run(gpu *g, native_stream stream, program *p, const char **loop
                                                 : run_kernel(g, stream, p, loop_name);
 }
 
+/* Not inlined, for the same reason. */
+__attribute__((noinline)) bool gpu_has_kernel(gpu *g, const program *p) {
+    program_bulk bulk;
+    const char *loop_name;
+    if (is_for_driver(p, &bulk, &loop_name) || rows_are_scattered(p))
+        return true;
+    program copy = *p;
+    plan planned;
+    plan_program(&planned, &copy);
+    return kernel_cache_has(g, &planned, &copy);
+}
+
+tarry_status gpu_compile(gpu *g, program *p) {
+    plan planned;
+    plan_program(&planned, p);
+    native_function function;
+    return kernel_cache_find(g, &planned, p, &function);
+}
+
 tarry_status gpu_describe(program *p, const char **loop_name, char **source) {
     program_bulk bulk;
     if (is_for_driver(p, &bulk, loop_name))

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "graph/walk.h"
 #include "schedule/lower.h"
+#include "schedule/rehearse.h"
 #include "schedule/schedule.h"
 
 /* Held nodes to store, the next one first. */
@@ -73,9 +74,21 @@ static node *middle_shared_value(const node *n) {
     return middle;
 }
 
+/* Runs the job just lowered, unless it is the first to need a new kernel. Then all are compiled instead. */
+static tarry_status run(job *j) {
+    if (j->goal_count > 0 && !job_is_rehearsing() && job_needs_compiling(j)) {
+        rehearse_and_compile(j->goal_count, j->goals);
+        j->goal_count = -1;
+        j->ran = false;
+        return TARRY_OK;
+    }
+    lower_note_work();
+    return job_run(j);
+}
+
 /* Another thread may have stored a node while the lock was dropped; its result stands. */
 static tarry_status run_and_store(job *j, int count, node *const *nodes) {
-    tarry_status status = job_run(j);
+    tarry_status status = run(j);
     for (int i = 0; !status && j->ran && i < count; i++) {
         if (nodes[i]->kind != NODE_STORED)
             node_store(nodes[i], j->outputs[i].storage, 0, NULL);
@@ -91,7 +104,7 @@ static tarry_status try_into(job *j, node *value, const target *into, agenda **l
     *written = false;
     if (outcome != LOWER_DONE)
         return outcome == LOWER_NEEDS ? push_needs(list, &first) : push(list, value);
-    tarry_status status = job_run(j);
+    tarry_status status = run(j);
     *written = j->ran;
     return status;
 }
@@ -174,6 +187,10 @@ static tarry_status store(job *j, node *n) {
     while (!status && !node_is_ready(n)) {
         agenda *list = NULL;
         status = try_store(j, n, &list);
+        if (list && j->goal_count == 0) {
+            j->goal_count = 1;
+            j->goals = &n;
+        }
         status = work_off(j, list, status);
     }
     return status;
@@ -181,11 +198,13 @@ static tarry_status store(job *j, node *n) {
 
 tarry_status schedule_store(node *n) {
     job j;
+    j.goal_count = 0;
     return store(&j, n);
 }
 
 tarry_status schedule_into(node *value, const target *into) {
     job j;
+    j.goal_count = 0;
     tarry_status status = TARRY_OK;
     for (bool written = false; !status && !written;) {
         agenda *list = NULL;
@@ -193,6 +212,16 @@ tarry_status schedule_into(node *value, const target *into) {
         status = work_off(&j, list, status);
     }
     return status;
+}
+
+tarry_status schedule_store_needs(node *n) {
+    job j;
+    j.goal_count = 0;
+    needs first;
+    agenda *list = NULL;
+    tarry_status status =
+        lower(&j, 1, &n, NULL, &first) == LOWER_NEEDS ? push_needs(&list, &first) : TARRY_OK;
+    return work_off(&j, list, status);
 }
 
 static bool takes_kernel(node *n) { return !node_is_ready(n) && !node_fold(n) && !is_broadcast(n); }
@@ -252,6 +281,8 @@ tarry_status schedule_store_many(int count, node *const *nodes) {
     /* Looking further ahead for partners would make a long list take quadratic time. */
     enum { LOOKAHEAD = 256 };
     job j;
+    j.goal_count = count;
+    j.goals = nodes;
     tarry_status status = TARRY_OK;
     for (int i = 0; !status && i < count; i++)
         status = store_with_others(&j, (int)min64(count - i, LOOKAHEAD), nodes + i);

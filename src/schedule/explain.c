@@ -1,4 +1,4 @@
-/* Describing a graph, and rehearsing its evaluation on a copy of it. */
+/* Describing a graph, and the kernels that would evaluate it. */
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -6,10 +6,11 @@
 #include "base/text.h"
 #include "cpu/cpu.h"
 #include "graph/walk.h"
+#include "schedule/rehearse.h"
 #include "schedule/schedule.h"
 
 typedef struct entry {
-    node *node, *clone;
+    node *node;
     int number; /* in an order that puts operands first; -1 until it is known */
     int next_operand;
     struct entry *parent;
@@ -96,34 +97,24 @@ static void write_graph(FILE *out, const listing *list, const node *root) {
     }
 }
 
-/* Only the root of the copy stays held. */
-static node *clone_graph(const listing *list) {
-    node *root = NULL;
-    for (int i = 0; i < list->count; i++) {
-        entry *e = list->ordered[i];
-        if (!(root = e->clone = node_clone(e->node)))
-            break;
-        for (int k = 0; k < e->node->operand_count; k++)
-            node_attach(root, node_hold(operand_entry(e, k)->clone));
-    }
-    if (root)
-        node_hold(root);
-    for (int i = 0; i < list->count; i++)
-        node_drop(list->ordered[i]->clone);
-    return root;
+typedef struct report {
+    FILE *out;
+    bool with_source;
+    int jobs;
+} report;
+
+static tarry_status write_job(void *context, job *j) {
+    report *r = context;
+    char prefix[32];
+    snprintf(prefix, sizeof prefix, "  kernel %d", ++r->jobs);
+    return job_describe(j, r->out, prefix, r->with_source);
 }
 
-static tarry_status write_kernels(FILE *out, const listing *list, bool with_source) {
-    node *copy = clone_graph(list);
-    if (!copy)
-        return error_status();
+static tarry_status write_kernels(FILE *out, node *n, bool with_source) {
+    report r = {out, with_source, 0};
     fputs("kernels:\n", out);
-    long start = ftell(out);
-    job_rehearse(out, with_source);
-    tarry_status status = schedule_store(copy);
-    job_rehearse(NULL, false);
-    node_drop(copy);
-    if (ftell(out) == start)
+    tarry_status status = rehearse(1, &n, write_job, &r);
+    if (!r.jobs)
         fputs("  none\n", out);
     return status;
 }
@@ -153,7 +144,7 @@ char *schedule_explain(node *n, tarry_explanation what) {
         write_graphviz(t.file, &list);
     } else {
         write_graph(t.file, &list, n);
-        status = write_kernels(t.file, &list, what == TARRY_EXPLAIN_SOURCE);
+        status = write_kernels(t.file, n, what == TARRY_EXPLAIN_SOURCE);
     }
     free(list.entries);
     char *result = text_close(&t);

@@ -12,9 +12,8 @@
 #include "cpu/cpu.h"
 
 static struct {
-    FILE *out;
-    bool with_source;
-    int jobs;
+    job_audience *audience;
+    void *context;
 } rehearsal;
 
 static bool tracing;
@@ -33,20 +32,25 @@ static void write_summary(FILE *out, const char *prefix, const tarry_device *dev
             shape_text(p->rank, extents).text, p->instruction_count, program_bytes(p));
 }
 
-static tarry_status describe(job *j) {
+tarry_status job_describe(job *j, FILE *out, const char *prefix, bool with_source) {
     const char *loop_name = NULL;
-    char *source = NULL, prefix[32];
+    char *source = NULL;
     if (!j->device->gpu)
         loop_name = cpu_loop_name(&j->program);
-    else if (gpu_describe(&j->program, &loop_name, rehearsal.with_source ? &source : NULL))
+    else if (gpu_describe(&j->program, &loop_name, with_source ? &source : NULL))
         return error_status();
-    snprintf(prefix, sizeof prefix, "  kernel %d", ++rehearsal.jobs);
-    write_summary(rehearsal.out, prefix, j->device, &j->program, loop_name);
+    write_summary(out, prefix, j->device, &j->program, loop_name);
     if (source)
-        fprintf(rehearsal.out, "\n%s\n", source);
+        fprintf(out, "\n%s\n", source);
     free(source);
     return TARRY_OK;
 }
+
+bool job_needs_compiling(const job *j) {
+    return j->device->gpu && !gpu_has_kernel(j->device->gpu, &j->program);
+}
+
+bool job_is_rehearsing(void) { return rehearsal.audience; }
 
 tarry_status job_launch(tarry_stream *stream, program *p) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
@@ -79,7 +83,7 @@ static tarry_status launch_in_order(job *j, tarry_stream *stream) {
 }
 
 storage *job_allocate(tarry_device *device, int64_t bytes) {
-    if (rehearsal.out)
+    if (rehearsal.audience)
         return storage_placeholder(device);
     lock_drop(LOCK_GRAPH);
     storage *s = storage_allocate(stream_current(device), bytes);
@@ -102,7 +106,7 @@ static tarry_status perform(job *j, tarry_stream *stream) {
             j->program.accesses[j->outputs[i].access].base = (*s)->data;
     }
     if (!status)
-        status = stream ? launch_in_order(j, stream) : describe(j);
+        status = stream ? launch_in_order(j, stream) : rehearsal.audience(rehearsal.context, j);
     for (int i = 0; status && i < j->output_count; i++)
         if (j->outputs[i].bytes)
             storage_release(j->outputs[i].storage);
@@ -112,7 +116,7 @@ static tarry_status perform(job *j, tarry_stream *stream) {
 
 tarry_status job_run(job *j) {
     static _Thread_local bool exhausted; /* it outlasts the job, which is lowered anew for each try */
-    if (rehearsal.out)
+    if (rehearsal.audience)
         return perform(j, NULL);
     for (int i = 0; i < j->input_count; i++)
         job_pin(j->inputs[i]);
@@ -147,8 +151,7 @@ void job_unpin(storage *s) {
     storage_release(s);
 }
 
-void job_rehearse(FILE *out, bool with_source) {
-    rehearsal.out = out;
-    rehearsal.with_source = with_source;
-    rehearsal.jobs = 0;
+void job_rehearse(job_audience *audience, void *context) {
+    rehearsal.audience = audience;
+    rehearsal.context = context;
 }

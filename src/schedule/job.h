@@ -19,6 +19,12 @@ typedef struct target {
 typedef struct job {
     tarry_device *device;
     bool ran; /* false if job_run only made room, so that the job must be lowered again */
+
+    /* If it is a step of an evaluation that has several, and none has compiled yet: all that is being stored.
+     */
+    int goal_count;
+    node *const *goals;
+
     int input_count, output_count;
     storage *inputs[PROGRAM_MAX_ACCESSES];
     struct {
@@ -45,5 +51,13 @@ void job_unpin(storage *s);
 /* Memory for a result. Needs LOCK_GRAPH, and drops it meanwhile. Fails with NULL. */
 storage *job_allocate(tarry_device *device, int64_t bytes);
 
-/* Until it is called again with NULL, jobs are described on `out` instead of run, and keep the lock. */
-void job_rehearse(FILE *out, bool with_source);
+/* Until it is called again with NULL, jobs are shown to the audience instead of run, and keep the lock. */
+typedef tarry_status job_audience(void *context, job *j);
+void job_rehearse(job_audience *audience, void *context);
+bool job_is_rehearsing(void);
+
+/* Writes the line that a trace would, and if asked the kernel's source. */
+tarry_status job_describe(job *j, FILE *out, const char *prefix, bool with_source);
+
+/* Whether running the job would first have to build a kernel. */
+bool job_needs_compiling(const job *j);

@@ -29,6 +29,12 @@ static void recount(node *n) {
 tarry_status schedule_limit(node *n) {
     if (too_large(n))
         recount(n);
+    /* What would be stored in any case makes the best cut, and in a loop the same one each time. */
+    if (too_large(n)) {
+        if (schedule_store_needs(n))
+            return error_status();
+        recount(n);
+    }
     /* A loop that extends a value, and uses it without storing it, would get a longer kernel at each step. */
     bool keeps_growing = n->generation >= MOST_GENERATIONS && n->computed > 0;
     return too_large(n) || keeps_growing ? schedule_store(n) : TARRY_OK;

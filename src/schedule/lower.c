@@ -2,6 +2,8 @@
 #include "jit/plan.h"
 #include "schedule/lowering.h"
 
+static lowering state; /* too large for a stack; the graph's lock guards it */
+
 static int add_store(lowering *l, const node *n, const index_map *map, int output) {
     const target *into = l->into;
     int64_t dense[TARRY_MAX_RANK];
@@ -52,8 +54,8 @@ static void attempt(lowering *l, int count, node *const *values) {
         check_rows(l, count, values, maps);
 }
 
-/* Later evaluations decide by this whether to store a node rather than compute it yet again. */
-static void note_work(const lowering *l) {
+void lower_note_work(void) {
+    const lowering *l = &state;
     for (const visit *v = l->visits; v < l->visits + l->visit_count; v++) {
         if (v->node->operand_count) {
             v->node->computed += v->volume;
@@ -63,7 +65,7 @@ static void note_work(const lowering *l) {
 }
 
 lower_outcome lower(job *j, int count, node *const *values, const target *into, needs *first) {
-    static lowering state; /* too large for a stack; the graph's lock guards it */
+
     lowering *l = &state;
     l->job = j;
     l->program = &j->program;
@@ -86,6 +88,5 @@ lower_outcome lower(job *j, int count, node *const *values, const target *into, 
         program_simplify(l->program);
     if (!plan_arguments_fit(l->program))
         return LOWER_TOO_LARGE;
-    note_work(l);
     return LOWER_DONE;
 }

@@ -20,3 +20,7 @@ typedef struct needs {
 /* Fills in a job that writes `values`: one of them to `into`, or if that is NULL each to new, dense memory.
  * The others broadcast to the first. */
 lower_outcome lower(job *j, int count, node *const *values, const target *into, needs *first);
+
+/* Says that the job just lowered is about to run. Later evaluations decide by this whether to store a node
+ * rather than compute it yet again. */
+void lower_note_work(void);

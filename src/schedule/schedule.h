@@ -11,6 +11,9 @@
 tarry_status schedule_store(node *n);
 tarry_status schedule_store_many(int count, node *const *nodes);
 
+/* Stores only what n's kernel would ask for first. */
+tarry_status schedule_store_needs(node *n);
+
 /* Stores a node of one element, and in the same kernel the folds of one element that it stands on. */
 tarry_status schedule_store_with_folds(node *n);
 

@@ -105,8 +105,8 @@ ScopedTest(graphs, a_stencil_on_its_own_result_takes_about_a_launch_a_sweep) {
     }
     check_elements(u, TARRY_INT32, TARRY_DIMS(SIDE, SIDE), expected);
     tarry_release(u);
-    cr_assert_leq(launch_count(), SWEEPS * 3 / 2);
-    cr_assert_leq(kernel_count(), 16);
+    cr_assert_leq(launch_count(), SWEEPS + 5);
+    cr_assert_leq(kernel_count(), 4);
 }
 
 static bool scales_rightly(const tarry_array *x, int length, int factor) {
