@@ -46,3 +46,4 @@ void bench_bandwidth(void);
 void bench_custom(void);
 void bench_latency(void);
 void bench_sweep(void);
+void bench_transfers(void);

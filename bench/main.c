@@ -117,6 +117,7 @@ int main(int argc, char **argv) {
     bench_latency();
     bench_bandwidth();
     bench_custom();
+    bench_transfers();
     bench_sweep();
     printf("%d targets missed\n", misses);
     return EXIT_SUCCESS;

@@ -1,0 +1,211 @@
+"""Tarry and its peers behind one interface. Each library is imported only when it is asked for."""
+
+import types
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from workloads import Shape, Workload
+
+DTYPES = ["uint8", "int8", "int16", "int32", "float16", "float32", "float64", "complex64", "complex128"]
+MATH = ["sqrt", "log", "exp", "tanh", "square", "clip"]
+
+Function = Callable[..., Any]
+
+
+@dataclass
+class Contender:
+    version: str
+    xp: Any
+    # A function of the inputs that queues a workload, or None if the library cannot express it.
+    build: Callable[[Workload], Function | None]
+    wait: Callable[[Any], Any]  # for the result given, and for all before it
+    upload: Callable[[Any, str], Any]  # a NumPy array, as a dtype
+    repeat: Callable[[Any, Shape], Any]  # a new array of the shape, filled with copies of a block
+    adopt: Function | None = None  # a Tarry array
+    download: Callable[[Any, Any], Any] | None = None  # into a NumPy array
+    copy: Callable[[Any, Any], Any] | None = None  # the plain copy, into the first argument
+    release: Callable[[], Any] = lambda: None  # gives cached memory back, for the others to use
+
+
+def each(function: Function, result: Any) -> Any:
+    return tuple(function(x) for x in result) if isinstance(result, tuple) else function(result)
+
+
+def tiled(module: Any, block: Any, shape: Shape) -> Any:
+    size = int(np.prod(shape))
+    return module.tile(block, (-(-size // block.shape[0]),))[:size].reshape(shape)
+
+
+def numpy_like(module: Any) -> Any:
+    return types.SimpleNamespace(
+        **{name: getattr(module, name) for name in [*DTYPES, *MATH, "sum", "max", "flip", "pad"]},
+        astype=lambda x, dtype: x.astype(dtype),
+        permute_dims=module.transpose,
+        concat=module.concatenate,
+    )
+
+
+def with_tarry() -> Contender:
+    import tarry as xp
+
+    def evaluated(x: Any) -> Any:
+        xp.eval(x)
+        return x
+
+    def build(workload: Workload) -> Function:
+        run = workload.run
+        if workload.view:
+            return lambda x: evaluated(xp.copy(run(xp, x)))
+
+        def queue(*inputs: Any) -> Any:
+            result = run(xp, *inputs)
+            if type(result) is tuple:
+                xp.eval(*result)
+            else:
+                xp.eval(result)
+            return result
+
+        return queue
+
+    def download(host: Any, x: Any) -> None:
+        xp.asarray(host, device="cpu", copy=False)[...] = x
+
+    return Contender(
+        xp.__version__,
+        xp,
+        build,
+        wait=lambda _: xp.synchronize(),
+        upload=lambda host, dtype: evaluated(xp.asarray(host, dtype)),
+        repeat=lambda block, shape: evaluated(xp.copy(tiled(xp, block, shape))),
+        download=download,
+    )
+
+
+def with_numpy(module: Any = np) -> Contender:
+    xp = numpy_like(module)
+
+    def dense(x: Any) -> Any:
+        return x if x.flags.c_contiguous and x.base is None else x.copy(order="C")
+
+    return Contender(
+        module.__version__,
+        xp,
+        build=lambda workload: lambda *inputs: each(dense, workload.run(xp, *inputs)),
+        wait=lambda _: None,
+        upload=lambda host, dtype: module.asarray(host).astype(dtype, copy=False),
+        repeat=lambda block, shape: tiled(module, block, shape).copy(),
+        adopt=np.asarray,
+        copy=module.copyto,
+    )
+
+
+def with_numexpr() -> Contender:
+    import numexpr
+
+    from expressions import EXPRESSIONS
+
+    return replace(
+        with_numpy(), version=numexpr.__version__, build=lambda workload: EXPRESSIONS.get(workload.name)
+    )
+
+
+def with_cupy() -> Contender:
+    import cupy
+
+    return replace(
+        with_numpy(cupy),
+        wait=lambda _: cupy.cuda.runtime.deviceSynchronize(),
+        adopt=cupy.from_dlpack,
+        download=lambda host, x: x.astype(host.dtype, copy=False).get(out=host),
+        release=cupy.get_default_memory_pool().free_all_blocks,
+    )
+
+
+def with_jax() -> Contender:
+    import jax
+    import jax.dlpack
+
+    jax.config.update("jax_enable_x64", True)
+    xp = numpy_like(jax.numpy)
+    return Contender(
+        f"{jax.__version__} ({jax.default_backend()})",
+        xp,
+        build=lambda workload: jax.jit(lambda *inputs: workload.run(xp, *inputs)),
+        wait=jax.block_until_ready,
+        upload=lambda host, dtype: jax.numpy.asarray(host).astype(dtype),
+        repeat=jax.jit(lambda block, shape: tiled(jax.numpy, block, shape), static_argnums=1),
+        adopt=jax.dlpack.from_dlpack,
+    )
+
+
+def torch_namespace(torch: Any) -> Any:
+    """A class, since torch.compile can trace through its attributes."""
+
+    class Namespace:
+        astype = staticmethod(lambda x, dtype: x.to(dtype))
+        permute_dims = staticmethod(lambda x, axes: x.permute(axes))
+        concat = staticmethod(lambda arrays, axis: torch.cat(arrays, axis))
+        flip = staticmethod(lambda x, axis: x.flip(axis))
+        pad = staticmethod(lambda x, w: torch.nn.functional.pad(x, [n for pair in reversed(w) for n in pair]))
+        max = staticmethod(lambda x, axis, keepdims=False: x.amax(axis, keepdims))
+        sum = staticmethod(
+            lambda x, axis=None, keepdims=False: x.sum() if axis is None else x.sum(axis, keepdims)
+        )
+
+    for name in DTYPES + MATH:
+        setattr(Namespace, name, getattr(torch, name))
+    return Namespace
+
+
+def with_torch(compiled: bool) -> Contender:
+    import torch
+
+    xp = torch_namespace(torch)
+
+    def build(workload: Workload) -> Function:
+        run = workload.run
+
+        def eager(*inputs: Any) -> Any:
+            return each(lambda x: x.contiguous(), run(xp, *inputs))
+
+        if not compiled:
+            return eager
+        torch._dynamo.reset()
+        return torch.compile(eager, dynamic=False)
+
+    return Contender(
+        str(torch.__version__),
+        xp,
+        build,
+        wait=lambda _: torch.cuda.synchronize(),
+        upload=lambda host, dtype: torch.from_numpy(host).to("cuda", getattr(torch, dtype)),
+        repeat=lambda block, shape: tiled(torch, block, shape).clone(),
+        adopt=torch.from_dlpack,
+        download=None if compiled else lambda host, x: torch.from_numpy(host).copy_(x),
+        copy=lambda to, source: to.copy_(source),
+        release=torch.cuda.empty_cache,
+    )
+
+
+@dataclass(frozen=True)
+class Entry:
+    title: str
+    module: str  # which must be installed
+    make: Callable[[], Contender]
+    one_thread: bool = False
+
+
+ENTRIES = {
+    "tarry": Entry("Tarry", "tarry", with_tarry),
+    "tarry1": Entry("Tarry, 1 thread", "tarry", with_tarry, one_thread=True),
+    "cupy": Entry("CuPy", "cupy", with_cupy),
+    "torch": Entry("PyTorch", "torch", lambda: with_torch(compiled=False)),
+    "compile": Entry("torch.compile", "torch", lambda: with_torch(compiled=True)),
+    "jax": Entry("JAX", "jax", with_jax),
+    "numpy": Entry("NumPy", "numpy", with_numpy),
+    "numexpr": Entry("numexpr", "numexpr", with_numexpr),
+    "numexpr1": Entry("numexpr, 1 thread", "numexpr", with_numexpr, one_thread=True),
+}

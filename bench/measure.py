@@ -1,0 +1,197 @@
+"""What one contender's process does. The public methods of Session are the requests that it answers."""
+
+import functools
+import math
+import statistics
+import time
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+import workloads
+from contenders import ENTRIES, Contender
+from workloads import Shape, Workload
+
+BATCHES = 5
+PERIOD = 1_000_003  # of the inputs; a prime, so that no layout lines up with it
+
+
+@functools.cache
+def random_block(dtype: str, seed: int) -> Any:
+    generator = np.random.default_rng(seed)
+    if np.dtype(dtype).kind in "iu":
+        return generator.integers(0, 127, PERIOD).astype(dtype)
+    real, imaginary = generator.random((2, PERIOD))
+    return (real + 1j * imaginary if np.dtype(dtype).kind == "c" else real).astype(dtype)
+
+
+def make_inputs(contender: Contender, descriptions: list[tuple[Shape, str]]) -> list[Any]:
+    """The same values for every contender."""
+    inputs = [
+        contender.repeat(contender.upload(random_block(dtype, seed)[: math.prod(shape)], dtype), shape)
+        for seed, (shape, dtype) in enumerate(descriptions)
+    ]
+    contender.wait(inputs)
+    return inputs
+
+
+def as_tuple(result: Any) -> tuple[Any, ...]:
+    return result if isinstance(result, tuple) else (result,)
+
+
+def batch_seconds(call: Callable[[], Any], wait: Callable[[Any], Any], calls: int) -> float:
+    start = time.perf_counter()
+    for _ in range(calls):
+        result = call()
+    wait(result)
+    return (time.perf_counter() - start) / calls
+
+
+def microseconds(call: Callable[[], Any], wait: Callable[[Any], Any], most_calls: int) -> float:
+    """Per call: the median of some batches, each timed until the device is idle. Slow calls get short batches."""
+    calls = max(1, min(most_calls, int(0.02 / batch_seconds(call, wait, 2))))
+    return 1e6 * statistics.median(batch_seconds(call, wait, calls) for _ in range(BATCHES))
+
+
+class Session:
+    def __init__(self, name: str, halvings: int) -> None:
+        self.name, self.halvings = name, halvings
+        self.contender = ENTRIES[name].make()
+        self.inputs: list[Any] = []
+
+    def start(self) -> str:
+        """Starts the device and the compiler, on a kernel that no workload shares, and returns the version."""
+        workload = Workload("start", [((1000,), "int32")], lambda xp, x: x * x + 1)
+        if function := self.contender.build(workload):
+            self.contender.wait(function(*make_inputs(self.contender, workload.inputs)))
+        return self.contender.version
+
+    def prepare(self, name: str) -> None:
+        """Makes the inputs of the workload that `large`, `small` or `read` is to time."""
+        self.inputs = []
+        self.contender.release()
+        self.workload = workloads.find(name, self.halvings)
+        self.function = self.contender.build(self.workload)
+        if self.function:
+            self.inputs = make_inputs(self.contender, self.workload.inputs)
+
+    def warm(self, name: str) -> None:
+        """Prepares a workload whose first call is not timed, and makes that call."""
+        self.prepare(name)
+        if self.function:
+            self.contender.wait(self.function(*self.inputs))
+
+    def large(self) -> dict[str, float] | None:
+        if not self.function:
+            return None
+        call, wait = functools.partial(self.function, *self.inputs), self.contender.wait
+        start = time.perf_counter()
+        wait(result := call())
+        first = time.perf_counter() - start
+        written = sum(x.nbytes for x in as_tuple(result))
+        moved = written + (written if self.workload.view else sum(x.nbytes for x in self.inputs))
+        del result
+        each = microseconds(call, wait, 20)
+        return {"us": each, "gbs": moved / each / 1e3, "first_ms": first * 1e3}
+
+    def small(self) -> float | None:
+        if not self.function:
+            return None
+        return microseconds(functools.partial(self.function, *self.inputs), self.contender.wait, 1000)
+
+    def read(self) -> float | None:
+        """Microseconds to run the workload and read one element. Tarry needs no eval for that."""
+        if not self.function:
+            return None
+        lazy = ENTRIES[self.name].module == "tarry"
+        run = functools.partial(self.workload.run, self.contender.xp) if lazy else self.function
+        (x,) = self.inputs
+        expected = self.workload.run(np, random_block("uint8", 0)[:1])[0]
+        if not math.isclose(float(run(x)[0]), expected, rel_tol=self.workload.tolerance[0]):
+            raise ValueError(f"read {float(run(x)[0])}, not {expected}")
+        return microseconds(lambda: float(run(x)[0]), lambda _: None, 500)
+
+    def copy(self) -> float | None:
+        """The bandwidth of a plain copy, in GB/s read and written."""
+        if not self.contender.copy:
+            return None
+        to, source = make_inputs(self.contender, [((1 << 28 >> self.halvings,), "float32")] * 2)
+        call = functools.partial(self.contender.copy, to, source)
+        return 2 * source.nbytes / microseconds(call, self.contender.wait, 20) / 1e3
+
+    def transfer(self, name: str) -> float | None:
+        """Milliseconds, from or to pageable memory that has been touched before."""
+        upload, download, wait = self.contender.upload, self.contender.download, self.contender.wait
+        if not download:
+            return None
+        direction, host_dtype, device_dtype = workloads.TRANSFERS[name]
+        block = random_block(host_dtype, 0)
+        host = np.resize(block, workloads.TRANSFER_SIZE >> self.halvings)
+        x = upload(host, device_dtype)
+        wait(x)
+        if direction == "upload":
+            each = microseconds(lambda: upload(host, device_dtype), wait, 1)
+            host = np.zeros(host.shape, device_dtype)
+            download(host, x)
+        else:
+            host.fill(0)
+            each = microseconds(lambda: download(host, x), wait, 1)
+        wait(x)
+        positions = np.arange(host.size - 1, 0, -997)
+        if not np.array_equal(host[positions], block[positions % PERIOD].astype(device_dtype)):
+            raise ValueError("the values changed on the way")
+        return each / 1e3
+
+    @functools.cached_property
+    def _tarry(self) -> Contender:
+        return ENTRIES["tarry"].make()
+
+    def check(self, name: str) -> str:
+        """Compares every element of Tarry's result with this peer's."""
+        workload, peer = workloads.find(name, self.halvings), self.contender
+        peer.release()
+        found = tarry_results(self._tarry, workload)
+        expected = as_tuple(workload.run(WideSums(peer.xp), *make_inputs(peer, workload.inputs)))
+        assert peer.adopt
+        for ours, theirs in zip(map(peer.adopt, found), expected, strict=True):
+            if (ours.shape, ours.dtype) != (theirs.shape, theirs.dtype):
+                return f"is {ours.dtype} {ours.shape}, not {theirs.dtype} {theirs.shape}"
+            relative, absolute = workload.tolerance
+            if relative:
+                ours, theirs = peer.xp.astype(ours, peer.xp.float32), peer.xp.astype(theirs, peer.xp.float32)
+            agree = abs(ours - theirs) <= abs(theirs) * relative + absolute if relative else ours == theirs
+            if not bool(agree.all()):
+                return f"{int((~agree).sum())} elements differ"
+        return "ok"
+
+
+class WideSums:
+    """A namespace whose sums are in float64, so that a peer's own rounding does not fail a check."""
+
+    def __init__(self, xp: Any) -> None:
+        self.xp = xp
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.xp, name)
+
+    def sum(self, x: Any, **keywords: Any) -> Any:
+        return self.astype(self.xp.sum(self.astype(x, self.float64), **keywords), x.dtype)
+
+
+def tarry_results(tarry: Contender, workload: Workload) -> tuple[Any, ...]:
+    """Also shows that a timed call does the work: it launches each time, and leaves row-major results."""
+    function, inputs = tarry.build(workload), make_inputs(tarry, workload.inputs)
+    assert function
+    results = [function(*inputs)]
+    launches = tarry.xp.stats()["launches"]
+    results.append(function(*inputs))
+    tarry.wait(results)
+    if tarry.xp.stats()["launches"] == launches:
+        raise ValueError("a repeated call launched nothing")
+    for x in as_tuple(results[-1]):
+        on_host = x.device == "cpu"
+        interface = np.from_dlpack(x).__array_interface__ if on_host else x.__cuda_array_interface__
+        if interface["strides"] is not None:
+            raise ValueError("a result is not row-major")
+    return as_tuple(results[-1])

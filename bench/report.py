@@ -1,0 +1,180 @@
+"""A run's results as Markdown: the tables, and each target beside its figure."""
+
+import operator
+import statistics
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from contenders import ENTRIES
+
+OURS = ("tarry", "tarry1")
+RELATIONS = {">=": operator.ge, "<=": operator.le, "<": operator.lt}
+
+Results = dict[str, Any]
+Figures = dict[str, dict[str, float]]  # by row, then by contender
+
+
+def field(results: Results, key: str) -> Figures:
+    rows = results.get("workloads", {})
+    return {name: {who: timing[key] for who, timing in row.items()} for name, row in rows.items()}
+
+
+def copy_bandwidth(results: Results) -> float | None:
+    """The fastest plain copy of the run, in GB/s."""
+    copies = list(results.get("copy_gbs", {}).values())
+    if native := results.get("native", {}).get("device copy"):
+        copies.append(native["value"])
+    return max(copies, default=None)
+
+
+def shares(results: Results) -> Figures:
+    """Of the copy's bandwidth."""
+    copy, rows = copy_bandwidth(results), field(results, "gbs")
+    if not copy:
+        return {}
+    return {name: {who: gbs / copy for who, gbs in row.items()} for name, row in rows.items() if row}
+
+
+def complete_columns(figures: Figures) -> dict[str, list[float]]:
+    """Those of the contenders that have every row, since a mean over fewer could not be compared."""
+    rows = list(figures.values())
+    return {who: [row[who] for row in rows] for who in ENTRIES if rows and all(who in row for row in rows)}
+
+
+def geometric_means(figures: Figures) -> dict[str, float]:
+    return {who: statistics.geometric_mean(column) for who, column in complete_columns(figures).items()}
+
+
+def speedups(times: Figures, ours: str = "tarry", over: str | None = None) -> dict[str, float]:
+    """By row: the time of one contender, or else of the best peer, over ours."""
+    found = {}
+    for name, row in times.items():
+        others = [time for who, time in row.items() if (who == over if over else who not in OURS)]
+        if others and ours in row:
+            found[name] = min(others) / row[ours]
+    return found
+
+
+def table(header: list[str], rows: Iterable[list[str]]) -> str:
+    lines = [header, ["---", *["--:"] * (len(header) - 1)], *rows]
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
+
+
+def comparison(title: str, figures: Figures, digits: int, times: Figures | None = None) -> Iterator[str]:
+    if not figures:
+        return
+    columns = [who for who in ENTRIES if any(who in row for row in figures.values())]
+    gains = speedups(times or figures)
+    rows = [
+        [
+            name,
+            *(f"{row[who]:.{digits}f}" if who in row else "" for who in columns),
+            f"{gains[name]:.2f}" if name in gains else "",
+        ]
+        for name, row in figures.items()
+    ]
+    yield f"## {title}"
+    yield table(["", *(ENTRIES[who].title for who in columns), "Tarry's speed ÷ best peer's"], rows)
+
+
+def target(name: str, figure: float, relation: str, bound: float) -> list[str]:
+    verdict = "met" if RELATIONS[relation](figure, bound) else "MISSED"
+    return [name, f"{figure:.3f}", f"{relation} {bound:.3g}", verdict]
+
+
+def worst(name: str, gains: dict[str, float], bound: float) -> Iterator[list[str]]:
+    if gains:
+        row, under = min(gains, key=gains.__getitem__), sum(gain < bound for gain in gains.values())
+        yield target(f"{name}, at worst ({row}; {under} of {len(gains)} under)", gains[row], ">=", bound)
+
+
+def gpu_targets(results: Results) -> Iterator[list[str]]:
+    times = field(results, "us")
+    if mean := geometric_means(shares(results)).get("tarry"):
+        yield target(f"share of copy bandwidth, geometric mean of {len(times)}", mean, ">=", 0.96)
+    yield from worst("a workload's speed ÷ best peer's", speedups(times), 0.98)
+    yield from worst("4 KiB to 64 MiB, speed ÷ best peer's", speedups(results.get("ladder", {})), 1)
+    first = complete_columns(field(results, "first_ms"))
+    if "tarry" in first and "jax" in first:
+        ratio = statistics.median(first["tarry"]) / statistics.median(first["jax"])
+        yield target("median first call ÷ JAX's", ratio, "<=", 0.5)
+    for name, gain in speedups(results.get("latency", {})).items():
+        bound = 1 / 4 if name == "evaluated" else 1 / 3
+        yield target(f"chain from Python, {name}, time ÷ best peer's", 1 / gain, "<=", bound)
+
+
+def cpu_targets(results: Results) -> Iterator[list[str]]:
+    times = field(results, "us")
+    if gains := speedups(times, "tarry1", over="numpy"):
+        mean = statistics.geometric_mean(gains.values())
+        yield target(f"one thread's speed ÷ NumPy's, geometric mean of {len(gains)}", mean, ">=", 2)
+        yield from worst("one thread's speed ÷ NumPy's", gains, 0.9)
+    if gains := speedups(times, over="tarry1"):
+        name = f"speed on {results['cores']} threads ÷ on one, geometric mean"
+        yield [
+            name,
+            f"{statistics.geometric_mean(gains.values()):.3f}",
+            "near linear, up to memory's limit",
+            "",
+        ]
+
+
+def targets(results: Results) -> Iterator[list[str]]:
+    yield from (cpu_targets if results["device"] == "cpu" else gpu_targets)(results)
+    if len(imports := results.get("import_ms", {})) == 2:
+        name = f"import tarry ({imports['tarry']:.0f} ms) ÷ import numpy"
+        yield target(name, imports["tarry"] / imports["numpy"], "<", 1)
+    for name, row in results.get("native", {}).items():
+        if "target" in row:
+            title = f"C: {name} ({row['value']:g} {row['unit']}) ÷ baseline"
+            bound = f"{row['relation']} {row['target']:g}"
+            yield [title, f"{row['ratio']:.3f}", bound, "met" if row["met"] else "MISSED"]
+
+
+def problems(results: Results) -> Iterator[str]:
+    checks = results.get("checks", {})
+    if checks:
+        agreed, reference = list(checks.values()).count("ok"), ENTRIES[results["reference"]].title
+        yield f"- {agreed} of {len(checks)} results agree with {reference}'s."
+    else:
+        yield "- The results were not compared with a peer's."
+    yield from (f"- WRONG: {name}: {verdict}" for name, verdict in checks.items() if verdict != "ok")
+    for error in results["errors"]:
+        yield f"- FAILED: {error['contender']}, {error['step']}: {' '.join(error['message'].split())}"
+    if "stopped_in" in results:
+        yield f"- The run was stopped early, in: {results['stopped_in']}."
+
+
+def sections(results: Results) -> Iterator[str]:
+    yield f"# Tarry on {results['model']}"
+    versions = [f"{ENTRIES[who].title}: {version}" for who, version in results["versions"].items()]
+    sizes = f"sizes ÷ {2 ** results['halvings']}" if results["halvings"] else "full sizes"
+    yield "; ".join([f"{results['cores']} host cores", sizes, *versions])
+    if figures := shares(results):
+        title = f"Bandwidth, as a share of a plain copy's {copy_bandwidth(results):,.0f} GB/s"
+        times, mean = field(results, "us"), "**geometric mean**"
+        figures[mean], times[mean] = geometric_means(figures), geometric_means(times)
+        yield from comparison(title, figures, 2, times)
+    else:
+        yield from comparison("Time per call, µs", field(results, "us"), 0)
+    if first := complete_columns(field(results, "first_ms")):
+        summaries = {"median": {who: statistics.median(column) for who, column in first.items()}}
+        summaries["slowest"] = {who: max(column) for who, column in first.items()}
+        yield from comparison("First call of a workload, with empty caches, ms", summaries, 0)
+    yield from comparison("`chain` on 1,024 elements, µs per call", results.get("latency", {}), 1)
+    yield from comparison("By size of input, µs per call", results.get("ladder", {}), 1)
+    yield from comparison("Transfers from or to pageable memory, ms", results.get("transfers", {}), 1)
+    if native := results.get("native"):
+        rows = ([name, f"{r['value']:g} {r['unit']}", f"{r['ratio']:.3f}"] for name, r in native.items())
+        yield "## From C, beside the bare driver"
+        yield table(["", "measured", "÷ baseline"], rows)
+    if cases := results.get("sweep_cases"):
+        yield f"## The slowest of the sweep's {len(cases)} cases, with seed {results['sweep_seed']}"
+        yield "\n".join(["```", *sorted(cases)[:5], "```"])
+    yield "## Targets"
+    yield table(["", "figure", "target", ""], targets(results))
+    yield "\n".join(problems(results))
+
+
+def markdown(results: Results) -> str:
+    return "\n\n".join(sections(results)) + "\n"

@@ -1,0 +1,248 @@
+"""Times Tarry against its peers on one device, checks its results, and writes JSON, Markdown and a chart.
+
+On a GPU the peers are CuPy, PyTorch, torch.compile and JAX; on the CPU, NumPy and numexpr.
+The exit status is 1 if Tarry failed or gave a wrong result. A missed target is only reported.
+"""
+
+import argparse
+import importlib.util
+import json
+import math
+import os
+import re
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import chart
+import report
+from contenders import ENTRIES
+from worker import Worker, WorkerError
+from workloads import LADDER, LARGE, SMALL, TRANSFERS, Workload
+
+PARTS = ["check", "workloads", "latency", "ladder", "transfers", "baselines", "sweep"]
+GPU_ONLY = ["transfers", "baselines", "sweep"]
+GPU_PEERS, CPU_PEERS = ["cupy", "torch", "compile", "jax"], ["numpy", "numexpr1", "numexpr"]
+REFERENCES = ["torch", "cupy", "jax", "numpy"]  # the first that takes part checks the results
+
+# What tarry_bench prints: a name, a value and its unit, a ratio, and perhaps a target for that.
+NATIVE_ROW = re.compile(r"(\S.*?) +([\d.]+) (\S+) +([\d.]+)(?: +([<>]=) ([\d.]+)( +MISSED)?)?")
+
+
+def python(source: str) -> str:
+    return subprocess.check_output([sys.executable, "-c", source], text=True).strip()
+
+
+class Benchmark:
+    """Has a method for each part. Untimed work runs in all processes at once, and a timing always alone."""
+
+    def __init__(self, options: argparse.Namespace, results: dict[str, Any], scratch: Path) -> None:
+        self.options, self.results, self.scratch = options, results, scratch
+        self.deadline = time.monotonic() + options.seconds
+        self.workers: list[Worker] = []
+
+    def chosen(self, among: list[Workload]) -> list[str]:
+        return [each.name for each in among if re.search(self.options.only, each.name)]
+
+    def note_error(self, name: str, step: str, message: str) -> None:
+        self.results["errors"].append({"contender": name, "step": step, "message": message})
+        print(f"  {name}, {step}: {message}", flush=True)
+
+    def collect(self, workers: Iterable[Worker], step: str, patience: float = 45) -> dict[str, Any]:
+        """The answers of those that did not fail."""
+        answers, deadline = {}, min(self.deadline, time.monotonic() + patience)
+        for worker in workers:
+            try:
+                answers[worker.name] = worker.receive(deadline)
+            except WorkerError as error:
+                if time.monotonic() >= self.deadline:
+                    raise TimeoutError from None
+                self.note_error(worker.name, step, str(error))
+        return answers
+
+    def together(self, request: str, argument: Any, step: str) -> list[Worker]:
+        """Returns those that succeeded."""
+        for worker in self.workers:
+            worker.send(request, argument)
+        answers = self.collect(self.workers, step)
+        return [worker for worker in self.workers if worker.name in answers]
+
+    def in_turn(self, workers: list[Worker], step: str, request: str, *arguments: Any) -> dict[str, Any]:
+        answers = {}
+        for worker in workers:
+            worker.send(request, *arguments)
+            answers |= self.collect([worker], step)
+        return {name: answer for name, answer in answers.items() if answer is not None}
+
+    def record(self, part: str, name: str, value: Any) -> None:
+        self.results.setdefault(part, {})[name] = value
+        self.save()
+
+    def save(self) -> None:
+        draft = self.options.output / "results.json.new"
+        draft.write_text(json.dumps(self.results, indent=1) + "\n")
+        draft.replace(self.options.output / "results.json")
+
+    def start(self, names: list[str]) -> None:
+        """The check needs no quiet, so it runs while the contenders import their libraries."""
+        self.workers = [Worker(name, self.results["halvings"], self.scratch) for name in names]
+        for worker in self.workers:
+            worker.send("start")
+        if "check" in self.options.parts:
+            self.check(next(name for name in REFERENCES if name in [*names, "numpy"]))
+        self.results["versions"] = self.collect(self.workers, "start", patience=90)
+        for worker in self.workers:
+            if worker.name not in self.results["versions"]:
+                worker.stop()
+        self.workers = [worker for worker in self.workers if worker.process]
+
+    def check(self, reference: str) -> None:
+        self.results["reference"] = reference
+        checker = Worker(reference, self.results["halvings"], self.scratch)
+        ladder = LADDER if "ladder" in self.options.parts else []
+        try:
+            for name in self.chosen([*LARGE, SMALL, *ladder]):
+                checker.send("check", name)
+                answers = self.collect([checker], f"check of {name}", patience=90)
+                self.record("checks", name, answers.get(reference, "could not be checked"))
+        finally:
+            checker.stop()
+
+    def workloads(self) -> None:
+        self.results["copy_gbs"] = self.in_turn(self.workers, "copy", "copy")
+        for name in self.chosen(LARGE):
+            self.record("workloads", name, self.in_turn(self.together("prepare", name, name), name, "large"))
+
+    def latency(self) -> None:
+        ready = self.together("warm", SMALL.name, "latency")
+        for name, request in (("evaluated", "small"), ("one element read", "read")):
+            # They take turns, so that a slow spell of the machine falls on all of them.
+            rounds = [self.in_turn(ready, name, request) for _ in range(3)]
+            steady = [key for key in rounds[0] if all(key in each for each in rounds)]
+            self.record("latency", name, {key: statistics.median(r[key] for r in rounds) for key in steady})
+        for module in ("tarry", "numpy"):
+            source = f"from time import perf_counter as now; t = now(); import {module}; print(now() - t)"
+            self.record("import_ms", module, 1e3 * statistics.median(float(python(source)) for _ in range(5)))
+
+    def ladder(self) -> None:
+        for name in self.chosen(LADDER):
+            self.record("ladder", name, self.in_turn(self.together("warm", name, name), name, "small"))
+
+    def transfers(self) -> None:
+        for name in TRANSFERS:
+            self.record("transfers", name, self.in_turn(self.workers, name, "transfer", name))
+
+    def baselines(self) -> None:
+        for name in ("calls", "compiles", "transfers", "custom"):
+            self.native(name)
+
+    def sweep(self) -> None:
+        self.results["sweep_seed"] = self.options.seed
+        self.native("sweep")
+
+    def native(self, name: str) -> None:
+        """Runs a part of tarry_bench, and keeps whatever it printed even if it fails."""
+        self.stop()
+        environment = {
+            "TARRY_SWEEP_SEED": str(self.options.seed),
+            "TARRY_CACHE_DIR": str(self.scratch / name),
+        }
+        with tempfile.TemporaryFile("w+") as output:
+            try:
+                subprocess.run(
+                    [self.options.native, name],
+                    stdout=output,
+                    env=os.environ | environment,
+                    timeout=min(300, self.deadline - time.monotonic()),
+                    check=True,
+                )
+            except (OSError, subprocess.SubprocessError) as error:
+                self.note_error("tarry", f"tarry_bench {name}", str(error))
+            output.seek(0)
+            lines = output.read().splitlines()
+        for line in lines:
+            if line.startswith("case "):
+                self.results.setdefault("sweep_cases", []).append(line.removeprefix("case "))
+            elif match := NATIVE_ROW.fullmatch(line):
+                title, value, unit, ratio, relation, target, missed = match.groups()
+                row = {"value": float(value), "unit": unit, "ratio": float(ratio)}
+                if relation:
+                    row |= {"relation": relation, "target": float(target), "met": not missed}
+                self.record("native", title, row)
+
+    def stop(self) -> None:
+        for worker in self.workers:
+            worker.stop()
+
+
+def parse_options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    add = parser.add_argument
+    add("--output", type=Path, default=Path("bench-output"), help="the folder to write to (bench-output)")
+    add("--parts", nargs="+", choices=PARTS, default=PARTS, metavar="PART", help=f"of {', '.join(PARTS)}")
+    peers = GPU_PEERS + CPU_PEERS
+    add("--peers", nargs="*", choices=peers, metavar="PEER", help=f"of {', '.join(peers)} (those installed)")
+    add("--only", default="", metavar="REGEX", help="only the workloads whose names match")
+    add(
+        "--halvings", type=int, choices=range(13), metavar="N", help="of the sizes (0 on a GPU, 6 on the CPU)"
+    )
+    add("--native", default="tarry_bench", metavar="PATH", help="the C benchmark, for baselines and sweep")
+    add("--seed", type=int, default=1, help="of the sweep (1)")
+    add("--seconds", type=float, default=math.inf, help="stop after this long, and report what there is")
+    add("--redraw", type=Path, metavar="JSON", help="measure nothing; write the table and chart of a run")
+    return parser.parse_args()
+
+
+def measure(options: argparse.Namespace) -> dict[str, Any]:
+    device, model = python("import tarry; d = tarry.current_device(); print(d, d.model)").split(" ", 1)
+    on_gpu = device != "cpu"
+    peers = options.peers
+    if peers is None:
+        usual = GPU_PEERS if on_gpu else CPU_PEERS
+        peers = [name for name in usual if importlib.util.find_spec(ENTRIES[name].module)]
+    results: dict[str, Any] = {
+        "device": device,
+        "model": model,
+        "cores": len(os.sched_getaffinity(0)),
+        "halvings": (0 if on_gpu else 6) if options.halvings is None else options.halvings,
+        "versions": {},
+        "errors": [],
+    }
+    parts = [part for part in PARTS[1:] if part in options.parts and (on_gpu or part not in GPU_ONLY)]
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+        benchmark, began, part = Benchmark(options, results, Path(scratch)), time.monotonic(), "start"
+        try:
+            print(f"starting on {model}, with {', '.join(peers) or 'no peer'}", flush=True)
+            benchmark.start([*(["tarry"] if on_gpu else ["tarry1", "tarry"]), *peers])
+            for part in parts:
+                print(f"{time.monotonic() - began:4.0f} s: {part}", flush=True)
+                getattr(benchmark, part)()
+        except (TimeoutError, KeyboardInterrupt):
+            results["stopped_in"] = part
+        finally:
+            benchmark.stop()
+            benchmark.save()
+        print(f"{time.monotonic() - began:4.0f} s: done\n")
+    return results
+
+
+def main() -> int:
+    options = parse_options()
+    options.output.mkdir(parents=True, exist_ok=True)
+    results = json.loads(options.redraw.read_text()) if options.redraw else measure(options)
+    text = report.markdown(results)
+    (options.output / "results.md").write_text(text)
+    print(text)
+    if report.shares(results):
+        (options.output / "chart.svg").write_text(chart.svg(results))
+    wrong = any(verdict != "ok" for verdict in results.get("checks", {}).values())
+    return int(wrong or any(error["contender"] in report.OURS for error in results["errors"]))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
