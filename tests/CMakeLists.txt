@@ -24,7 +24,7 @@ endforeach()
 
 target_link_libraries(test_examples PRIVATE PkgConfig::stb)
 target_compile_definitions(test_examples PRIVATE TARRY_EXAMPLES="$<TARGET_FILE_DIR:image_prep>")
-add_dependencies(test_examples image_prep heat option_price quantise)
+add_dependencies(test_examples image_prep heat option_price quantise mixed_precision frame_loop)
 
 # Linked statically, so that it can stand between the library and malloc.
 add_executable(test_allocation allocation/failures.c)

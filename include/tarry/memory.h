@@ -25,7 +25,7 @@ tarry_status tarry_alloc(void **pointer, size_t bytes, tarry_memory kind, tarry_
  * from tarry_alloc or tarry_alloc_async is an error. */
 tarry_status tarry_free(void *pointer);
 
-/* The stream-ordered forms, for memory on the stream's device, from its pool. Neither waits. Other streams
+/* The stream-ordered forms, for device memory of the stream's device. Neither waits. Other streams
  * must be ordered after the allocation, and the free after them, by the caller. */
 tarry_status tarry_alloc_async(void **pointer, size_t bytes, tarry_stream *stream);
 tarry_status tarry_free_async(void *pointer, tarry_stream *stream);

@@ -28,7 +28,8 @@ tarry_array *tarry_wrap(void *data, tarry_device *device, tarry_dtype dtype, int
 
 /* Evaluates x, and writes the address of its first element (NULL if it is empty) and tarry_rank(x) strides,
  * which may be negative or 0. The elements are ready in the order of the current stream; on the CPU, now.
- * The address lasts until x is written or released. For a row-major layout, pass tarry_copy(x). */
+ * The address lasts until x is written or released. For a row-major layout, pass tarry_copy(x).
+ * Nothing stored is copied, except a view or retain of outside memory, which gets its own. */
 tarry_status tarry_data(const tarry_array *x, const void **data, int64_t *strides);
 
 /* The same, for writing: it detaches x, which from now on keeps this address and writes through. No two

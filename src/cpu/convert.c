@@ -22,11 +22,25 @@ static void convert_staged(lane_loop *loop, char *to, size_t to_size, const char
     memcpy(to, out, count * to_size);
 }
 
+/* The loops from bool to other dtypes take only 0 and 1. */
+static void convert_bools(char *to, tarry_dtype to_dtype, const char *from, int64_t count) {
+    _Alignas(64) char tidy[STAGED_LANES * LARGEST_ELEMENT];
+    for (int64_t done = 0, taken; done < count; done += taken) {
+        taken = min64(count - done, sizeof tidy);
+        cpu_convert(tidy, TARRY_BOOL, from + done, TARRY_BOOL, taken);
+        cpu_convert(to + done * dtypes[to_dtype].size, to_dtype, tidy, TARRY_UINT8, taken);
+    }
+}
+
 void cpu_convert(void *to, tarry_dtype to_dtype, const void *from, tarry_dtype from_dtype, int64_t count) {
     size_t to_size = dtypes[to_dtype].size, from_size = dtypes[from_dtype].size;
     if (to_dtype == from_dtype && to_dtype != TARRY_BOOL) {
         if (count)
             memcpy(to, from, count * to_size);
+        return;
+    }
+    if (from_dtype == TARRY_BOOL && to_dtype != TARRY_BOOL) {
+        convert_bools(to, to_dtype, from, count);
         return;
     }
     lane_loop *loop = loops_chosen()->casts[from_dtype][to_dtype];
