@@ -1,5 +1,6 @@
 """Tarry and its peers behind one interface. Each library is imported only when it is asked for."""
 
+import math
 import types
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -35,7 +36,7 @@ def each(function: Function, result: Any) -> Any:
 
 
 def tiled(module: Any, block: Any, shape: Shape) -> Any:
-    size = int(np.prod(shape))
+    size = math.prod(shape)
     return module.tile(block, (-(-size // block.shape[0]),))[:size].reshape(shape)
 
 
@@ -70,6 +71,10 @@ def with_tarry() -> Contender:
 
         return queue
 
+    def repeat(block: Any, shape: Shape) -> Any:
+        # A gather, since a plain copy could compile the kernel of a first call that is to be timed.
+        return evaluated(xp.take(block, xp.arange(math.prod(shape)), mode="wrap").reshape(shape))
+
     def download(host: Any, x: Any) -> None:
         xp.asarray(host, device="cpu", copy=False)[...] = x
 
@@ -79,7 +84,7 @@ def with_tarry() -> Contender:
         build,
         wait=lambda _: xp.synchronize(),
         upload=lambda host, dtype: evaluated(xp.asarray(host, dtype)),
-        repeat=lambda block, shape: evaluated(xp.copy(tiled(xp, block, shape))),
+        repeat=repeat,
         download=download,
     )
 
