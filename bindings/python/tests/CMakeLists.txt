@@ -5,16 +5,18 @@ set(standin_selection test_exchange.py test_runtime.py)
 
 if(TARRY_SANITIZE)
   # The interpreter is not sanitized, and does not free everything at exit.
-  execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=libasan.so
-                  OUTPUT_VARIABLE runtime OUTPUT_STRIP_TRAILING_WHITESPACE)
+  foreach(runtime asan ubsan)
+    execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=lib${runtime}.so
+                    OUTPUT_VARIABLE ${runtime} OUTPUT_STRIP_TRAILING_WHITESPACE)
+  endforeach()
   list(TRANSFORM sanitizer_environment APPEND :detect_leaks=0 REGEX ^ASAN)
-  list(APPEND sanitizer_environment LD_PRELOAD=${runtime} PYTHONMALLOC=malloc)
+  list(APPEND sanitizer_environment LD_PRELOAD=${asan}:${ubsan} PYTHONMALLOC=malloc)
   set(cpu_selection --ignore test_dask.py --ignore test_guide.py)
 endif()
 
 foreach(back_end cpu ${gpu_back_ends})
   set(run python.${back_end})
-  add_test(NAME ${run} COMMAND ${${back_end}_launcher} ${Python_EXECUTABLE} -m pytest -q ${${back_end}_selection}
+  add_test(NAME ${run} COMMAND ${${back_end}_launcher} ${Python_EXECUTABLE} -m pytest -q --capture=sys ${${back_end}_selection}
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   configure_run(${run} ${back_end} PYTHONPATH=${PROJECT_BINARY_DIR}/python)
 endforeach()

@@ -8,6 +8,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../../.." && pwd)
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$work"
+unset PYTHONPATH LD_LIBRARY_PATH TARRY_NVRTC
 
 "$python" -m venv venv
 venv/bin/pip install --quiet build
