@@ -15,11 +15,14 @@ struct DLManagedTensorVersioned;
 struct DLManagedTensor;
 
 /* Evaluates x and exports it, ready in the order of `stream`, which is on x's device. The export owns a
- * reference until the consumer calls its deleter, from any thread, with its own work on the memory complete
- * or, if `stream` is the default stream, queued there. It has no negative or broadcast strides. An export for
- * writing is as tarry_data_mutable. A read-only one of an ordinary value keeps that value; of a handle that
- * writes through, it shares the memory. Where such a handle has strides that cannot be exported, the
- * read-only export is a copy, flagged as one, and the other is an error. */
+ * reference until the consumer calls its deleter, from any thread. By then the consumer's own work on the
+ * memory is complete or, if `stream` is the default stream, queued there.
+ *
+ * An export for writing is as tarry_data_mutable. A read-only one of an ordinary value keeps that value; of a
+ * handle that writes through, it shares the memory.
+ *
+ * No export has negative or broadcast strides. If x has, a read-only export is a copy, flagged as one; for
+ * writing, x moves to dense memory, which is an error if it writes through already. */
 struct DLManagedTensorVersioned *tarry_to_dlpack(tarry_array *x, bool read_only, tarry_stream *stream);
 
 /* This struct cannot say "read-only", so the export is for writing. */

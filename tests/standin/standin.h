@@ -61,10 +61,9 @@ CUresult stream_resolve(CUstream *stream, CUcontext *context);
  */
 void stream_submit(CUstream stream, void (*perform)(void *details), void *details);
 
-/* Runs what is queued on a resolved stream, on all, or on one context's. */
+/* Runs what is queued on a resolved stream, or on all. */
 void stream_finish(CUstream stream);
 void streams_finish(void);
-void context_finish(CUcontext context);
 
 /* memory.c */
 

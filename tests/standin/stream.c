@@ -114,15 +114,11 @@ void streams_finish(void) {
         advance(end_of(stream));
 }
 
-void context_finish(CUcontext context) {
-    for (CUstream stream = streams; stream; stream = stream->next)
-        if (stream->context == context)
-            advance(end_of(stream));
-}
-
 CUresult cuCtxSynchronize(void) {
     DRIVER_CALL;
-    context_finish(context_current());
+    for (CUstream stream = streams; stream; stream = stream->next)
+        if (stream->context == context_current())
+            advance(end_of(stream));
     return context_current() ? CUDA_SUCCESS : CUDA_ERROR_INVALID_CONTEXT;
 }
 

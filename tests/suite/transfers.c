@@ -144,8 +144,9 @@ ScopedTest(transfers, a_small_queued_upload_is_independent_of_its_buffer_at_once
 static void check_strided_upload(const double *host, int64_t first, const int64_t *shape,
                                  const int64_t *strides) {
     float *expected = malloc(shape[0] * shape[1] * sizeof *expected);
-    for (int64_t i = 0; i < shape[0] * shape[1]; i++)
-        expected[i] = (float)(first + i / shape[1] * strides[0] + i % shape[1] * strides[1]);
+    for (int64_t row = 0; row < shape[0]; row++)
+        for (int64_t column = 0; column < shape[1]; column++)
+            expected[row * shape[1] + column] = (float)(first + row * strides[0] + column * strides[1]);
     check_elements(tarry_from_host_strided(host + first, TARRY_FLOAT64, 2, shape, strides, TARRY_FLOAT32),
                    TARRY_FLOAT32, 2, shape, expected);
     free(expected);
