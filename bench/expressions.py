@@ -7,7 +7,7 @@ import numexpr
 import numpy as np
 
 
-def evaluate(text: str, dtype: str = "float32", **operands: Any) -> Any:
+def evaluate(text: str, dtype: str = "float32", /, **operands: Any) -> Any:
     """A literal in the text would make it float64, so numbers come as operands."""
     operands = {name: x if isinstance(x, np.ndarray) else np.float32(x) for name, x in operands.items()}
     result = np.empty(np.broadcast_shapes(*(x.shape for x in operands.values())), dtype)

@@ -73,7 +73,7 @@ class Benchmark:
         return [worker for worker in self.workers if worker.name in answers]
 
     def in_turn(self, workers: list[Worker], step: str, request: str, *arguments: Any) -> dict[str, Any]:
-        answers = {}
+        answers: dict[str, Any] = {}
         for worker in workers:
             worker.send(request, *arguments)
             answers |= self.collect([worker], step)
