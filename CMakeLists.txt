@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.22)
 project(tarry VERSION 0.1.0 DESCRIPTION "A lazy array engine" LANGUAGES C)
 
-option(TARRY_BUILD_TESTS "Build the tests and the examples, which need Criterion and stb" OFF)
+option(TARRY_BUILD_TESTS "Build the tests and the examples, which need Criterion, stb and LuaJIT" OFF)
 option(TARRY_BUILD_EXAMPLES "Build the examples, which need stb" OFF)
 option(TARRY_BUILD_BENCH "Build the benchmark, if the CUDA Toolkit is there" OFF)
 option(TARRY_BUILD_PYTHON "Build the Python package, which needs Python 3.11 or later" OFF)

@@ -98,6 +98,13 @@ endif()
 
 # A sanitized library links only into sanitized programs.
 if(NOT TARRY_SANITIZE)
+  find_program(TARRY_LUAJIT luajit REQUIRED)
+  foreach(back_end cpu ${gpu_back_ends})
+    add_test(NAME luajit.${back_end} COMMAND ${${back_end}_launcher} ${TARRY_LUAJIT} test.lua
+             WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/examples/luajit)
+    configure_run(luajit.${back_end} ${back_end} TARRY_LIBRARY=$<TARGET_FILE:tarry>)
+  endforeach()
+
   add_test(NAME install COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install/run.sh
                                 ${PROJECT_BINARY_DIR} ${CMAKE_CURRENT_BINARY_DIR}/installed)
 endif()
