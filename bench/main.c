@@ -117,7 +117,6 @@ int main(int argc, char **argv) {
     bench_latency();
     bench_bandwidth();
     bench_custom();
-    bench_transfers();
     bench_sweep();
     bench_transfers();
     printf("%d targets missed\n", misses);
