@@ -10,6 +10,7 @@ target_compile_definitions(tarry_internal INTERFACE
   TARRY_VERSION="${PROJECT_VERSION}"
   TARRY_WITH_CUDA=$<BOOL:${CUDAToolkit_FOUND}>
   TARRY_CUDA_LIBRARY_DIR="${CUDAToolkit_LIBRARY_DIR}")
+target_link_libraries(tarry_internal INTERFACE tarry_hip_headers)
 target_compile_options(tarry_internal INTERFACE -fno-semantic-interposition)
 
 file(GLOB_RECURSE kernel_names CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/kernels kernels/*)

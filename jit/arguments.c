@@ -28,6 +28,7 @@ static uint64_t *pack_divisors(uint64_t *words, int count, const int64_t *values
 void plan_arguments(const plan *planned, const program *p, kernel_arguments *arguments) {
     arguments->partials = NULL;
     arguments->merging = false;
+    arguments->first_block = 0;
     uint64_t *words = arguments->words;
     *words++ = (uint64_t)program_size(p);
     const kernel_form *form = &planned->form;

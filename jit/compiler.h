@@ -1,4 +1,4 @@
-/* Source text to a binary for one GPU architecture, by NVRTC, which is loaded on first use. */
+/* Source text to a binary for one GPU architecture, by NVRTC or hiprtc. */
 #pragma once
 
 #include <stddef.h>
@@ -14,14 +14,17 @@ typedef struct binary {
     size_t size;
 } binary;
 
-/* Loads NVRTC: the library that TARRY_NVRTC names, else the system's. A failure says what to install. */
-tarry_status compiler_load(void);
+/* Loads NVRTC (the library that TARRY_NVRTC names, else the system's), and checks that its binaries suit a
+ * CUDA driver (12040 for 12.4) and a GPU (90 for sm_90). A failure says what to install. */
+tarry_status nvrtc_check(int driver_version, int capability);
 
-/* The loaded compiler's version: 12040 for 12.4. */
-int compiler_version(void);
+/* The same for hiprtc, TARRY_HIPRTC and a GPU such as "gfx90a". */
+tarry_status hiprtc_check(const char *architecture);
 
-/* Loads NVRTC, and checks that its binaries suit a CUDA driver (12040 for 12.4) and a GPU (90 for sm_90). */
-tarry_status compiler_check(int driver_version, int capability);
+/* The calls below take an architecture that has passed one of those checks. */
+
+/* Its compiler's version: 12040 for 12.4. */
+int compiler_version(const char *architecture);
 
 /* The binary of `source` for an architecture such as "sm_90", from the disk cache or else compiled and put
  * there. Counts one or the other in the statistics. Trouble with the cache is never an error.

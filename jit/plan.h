@@ -40,6 +40,7 @@ typedef struct kernel_form {
     int16_t axis_1, axis_2;
     int16_t loose;      /* some complex number is aligned only as its parts are */
     int16_t regroups;   /* blocks run in another order; see `reuse` */
+    int16_t sliced;     /* set by the back end: the blocks are too many for one launch */
     int16_t wraps;      /* a patch may run from the end of one row into the next */
     int16_t ragged;     /* some thread has part of its patches past the end */
     int16_t exchanges;  /* interleaved: some store is staged */
@@ -94,7 +95,7 @@ char *plan_source(const plan *planned, const program *p);
 /* The kernel's one parameter, which drivers limit to 4 KiB. A program that does not fit must be cut. */
 typedef struct kernel_arguments {
     void *partials;
-    uint64_t merging;
+    uint32_t merging, first_block;
     uint64_t words[4096 / sizeof(uint64_t) - 2];
 } kernel_arguments;
 bool plan_arguments_fit(const program *p);

@@ -82,6 +82,7 @@ static void write_form(FILE *out, const kernel_form *form, const program *p, con
     define(out, "WRAPS", form->wraps);
     define(out, "LOOSE", form->loose);
     define(out, "REGROUPS", form->regroups);
+    define(out, "SLICED", form->sliced);
     define(out, "SIDES", plan_side_count(form));
     if (form->shape == LOOP_TILED) {
         define(out, "BATCH_AXIS", form->batch_axis);

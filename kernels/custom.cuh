@@ -7,6 +7,8 @@
 /* A body that may end without returning would otherwise compile, with a warning that nobody sees. */
 #ifdef __CUDACC_RTC__
 #pragma nv_diag_error 940
+#elif defined(__clang__)
+#pragma clang diagnostic error "-Wreturn-type"
 #endif
 
 namespace custom {

@@ -4,7 +4,8 @@
 #   host/              once, with the CPU as the device
 #   allocation/        the same, with host allocations made to fail
 #   install/           once, against an installed copy
-# The back ends are `cpu`, `standin` (generated CUDA source run on the host) and `cuda` (skipped without a GPU).
+# The back ends are `cpu`, `standin` (generated CUDA source run on the host) and `cuda` (a real GPU of either
+# vendor; skipped without one). `standin_hip` is the stand-in as a HIP runtime.
 
 pkg_check_modules(criterion REQUIRED IMPORTED_TARGET criterion)
 set(caches ${CMAKE_CURRENT_BINARY_DIR}/caches)
@@ -14,7 +15,7 @@ add_library(tarry_test_support OBJECT support/check.c support/scratch.c
 target_include_directories(tarry_test_support PUBLIC .)
 target_compile_definitions(tarry_test_support PUBLIC _GNU_SOURCE TARRY_WITH_CUDA=$<BOOL:${CUDAToolkit_FOUND}>)
 target_link_libraries(tarry_test_support PUBLIC
-  tarry::tarry PkgConfig::criterion Threads::Threads ${CMAKE_DL_LIBS} m)
+  tarry::tarry tarry_hip_headers PkgConfig::criterion Threads::Threads ${CMAKE_DL_LIBS} m)
 
 foreach(folder suite gpu host examples)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.c)
@@ -46,10 +47,17 @@ if(CUDAToolkit_FOUND)
   set(gpu_back_ends standin)
 endif()
 list(APPEND gpu_back_ends cuda)
+if(TARGET tarry_standin_hip)
+  add_dependencies(test_host tarry_standin_hip)
+  target_compile_definitions(test_host PRIVATE TARRY_STANDIN_HIP="$<TARGET_FILE:tarry_standin_hip>")
+  set(hip_back_end standin_hip)
+endif()
 
 set(cpu_environment TARRY_DEVICE=cpu)
 set(standin_environment TARRY_DEVICE=cuda:0
   TARRY_CUDA_DRIVER=$<TARGET_FILE:tarry_standin_cuda> TARRY_NVRTC=$<TARGET_FILE:tarry_standin_nvrtc>)
+set(standin_hip_environment TARRY_DEVICE=hip:0
+  TARRY_HIP_RUNTIME=$<TARGET_FILE:tarry_standin_hip> TARRY_HIPRTC=$<TARGET_FILE:tarry_standin_hip>)
 set(cuda_launcher require_gpu)
 
 # Criterion notices a leak only if it ends the test with a signal.
@@ -78,8 +86,8 @@ function(add_runs folder)
   endforeach()
 endfunction()
 
-add_runs(suite cpu ${gpu_back_ends})
-add_runs(gpu ${gpu_back_ends})
+add_runs(suite cpu ${gpu_back_ends} ${hip_back_end})
+add_runs(gpu ${gpu_back_ends} ${hip_back_end})
 add_runs(host cpu)
 add_runs(allocation cpu)
 add_runs(examples cpu ${gpu_back_ends})

@@ -11,7 +11,9 @@ extern "C" {
 /* There is one such object per device. It lasts as long as the process, so pointers can be compared. */
 typedef struct tarry_device tarry_device;
 
-/* The device called "cpu" or "cuda:N"; "cuda" is "cuda:0". Fails if it is absent or unusable. */
+/* The device called "cpu", "cuda:N" or "hip:N"; "cuda" is "cuda:0", and "hip" is "hip:0". Fails if it is
+ * absent or unusable. A process uses one vendor's GPUs: the first that it names or finds, NVIDIA's before
+ * AMD's. */
 tarry_device *tarry_device_get(const char *name);
 const char *tarry_device_name(const tarry_device *device);
 
@@ -19,14 +21,15 @@ const char *tarry_device_name(const tarry_device *device);
 int tarry_gpu_count(void);
 tarry_device *tarry_gpu(int number);
 
-/* The maker's name for the device, and its architecture, such as "sm_90". Both are "cpu" for the CPU. */
+/* The maker's name for the device, and its architecture, such as "sm_90" or "gfx90a". Both are "cpu" for the
+ * CPU. */
 const char *tarry_device_model(const tarry_device *device);
 const char *tarry_device_architecture(const tarry_device *device);
 
 typedef int32_t tarry_property;
 enum {
     TARRY_DEVICE_IS_GPU = 0,
-    TARRY_DEVICE_NUMBER = 1,           /* the N of "cuda:N"; 0 for the CPU */
+    TARRY_DEVICE_NUMBER = 1,           /* the N of its name; 0 for the CPU */
     TARRY_DEVICE_WARP_WIDTH = 2,       /* 1 for the CPU */
     TARRY_DEVICE_PROCESSORS = 3,       /* multiprocessors, or the threads that Tarry uses on the CPU */
     TARRY_DEVICE_DRIVER_VERSION = 4,   /* 1000 * major + 10 * minor; 0 for the CPU */

@@ -10,9 +10,10 @@
  *     KEPT(X)   X(number, type): what one pass over a resident row computes and a later one uses
  */
 #include "loops/patch.cuh"
+#include "loops/warp.cuh"
 #include "scalar/fold.h"
 
-enum { WARP = 32, TEAMS = THREADS / TEAM };
+enum { TEAMS = THREADS / TEAM };
 
 /* Errors grow with the length of a chain of additions, so after this many steps a new chain starts. */
 enum { CHAIN_STEPS = 32 };
@@ -40,17 +41,6 @@ template <class F, int COUNT> INLINE typename F::State merge_pairwise(typename F
     return states[0];
 }
 
-/* The value that another lane of the warp holds. */
-template <class T> INLINE T shuffle(T value, int lane) {
-    u32 words[(sizeof(T) + 3) / 4] = {};
-    memcpy(words, &value, sizeof value);
-#pragma unroll
-    for (unsigned i = 0; i < sizeof words / 4; i++)
-        words[i] = __shfl_sync(~0U, words[i], lane);
-    memcpy(&value, words, sizeof value);
-    return value;
-}
-
 /* Where a thread works. Teams past the last row repeat it and write nothing, so that all reach the barriers.
  */
 struct Seat {
@@ -59,7 +49,8 @@ struct Seat {
     bool has_rows;
     Point rows;
 
-    __device__ __forceinline__ explicit Seat(const Arguments &arguments) : split(blockIdx.x), rows() {
+    __device__ __forceinline__ explicit Seat(const Arguments &arguments)
+        : split(block_index(arguments)), rows() {
         member = threadIdx.x / TEAM_STRIDE % TEAM;
         const Index block = SPLIT ? divide(split, arguments.tiles[0]) : (split = 0, block_number(arguments));
         slot = block * TEAMS + (TEAM_STRIDE == 1 ? threadIdx.x / TEAM : threadIdx.x % TEAMS);

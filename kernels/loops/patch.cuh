@@ -13,7 +13,7 @@ struct Divisor {
 };
 struct Arguments {
     void *partials;
-    u64 merging;
+    u32 merging, first_block;
     i64 size;
 
 #if SIDES
@@ -44,10 +44,15 @@ INLINE Index divide(Index &n, const Divisor &d) {
     return dividend - n * (Index)d.value;
 }
 
+/* If SLICED, the blocks are too many for one grid, and each launch takes some of them. */
+INLINE Index block_index(const Arguments &arguments) {
+    return blockIdx.x + (SLICED ? arguments.first_block : 0);
+}
+
 /* The block's place in the work. Blocks that read the same part of a large broadcast are put next to each
  * other, so that all but one find it in the cache. */
 INLINE Index block_number(const Arguments &arguments) {
-    Index number = blockIdx.x;
+    Index number = block_index(arguments);
 #if REGROUPS
     if (number < (Index)arguments.regrouped) {
         const Index repeat = divide(number, arguments.repeats), within = divide(number, arguments.period);

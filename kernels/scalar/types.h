@@ -53,6 +53,11 @@ template <typename From, typename To> INLINE To reinterpret(From x) {
 #define PTX_ARCH 0
 #endif
 
+/* HIP 5's sqrtf may be wrong in the last place. A float64 root, rounded again, never is. */
+#ifdef __HIPCC_RTC__
+#define sqrtf(x) ((f32)sqrt((f64)(f32)(x)))
+#endif
+
 /* These expand their arguments first. */
 #define PASTE(a, b) PASTE_TOKENS(a, b)
 #define PASTE_TOKENS(a, b) a##b

@@ -1,7 +1,7 @@
 /* Fills the driver table from CUDA's driver library, and opens its devices. */
 #include "gpu/driver.h"
 
-static driver cuda = {.name = "cuda"};
+static driver cuda = {.name = "cuda", .title = "CUDA"};
 
 #if TARRY_WITH_CUDA
 
@@ -72,8 +72,9 @@ static tarry_status describe(CUdevice handle, int ordinal, driver_device *device
                      "query the device"))
         return error_status();
     device->ordinal = ordinal;
+    device->most_grid_threads = INT64_MAX;
     snprintf(device->architecture, sizeof device->architecture, "sm_%d%d", major, minor);
-    return compiler_check(cuda.version, major * 10 + minor);
+    return nvrtc_check(cuda.version, major * 10 + minor);
 }
 
 /* A pool of our own, so that keeping freed memory does not change the default pool, which others share. */

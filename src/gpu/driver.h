@@ -42,6 +42,7 @@ typedef struct driver_device {
     char architecture[32];
     int multiprocessors;
     int warp_width;
+    int64_t most_grid_threads; /* of one launch */
 } driver_device;
 
 /* Where an address lives, and the allocation around it; `bytes` is 0 if that is unknown. */
@@ -52,7 +53,7 @@ typedef struct driver_place {
     size_t bytes;
 } driver_place;
 
-/* X(member, CUDA's symbol, parameters). Each returns a driver result. */
+/* X(member, CUDA's symbol, parameters). Each returns a driver result. hip.c names HIP's symbols. */
 #define DRIVER_CALLS(X)                                                                                    \
     X(error_text, cuGetErrorString, (int result, const char **text))                                       \
     X(context_current, cuCtxGetCurrent, (native_context * context))                                        \
@@ -95,7 +96,8 @@ typedef struct driver_place {
        void **extra))
 
 typedef struct driver {
-    const char *name; /* the prefix of its devices' names */
+    const char *name;  /* the prefix of its devices' names */
+    const char *title; /* for messages */
     int device_count;
     int version; /* 12040 for 12.4 */
     tarry_status (*open)(int ordinal, driver_device *device);
@@ -115,10 +117,15 @@ typedef struct driver {
     DRIVER_CALLS(DRIVER_MEMBER)
 } driver;
 
+typedef const driver *(*driver_loader)(void);
+
 /* Loads CUDA's driver: the library that TARRY_CUDA_DRIVER names, else the system's. On a machine with no GPU
  * it succeeds with no devices. It fails, with NULL, if there is a GPU that cannot be used. Needs
  * LOCK_DEVICES. */
 const driver *cuda_load(void);
+
+/* The same for AMD's HIP runtime, which TARRY_HIP_RUNTIME may name. */
+const driver *hip_load(void);
 
 /* Records a driver result as a failure to do `what`. */
 tarry_status driver_fail(const driver *d, int result, const char *what);

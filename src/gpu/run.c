@@ -25,15 +25,27 @@ static void return_scratch(gpu *g, native_stream stream, int64_t bytes, void *me
     gauge_add(&stats_bytes, -bytes);
 }
 
+static void plan_for(const gpu *g, plan *planned, program *p) {
+    plan_program(planned, p);
+    planned->form.sliced = (int16_t)(planned->blocks * planned->form.threads > g->device.most_grid_threads);
+}
+
 static tarry_status launch(gpu *g, native_stream stream, native_function function, int64_t blocks,
                            const plan *planned, kernel_arguments *arguments) {
-    return gpu_call(g, launch, function, (unsigned)blocks, 1, 1, (unsigned)planned->form.threads, 1, 1, 0,
-                    stream, (void *[]){arguments}, NULL);
+    unsigned threads = (unsigned)planned->form.threads;
+    int64_t most = planned->form.sliced ? g->device.most_grid_threads / threads : blocks;
+    tarry_status status = TARRY_OK;
+    for (int64_t first = 0; !status && first < blocks; first += most) {
+        arguments->first_block = (uint32_t)first;
+        status = gpu_call(g, launch, function, (unsigned)min64(most, blocks - first), 1, 1, threads, 1, 1, 0,
+                          stream, (void *[]){arguments}, NULL);
+    }
+    return status;
 }
 
 static tarry_status run_kernel(gpu *g, native_stream stream, program *p, const char **loop_name) {
     plan planned;
-    plan_program(&planned, p);
+    plan_for(g, &planned, p);
     *loop_name = loop_names[planned.form.shape];
     native_function function;
     tarry_status status = kernel_cache_find(g, &planned, p, &function);
@@ -101,13 +113,13 @@ __attribute__((noinline)) bool gpu_has_kernel(gpu *g, const program *p) {
         return true;
     program copy = *p;
     plan planned;
-    plan_program(&planned, &copy);
+    plan_for(g, &planned, &copy);
     return kernel_cache_has(g, &planned, &copy);
 }
 
 tarry_status gpu_compile(gpu *g, program *p) {
     plan planned;
-    plan_program(&planned, p);
+    plan_for(g, &planned, p);
     native_function function;
     return kernel_cache_find(g, &planned, p, &function);
 }

@@ -30,15 +30,19 @@ static tarry_dtype dtype_of(const dlpack_tensor *t) {
 }
 
 static void name_device(const tarry_device *device, int32_t *type, int32_t *number) {
-    *type = device->gpu ? DLPACK_CUDA : DLPACK_CPU;
+    *type = !device->gpu                                    ? DLPACK_CPU
+            : strcmp(device->gpu->driver->name, "hip") == 0 ? DLPACK_ROCM
+                                                            : DLPACK_CUDA;
     *number = device->gpu ? device->gpu->device.ordinal : 0;
 }
 
 static tarry_device *find_device(int32_t type, int32_t number) {
-    if (type == DLPACK_CPU || type == DLPACK_CUDA_HOST)
+    if (type == DLPACK_CPU || type == DLPACK_CUDA_HOST || type == DLPACK_ROCM_HOST)
         return &device_cpu;
     if (type == DLPACK_CUDA || type == DLPACK_CUDA_MANAGED)
-        return device_gpu(number);
+        return device_gpu_of(cuda_load, number);
+    if (type == DLPACK_ROCM)
+        return device_gpu_of(hip_load, number);
     return fail_null(TARRY_ERROR_DEVICE, "DLPack's device type %d is not one that Tarry runs on", (int)type);
 }
 

@@ -4,7 +4,14 @@
 #include <stdint.h>
 
 enum { DLPACK_MAJOR = 1, DLPACK_MINOR = 1 };
-enum { DLPACK_CPU = 1, DLPACK_CUDA = 2, DLPACK_CUDA_HOST = 3, DLPACK_CUDA_MANAGED = 13 };
+enum {
+    DLPACK_CPU = 1,
+    DLPACK_CUDA = 2,
+    DLPACK_CUDA_HOST = 3,
+    DLPACK_ROCM = 10,
+    DLPACK_ROCM_HOST = 11,
+    DLPACK_CUDA_MANAGED = 13
+};
 enum { DLPACK_READ_ONLY = 1, DLPACK_IS_COPIED = 2 };
 enum {
     DLPACK_INT = 0,

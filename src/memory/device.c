@@ -9,7 +9,6 @@
 
 #include "base/error.h"
 #include "base/lock.h"
-#include "jit/compiler.h"
 #include "memory/callback.h"
 
 tarry_device device_cpu = {
@@ -21,35 +20,78 @@ static struct {
     atomic_bool open;
 } gpus[DEVICE_MAX_GPUS];
 
-static const driver *_Atomic cuda;
-static unsigned cuda_fork_count;
+static const struct {
+    const char *name;
+    driver_loader load;
+} vendors[] = {{"cuda", cuda_load}, {"hip", hip_load}};
+enum { VENDOR_COUNT = sizeof vendors / sizeof *vendors, ANY_VENDOR = -1 };
+
+/* Vendors share neither events nor pinned memory, so a process keeps to the first that it finds GPUs of. */
+static const driver *_Atomic chosen;
+static unsigned chosen_fork_count;
 static tarry_device *_Atomic default_device;
 static _Thread_local tarry_device *current;
 
-/* Needs LOCK_DEVICES. Fails with -1. */
-static int count_gpus(void) {
-    if (!cuda) {
-        cuda_fork_count = lock_fork_count();
-        cuda = cuda_load();
-    }
-    return cuda ? (int)min64(cuda->device_count, DEVICE_MAX_GPUS) : -1;
+/* The vendor of "cuda:N" or "hip:N", and the N. Fails with ANY_VENDOR. */
+static int parse_name(const char *name, long *ordinal) {
+    size_t length = strcspn(name, ":");
+    char *end = NULL;
+    *ordinal = 0;
+    if (name[length] && isdigit((unsigned char)name[length + 1]))
+        *ordinal = strtol(name + length + 1, &end, 10);
+    for (int vendor = 0; vendor < VENDOR_COUNT; vendor++)
+        if (strlen(vendors[vendor].name) == length && strncmp(name, vendors[vendor].name, length) == 0 &&
+            (!name[length] || (end && !*end)))
+            return vendor;
+    return ANY_VENDOR;
 }
 
+/* Needs LOCK_DEVICES. Fails with NULL. */
+static const driver *load_vendor(driver_loader load) {
+    const driver *d = load();
+    if (d && d->device_count && !chosen) {
+        chosen_fork_count = lock_fork_count();
+        chosen = d;
+    }
+    return d;
+}
+
+/* The same for the vendor in use, else the one that TARRY_DEVICE names, else the first that has GPUs. */
+static const driver *load_any(void) {
+    if (chosen)
+        return chosen;
+    const char *name = getenv("TARRY_DEVICE");
+    long ordinal;
+    int vendor = name ? parse_name(name, &ordinal) : ANY_VENDOR;
+    if (vendor != ANY_VENDOR)
+        return load_vendor(vendors[vendor].load);
+    for (vendor = 0; vendor < VENDOR_COUNT && !chosen; vendor++)
+        if (!load_vendor(vendors[vendor].load))
+            return NULL;
+    return chosen ? chosen : cuda_load();
+}
+
+static int count_gpus(const driver *d) { return d ? (int)min64(d->device_count, DEVICE_MAX_GPUS) : -1; }
+
 /* Needs LOCK_DEVICES. */
-static tarry_device *open_gpu(long ordinal) {
-    int count = count_gpus();
-    if (count < 0)
+static tarry_device *open_gpu(const driver *d, long ordinal) {
+    int count = count_gpus(d);
+    if (!d)
         return NULL;
     if (ordinal < 0 || ordinal >= count)
-        return fail_null(TARRY_ERROR_DEVICE, "there is no cuda:%ld; this machine has %d CUDA device%s",
-                         ordinal, count, count == 1 ? "" : "s");
+        return fail_null(TARRY_ERROR_DEVICE, "there is no %s:%ld; this machine has %d %s device%s", d->name,
+                         ordinal, count, d->title, count == 1 ? "" : "s");
+    if (d != chosen)
+        return fail_null(TARRY_ERROR_DEVICE,
+                         "%s:%ld cannot be used in a process that uses %s; start it with TARRY_DEVICE=%s:%ld",
+                         d->name, ordinal, chosen->title, d->name, ordinal);
     tarry_device *device = &gpus[ordinal].device;
     gpu *g = &gpus[ordinal].gpu;
     if (gpus[ordinal].open)
         return device;
-    *g = (gpu){.driver = cuda, .fork_count = cuda_fork_count};
+    *g = (gpu){.driver = d, .fork_count = chosen_fork_count};
     native_stream janitor = NULL;
-    if (gpu_check_process(g) || compiler_load() || cuda->open((int)ordinal, &g->device) ||
+    if (gpu_check_process(g) || d->open((int)ordinal, &g->device) ||
         gpu_call(g, stream_create, &janitor, DRIVER_STREAM_NON_BLOCKING))
         return NULL;
     *device = (tarry_device){.gpu = g,
@@ -57,14 +99,14 @@ static tarry_device *open_gpu(long ordinal) {
                              .default_stream = {.device = device, .origin = STREAM_BUILT_IN},
                              .janitor = {.device = device, .native = janitor, .origin = STREAM_BUILT_IN},
                              .limit = INT64_MAX};
-    snprintf(device->name, sizeof device->name, "%s:%d", cuda->name, (int)ordinal);
+    snprintf(device->name, sizeof device->name, "%s:%d", d->name, (int)ordinal);
     gpus[ordinal].open = true;
     return device;
 }
 
 int device_count_gpus(void) {
     lock_take(LOCK_DEVICES);
-    int count = count_gpus();
+    int count = count_gpus(load_any());
     lock_drop(LOCK_DEVICES);
     return count;
 }
@@ -73,35 +115,32 @@ tarry_device *device_gpu(long number) {
     if (number >= 0 && number < DEVICE_MAX_GPUS && gpus[number].open)
         return &gpus[number].device;
     lock_take(LOCK_DEVICES);
-    tarry_device *device = open_gpu(number);
+    tarry_device *device = open_gpu(load_any(), number);
+    lock_drop(LOCK_DEVICES);
+    return device;
+}
+
+tarry_device *device_gpu_of(driver_loader load, long number) {
+    lock_take(LOCK_DEVICES);
+    tarry_device *device = open_gpu(load_vendor(load), number);
     lock_drop(LOCK_DEVICES);
     return device;
 }
 
 const driver *device_driver(void) {
-    const driver *d = cuda;
-    return d && d->device_count && cuda_fork_count == lock_fork_count() ? d : NULL;
-}
-
-/* The N of "cuda:N", or -1. */
-static long parse_ordinal(const char *name) {
-    if (strcmp(name, "cuda") == 0)
-        return 0;
-    if (strncmp(name, "cuda:", 5) != 0 || !isdigit((unsigned char)name[5]))
-        return -1;
-    char *end;
-    long ordinal = strtol(name + 5, &end, 10);
-    return *end ? -1 : ordinal;
+    const driver *d = chosen;
+    return d && chosen_fork_count == lock_fork_count() ? d : NULL;
 }
 
 static tarry_device *find(const char *name, const char *origin) {
     if (strcmp(name, "cpu") == 0)
         return &device_cpu;
-    long ordinal = parse_ordinal(name);
-    if (ordinal < 0)
-        return fail_null(TARRY_ERROR_ARGUMENT, "%s\"%s\" is not a device; use \"cpu\" or \"cuda:N\"", origin,
-                         name);
-    return device_gpu(ordinal);
+    long ordinal;
+    int vendor = parse_name(name, &ordinal);
+    if (vendor == ANY_VENDOR)
+        return fail_null(TARRY_ERROR_ARGUMENT,
+                         "%s\"%s\" is not a device; use \"cpu\", \"cuda:N\" or \"hip:N\"", origin, name);
+    return device_gpu_of(vendors[vendor].load, ordinal);
 }
 
 static tarry_device *find_default(void) {

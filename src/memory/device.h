@@ -27,8 +27,9 @@ tarry_device *device_current(void);
 /* Loads the driver and counts its devices. Fails with -1. */
 int device_count_gpus(void);
 
-/* Opens a GPU, if it is not open yet. Fails with NULL. */
+/* Open a GPU of the process's vendor or of a given one, if it is not open yet. Fails with NULL. */
 tarry_device *device_gpu(long number);
+tarry_device *device_gpu_of(driver_loader vendor, long number);
 
 /* The driver, if this process has loaded one that has devices. Otherwise all memory is the host's. */
 const driver *device_driver(void);

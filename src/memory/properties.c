@@ -48,7 +48,7 @@ int64_t tarry_device_query(const tarry_device *device, tarry_property which) {
     case TARRY_DEVICE_WARP_WIDTH: return g ? g->device.warp_width : 1;
     case TARRY_DEVICE_PROCESSORS: return g ? g->device.multiprocessors : workers_count();
     case TARRY_DEVICE_DRIVER_VERSION: return g ? g->driver->version : 0;
-    case TARRY_DEVICE_COMPILER_VERSION: return g ? compiler_version() : 0;
+    case TARRY_DEVICE_COMPILER_VERSION: return g ? compiler_version(g->device.architecture) : 0;
     case TARRY_DEVICE_TOTAL_BYTES: return capacity(g, false);
     case TARRY_DEVICE_FREE_BYTES: return capacity(g, true);
     case TARRY_DEVICE_BYTES_IN_USE: return device->bytes.now;

@@ -307,6 +307,8 @@ static void check_stores(const void *image, size_t bytes) {
 }
 
 static void need_real_driver(void) {
+    if (strncmp(tarry_device_name(tarry_current_device()), "cuda", 4) != 0)
+        cr_skip_test("PTX and cubins are NVIDIA's");
     if (getenv("TARRY_CUDA_DRIVER"))
         cr_skip_test("the stand-in driver runs no PTX and no machine code");
 }

@@ -244,7 +244,7 @@ ScopedTest(streams, a_pointer_of_the_wrong_kind_size_or_device_is_refused) {
     check_fails(tarry_wrap(host, own, TARRY_INT32, 0, NULL, NULL, false, NULL, NULL), bad,
                 "host memory of cpu");
     check_fails(tarry_wrap(memory, cpu(), TARRY_INT32, 0, NULL, NULL, false, NULL, NULL), bad,
-                "device memory of cuda:0");
+                naming_gpu("device memory of"));
     check_fails(tarry_from_host(memory, TARRY_INT32, 0, NULL), bad, "not the host");
     check_fails(tarry_to_host(two_ints(), TARRY_INT32, memory, 8), bad, "not the host");
     check_fails(tarry_free_async(pinned, s), bad, "pinned memory");
@@ -268,7 +268,7 @@ static void check_peer_copies(void) {
     check_array(y, TARRY_INT32, TARRY_DIMS(2), VALUES(0, 4));
     void *native = NULL;
     check_ok(tarry_stream_native(far, &native));
-    check_fails(tarry_stream_wrap(tarry_gpu(0), native), TARRY_ERROR_ARGUMENT, "context of cuda:0");
+    check_fails(tarry_stream_wrap(tarry_gpu(0), native), TARRY_ERROR_ARGUMENT, naming_gpu("context of"));
     tarry_stream_release(near);
     tarry_stream_release(far);
 }

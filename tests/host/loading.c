@@ -7,6 +7,7 @@ static void clear_choices(void) {
     unsetenv("TARRY_DEVICE");
     setenv("TARRY_CUDA_DRIVER", "/nonexistent/libcuda.so.1", 1);
     setenv("TARRY_NVRTC", "/nonexistent/libnvrtc.so", 1);
+    setenv("TARRY_HIP_RUNTIME", "/nonexistent/libamdhip64.so", 1);
     setenv("TARRY_CACHE_BYTES", "0", 1);
 }
 

@@ -1,4 +1,4 @@
-# A CUDA driver and an NVRTC that run generated kernels on the host. standin.h describes them.
+# A CUDA driver, a HIP runtime and their compilers, which run generated kernels on the host. standin.h describes them.
 
 # The digest rebuilds the compiler when the prelude changes, and with that voids every kernel it has kept.
 set(prelude_files prelude.cuh kernel.h)
@@ -18,17 +18,28 @@ target_compile_definitions(tarry_standin_nvrtc PRIVATE
   PRELUDE_DIGEST="${prelude_digest}"
   KERNEL_FOLDER="${CMAKE_CURRENT_BINARY_DIR}/kernels")
 
-add_library(tarry_standin_cuda SHARED block.c copy.c device.c launch.c memory.c module.c stream.c)
-target_link_libraries(tarry_standin_cuda PRIVATE Threads::Threads)
+set(driver_sources block.c copy.c device.c launch.c memory.c module.c stream.c)
+add_library(tarry_standin_cuda SHARED ${driver_sources})
+target_compile_definitions(tarry_standin_cuda PRIVATE WARP_WIDTH=32)
+set(libraries tarry_standin_nvrtc tarry_standin_cuda)
+
+# One library is both the HIP runtime and hiprtc, as in HIP 5.
+if(TARRY_HIP_FOUND)
+  add_library(tarry_standin_hip SHARED ${driver_sources} hip.c hiprtc.c)
+  target_compile_definitions(tarry_standin_hip PRIVATE WARP_WIDTH=64)
+  target_link_libraries(tarry_standin_hip PRIVATE tarry_standin_nvrtc tarry_hip_headers)
+  list(APPEND libraries tarry_standin_hip)
+endif()
+
 # Neither sanitizers nor shadow stacks can follow the scheduler from one fiber to another, and a tail call
 # would drop the frame that a fiber comes back to.
 set_source_files_properties(block.c PROPERTIES
   COMPILE_OPTIONS "-O2;-fno-sanitize=all;-fcf-protection=none;-fno-optimize-sibling-calls")
 
-foreach(library tarry_standin_nvrtc tarry_standin_cuda)
+foreach(library IN LISTS libraries)
   target_compile_definitions(${library} PRIVATE _GNU_SOURCE)
   target_include_directories(${library} SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
-  target_link_libraries(${library} PRIVATE ${CMAKE_DL_LIBS})
+  target_link_libraries(${library} PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 endforeach()
 
 # The stand-in's own tests, which show that it catches the faults it is there to catch.

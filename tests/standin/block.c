@@ -16,13 +16,13 @@ typedef struct fiber {
 
 typedef struct lane {
     fiber *fiber;
-    unsigned mask, source;
-    unsigned long long offered, received;
+    unsigned source;
+    unsigned long long mask, offered, received;
 } lane;
 
 /* Lanes as bits: those that have not exited, and those that wait in a shuffle. */
 typedef struct warp {
-    unsigned alive, waiting;
+    unsigned long long alive, waiting;
 } warp;
 
 static fiber scheduler, fibers[MAX_BLOCK_THREADS], *running;
@@ -85,10 +85,10 @@ static void barrier(int line) {
 }
 
 /* Completes the shuffle of these lanes if all that are alive have come. A lane outside them offers junk. */
-static void try_shuffle(unsigned first_thread, unsigned mask) {
+static void try_shuffle(unsigned first_thread, unsigned long long mask) {
     warp *w = &warps[first_thread / WARP_WIDTH];
     lane *own = &lanes[first_thread];
-    unsigned members = mask & w->alive;
+    unsigned long long members = mask & w->alive;
     if (members & ~w->waiting)
         return;
     for (unsigned i = 0; i < WARP_WIDTH; i++)
@@ -103,10 +103,14 @@ static void try_shuffle(unsigned first_thread, unsigned mask) {
     }
 }
 
-static unsigned long long shuffle(unsigned mask, unsigned long long value, unsigned source_lane) {
-    unsigned thread = block.link->thread, bit = 1u << thread % WARP_WIDTH;
+static unsigned long long shuffle(unsigned long long mask, unsigned long long value, unsigned source_lane,
+                                  unsigned warp_width) {
+    unsigned thread = block.link->thread;
+    unsigned long long bit = 1ULL << thread % WARP_WIDTH;
+    if (warp_width != WARP_WIDTH)
+        fault("a kernel built for warps of %u shuffles in one of %d", warp_width, WARP_WIDTH);
     if (!(mask & bit))
-        fault("thread %u is not in the mask %#x of its shuffle", thread, mask);
+        fault("thread %u is not in the mask %#llx of its shuffle", thread, mask);
     lanes[thread] = (lane){.mask = mask, .source = source_lane, .offered = value};
     warps[thread / WARP_WIDTH].waiting |= bit;
     try_shuffle(thread - thread % WARP_WIDTH, mask);
@@ -117,7 +121,7 @@ static unsigned long long shuffle(unsigned mask, unsigned long long value, unsig
 static void exit_thread(unsigned thread) {
     block.exited++;
     warp *w = &warps[thread / WARP_WIDTH];
-    w->alive &= ~(1u << thread % WARP_WIDTH);
+    w->alive &= ~(1ULL << thread % WARP_WIDTH);
     unsigned first_thread = thread - thread % WARP_WIDTH;
     for (unsigned i = 0; w->waiting && i < WARP_WIDTH; i++)
         if (w->waiting >> i & 1)
@@ -144,7 +148,7 @@ void block_run(kernel_link *link, const void *arguments) {
     link->shuffle = shuffle;
     for (unsigned first = 0; first < link->threads; first += WARP_WIDTH) {
         unsigned rest = link->threads - first;
-        warps[first / WARP_WIDTH] = (warp){.alive = rest < WARP_WIDTH ? (1u << rest) - 1 : ~0u};
+        warps[first / WARP_WIDTH] = (warp){.alive = ~0ULL >> (64 - (rest < WARP_WIDTH ? rest : WARP_WIDTH))};
     }
     running = &scheduler;
     scheduler.started = true;

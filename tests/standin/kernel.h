@@ -7,6 +7,9 @@
 /* The name of a program that is a caller's module, rather than one kernel called tarry_kernel. */
 #define MODULE_NAME "module.cu"
 
+/* The option with which hiprtc asks for HIP's dialect and 64-wide warps. */
+#define HIP_OPTION "-DSTANDIN_HIP"
+
 #define DYNAMIC_SHARED "standin_dynamic_shared"
 
 enum { MAX_PARAMETERS = 128, MAX_DYNAMIC_SHARED_BYTES = 227 << 10 };
@@ -25,5 +28,6 @@ typedef struct kernel_link {
     unsigned thread, block, threads, blocks;
     unsigned block_shape[3], grid_shape[3];
     void (*barrier)(int line);
-    unsigned long long (*shuffle)(unsigned mask, unsigned long long value, unsigned source_lane);
+    unsigned long long (*shuffle)(unsigned long long mask, unsigned long long value, unsigned source_lane,
+                                  unsigned warp_width);
 } kernel_link;

@@ -84,6 +84,8 @@ static CUresult check_real_cubin(const char *image) {
     return architecture == machine.architecture ? CUDA_SUCCESS : CUDA_ERROR_NO_BINARY_FOR_GPU;
 }
 
+CUresult (*check_real_image)(const char *image) = check_real_cubin;
+
 CUresult cuModuleLoadData(CUmodule *module, const void *image) {
     DRIVER_CALL;
     if (!context_current())
@@ -93,7 +95,7 @@ CUresult cuModuleLoadData(CUmodule *module, const void *image) {
     loaded->context = context_current();
     CUresult result = CUDA_ERROR_INVALID_IMAGE;
     if (machine.real_cubins)
-        result = check_real_cubin(image);
+        result = check_real_image(image);
     else if (strncmp(image, IMAGE_PREFIX, strlen(IMAGE_PREFIX)) == 0)
         result = load_library(loaded, (const char *)image + strlen(IMAGE_PREFIX));
     if (result == CUDA_SUCCESS)

@@ -5,6 +5,9 @@
 
 enum { MAX_ARGUMENT_BYTES = 4096, MAX_SHARED_BYTES = 48 << 10, MAX_SHARED_VARIABLES = 128 };
 
+/* Whether the real compiler's image suits the device. */
+extern CUresult (*check_real_image)(const char *image);
+
 /* A real cubin has no library, and its functions no entry. */
 struct CUmod_st {
     handle_kind kind;

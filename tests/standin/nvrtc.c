@@ -28,7 +28,7 @@ enum { LOG_BYTES = 16384 };
 /* Its files are `stem`.cu, .so and .log, in a folder that also holds its headers. */
 struct _nvrtcProgram {
     char *folder, *source, *stem, *image;
-    bool is_module;
+    bool is_module, is_hip;
     char log[LOG_BYTES];
 };
 
@@ -119,6 +119,7 @@ static bool run_host_compiler(nvrtcProgram program, const char *output, int log)
         "-ffp-contract=off", "-fno-strict-aliasing", "-fno-math-errno", "-fno-threadsafe-statics",
         address_checks(), behaviour_checks(), on_failed_check(), "-nostdinc", folder, source, PRELUDE,
         program->is_module ? "-DSTANDIN_MODULE" : "-USTANDIN_MODULE", "-fno-gnu-unique",
+        program->is_hip ? HIP_OPTION : "-USTANDIN_HIP",
         "-shared", "-fPIC", "-nostdlib", "-Wl,-Bsymbolic", "-lm", "-lgcc", "-o", output, NULL};
     // clang-format on
     posix_spawn_file_actions_t actions;
@@ -152,11 +153,19 @@ static bool provide_source(nvrtcProgram program, int option_count, const char *c
     char path[PATH_MAX];
     char *text = program->is_module ? translate_module(program->source, option_count, options)
                                     : strdup(program->source);
-    bool provided = text &&
-                    asprintf(&program->stem, "%s/%016" PRIx64, program->folder, hash_text(0, text)) > 0 &&
-                    provide_file(name_file(path, program->stem, ".", "cu"), text);
+    bool provided =
+        text &&
+        asprintf(&program->stem, "%s/%016" PRIx64, program->folder, hash_text(program->is_hip, text)) > 0 &&
+        provide_file(name_file(path, program->stem, ".", "cu"), text);
     free(text);
     return provided;
+}
+
+/* Other kernels are the same for both vendors, and are built once. The driver faults if that is wrong. */
+static bool may_use_warps(nvrtcProgram program) {
+    const char *source = program->source;
+    return program->is_module || strstr(source, "__shfl") || strstr(source, "warpSize") ||
+           (strstr(source, "loops/fold.cuh") && !strstr(source, "#define TEAM 1\n"));
 }
 
 nvrtcResult nvrtcCompileProgram(nvrtcProgram prog, int numOptions, const char *const *options) {
@@ -166,6 +175,7 @@ nvrtcResult nvrtcCompileProgram(nvrtcProgram prog, int numOptions, const char *c
         exact |= strcmp(options[i], "--fmad=false") == 0;
     if (!exact)
         return NVRTC_ERROR_INVALID_OPTION;
+    prog->is_hip = strcmp(options[0], HIP_OPTION) == 0 && may_use_warps(prog);
     if (!provide_source(prog, numOptions, options))
         return NVRTC_ERROR_PROGRAM_CREATION_FAILURE;
     char library[PATH_MAX];

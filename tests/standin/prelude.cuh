@@ -47,21 +47,32 @@ inline uint3 standin_extents(const unsigned *shape) { return {shape[0], shape[1]
 #define blockDim (uint3{standin_kernel.threads, 1, 1})
 #define gridDim (uint3{standin_kernel.blocks, 1, 1})
 #endif
+#ifdef STANDIN_HIP
+#define __HIPCC_RTC__
+#define __AMDGCN_WAVEFRONT_SIZE 64
+constexpr int warpSize = 64;
+#else
 constexpr int warpSize = 32;
+#endif
 
 #define __syncthreads() standin_kernel.barrier(__LINE__)
 #define STANDIN_LANE (standin_kernel.thread % warpSize)
 
-template <typename T> T standin_shuffle(unsigned mask, T value, unsigned source_lane) {
+template <typename T> T standin_shuffle(unsigned long long mask, T value, unsigned source_lane) {
     static_assert(sizeof(T) <= 8, "a shuffle moves at most 8 bytes");
     unsigned long long bits = 0;
     __builtin_memcpy(&bits, &value, sizeof value);
-    bits = standin_kernel.shuffle(mask, bits, source_lane);
+    bits = standin_kernel.shuffle(mask, bits, source_lane, warpSize);
     __builtin_memcpy(&value, &bits, sizeof value);
     return value;
 }
 
-inline void __syncwarp(unsigned mask = ~0u) { standin_kernel.shuffle(mask, 0, STANDIN_LANE); }
+#ifdef STANDIN_HIP
+template <typename T> T __shfl(T value, unsigned source, unsigned width = warpSize) {
+    return standin_shuffle(~0ULL, value, STANDIN_LANE / width * width + source % width);
+}
+#else
+inline void __syncwarp(unsigned mask = ~0u) { standin_kernel.shuffle(mask, 0, STANDIN_LANE, warpSize); }
 
 template <typename T> T __shfl_sync(unsigned mask, T value, unsigned source, unsigned width = warpSize) {
     return standin_shuffle(mask, value, STANDIN_LANE / width * width + source % width);
@@ -76,6 +87,7 @@ template <typename T> T __shfl_xor_sync(unsigned mask, T value, unsigned flip, u
     unsigned lane = STANDIN_LANE, source = lane ^ flip % warpSize;
     return standin_shuffle(mask, value, source / width <= lane / width ? source : lane);
 }
+#endif
 
 /* Threads give way to each other only at barriers, so plain accesses are atomic and ordered. */
 inline void __threadfence() {}

@@ -9,6 +9,12 @@
  *   TARRY_STANDIN_DRIVER_VERSION  such as 12040 (the toolkit's)
  *   TARRY_STANDIN_NVRTC_VERSION   the same
  *   TARRY_STANDIN_INIT_RESULT     what cuInit returns (0)
+ *
+ * And as HIP:
+ *
+ *   TARRY_STANDIN_GFX             the devices' architecture, as text (gfx90a)
+ *   TARRY_STANDIN_GRID_THREADS    the most threads in a launch (2^31 - 1)
+ *   TARRY_STANDIN_HIP_VERSION     such as 50221153 (the headers')
  */
 #pragma once
 

@@ -12,7 +12,9 @@
 
 #include "kernel.h"
 
-enum { MAX_DEVICES = 4, MAX_BLOCK_THREADS = 1024, WARP_WIDTH = 32, JUNK = 0xa5 };
+enum { MAX_DEVICES = 4, MAX_BLOCK_THREADS = 1024, JUNK = 0xa5 };
+
+/* WARP_WIDTH is set by the build. */
 
 /* device.c */
 

@@ -52,16 +52,20 @@ ScopedTest(memory, a_device_describes_itself) {
     tarry_device *own = tarry_current_device();
     bool gpu = device_is_gpu();
     cr_assert_eq(query(TARRY_DEVICE_IS_GPU), gpu);
-    cr_assert_eq(query(TARRY_DEVICE_WARP_WIDTH), gpu ? 32 : 1);
-    cr_assert(gpu ? query(TARRY_DEVICE_DRIVER_VERSION) >= 12000 &&
-                        query(TARRY_DEVICE_COMPILER_VERSION) >= 12000
+    bool amd = strncmp(tarry_device_name(own), "hip", 3) == 0;
+    bool wide = strncmp(tarry_device_architecture(own), "gfx9", 4) == 0;
+    cr_assert_eq(query(TARRY_DEVICE_WARP_WIDTH), wide ? 64 : gpu ? 32 : 1);
+    int oldest = amd ? 5020 : 12000;
+    cr_assert(gpu ? query(TARRY_DEVICE_DRIVER_VERSION) >= oldest &&
+                        query(TARRY_DEVICE_COMPILER_VERSION) >= oldest
                   : query(TARRY_DEVICE_DRIVER_VERSION) == 0);
     cr_assert(query(TARRY_DEVICE_FREE_BYTES) > 0 &&
               query(TARRY_DEVICE_FREE_BYTES) <= query(TARRY_DEVICE_TOTAL_BYTES));
-    cr_assert_eq(strncmp(tarry_device_architecture(own), gpu ? "sm_" : "cpu", 3), 0);
+    cr_assert_eq(strncmp(tarry_device_architecture(own), amd ? "gfx" : gpu ? "sm_" : "cpu", 3), 0);
     cr_assert_gt(strlen(tarry_device_model(own)), 0);
     cr_assert(!gpu || tarry_gpu(0) == own);
-    check_fails(tarry_gpu(tarry_gpu_count()), TARRY_ERROR_DEVICE, "there is no cuda:");
+    check_fails(tarry_gpu(tarry_gpu_count()), TARRY_ERROR_DEVICE,
+                amd ? "there is no hip:" : "there is no cuda:");
     cr_assert_eq(query(99), -1);
     check_error(TARRY_ERROR_ARGUMENT, "99");
 }

@@ -67,7 +67,7 @@ enum { ROWS = 4096, COLUMNS = 1024, SHIFTS = 10 };
 static void check_shifts(int axis, int way) {
     tarry_scope scope = tarry_scope_open();
     /* The stand-in driver would take many seconds over the kernels that move columns. */
-    int rows = axis && getenv("TARRY_CUDA_DRIVER") ? ROWS / 16 : ROWS;
+    int rows = axis && (getenv("TARRY_CUDA_DRIVER") || getenv("TARRY_HIP_RUNTIME")) ? ROWS / 16 : ROWS;
     tarry_array *x = counting(TARRY_DIMS(rows, COLUMNS));
     int64_t from[] = {ALL, ALL}, to[] = {ALL, ALL};
     (way > 0 ? from : to)[3 * axis + 1] = -1;

@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -19,6 +20,12 @@ int64_t launch_count(void) { return tarry_stats(TARRY_STAT_LAUNCHES); }
 
 int64_t kernel_count(void) {
     return tarry_stats(TARRY_STAT_COMPILES) + tarry_stats(TARRY_STAT_DISK_CACHE_HITS);
+}
+
+const char *naming_gpu(const char *words) {
+    static char text[128];
+    snprintf(text, sizeof text, "%s %s", words, tarry_device_name(tarry_gpu(0)));
+    return text;
 }
 
 bool device_is_gpu(void) {

@@ -48,6 +48,9 @@ int64_t launch_count(void);
 int64_t kernel_count(void);
 bool device_is_gpu(void);
 
+/* The words and then the first GPU's name, valid until the next call. */
+const char *naming_gpu(const char *words);
+
 /* Real number `index` of an array in memory, decoded without the engine. A complex element holds two. */
 long double decode_number(const void *elements, tarry_dtype dtype, size_t index);
 

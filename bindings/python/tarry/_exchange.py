@@ -18,9 +18,13 @@ _READ_ONLY = 2  # a tarry_sharing
 _OWN_BYTE_ORDER = "<" if sys.byteorder == "little" else ">"
 
 
+def _is_cuda(device: Device) -> bool:
+    return str(device).startswith("cuda")
+
+
 def _stream_number(stream: Stream) -> int:
-    """Both protocols forbid 0 as ambiguous."""
-    return stream.native or _LEGACY_DEFAULT_STREAM
+    """For CUDA, both protocols forbid 0 as ambiguous. For ROCm it is the default stream's only number."""
+    return stream.native or (_LEGACY_DEFAULT_STREAM if _is_cuda(stream.device) else 0)
 
 
 def _dlpack_device(pair: tuple[int, int]) -> Device:
@@ -104,7 +108,7 @@ def import_cuda_array(producer: Any) -> Array:
 def export_cuda_array(x: Array) -> dict[str, Any]:
     """Evaluate the array and describe its memory. From now on, its writes go through."""
     dtype = x.dtype
-    if x.device == "cpu" or dtype in _dtypes.NOT_IN_NUMPY:
+    if not _is_cuda(x.device) or dtype in _dtypes.NOT_IN_NUMPY:
         raise AttributeError(f"an array of {dtype} on {x.device} has no __cuda_array_interface__")
     address, strides = _core.address_of(x)
     dense, row_major = 1, True

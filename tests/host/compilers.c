@@ -1,5 +1,5 @@
-/* The real NVRTC compiles all that the generator can write, for an old and a recent architecture. The
- * stand-in driver checks that each result is a cubin for its device, and runs none. */
+/* The real NVRTC and hiprtc compile all that the generator can write, each for two architectures. The
+ * stand-in driver checks that each result is a binary for its device, and runs none. */
 #include "support/check.h"
 #include "support/child.h"
 #include "support/scratch.h"
@@ -17,12 +17,41 @@ static void choose_real_nvrtc(const char *architecture) {
     setenv("TARRY_DEVICE", "cuda:0", 1);
 }
 
+/* hiprtc is slow, so its two architectures take turns with the dtypes. -1 takes them all. */
+static int own_turns = -1;
+
+static bool is_own_turn(int turn) { return own_turns < 0 || turn % 2 == own_turns; }
+
+static void skip_if_sanitized(void) {
+#ifdef __SANITIZE_ADDRESS__
+    cr_skip_test("AddressSanitizer slows the compiler threefold; the plain build compiles the same source");
+#endif
+}
+
+#ifdef TARRY_STANDIN_HIP
+static void choose_real_hiprtc(const char *architecture, int turns) {
+    skip_if_sanitized();
+    setenv("TARRY_HIP_RUNTIME", TARRY_STANDIN_HIP, 1);
+    setenv("TARRY_STANDIN_REAL_CUBINS", "1", 1);
+    setenv("TARRY_STANDIN_GFX", architecture, 1);
+    setenv("TARRY_CACHE_BYTES", "0", 1);
+    setenv("TARRY_DEVICE", "hip:0", 1);
+    own_turns = turns;
+}
+
+#define HiprtcTests(name)                                                              \
+    ScopedTest(hiprtc, name##_for_gfx90a) { choose_real_hiprtc("gfx90a", 0), name(); } \
+    ScopedTest(hiprtc, name##_for_gfx1030) { choose_real_hiprtc("gfx1030", 1), name(); }
+#else
+#define HiprtcTests(name)
+#endif
+
 /* One body, as a test for each architecture. */
 #define ArchitectureTest(name)                                               \
     static void name(void);                                                  \
     ScopedTest(nvrtc, name##_for_sm_75) { choose_real_nvrtc("75"), name(); } \
     ScopedTest(nvrtc, name##_for_sm_90) { choose_real_nvrtc("90"), name(); } \
-    static void name(void)
+    HiprtcTests(name) static void name(void)
 
 static tarry_array *stored(tarry_dtype dtype, int rank, const int64_t *shape) {
     static const char zeros[1 << 20];
@@ -35,18 +64,24 @@ static void check_compiles(int count, const tarry_array *const *results) {
     cr_assert_gt(tarry_stats(TARRY_STAT_COMPILES), before);
 }
 
-static void check_compiles_as(const char *loop_shape, const tarry_array *x) {
-    char *plan = tarry_explain(x, TARRY_EXPLAIN_PLAN);
+static void check_compiles_showing(tarry_explanation what, const char *words, const tarry_array *x) {
+    char *plan = tarry_explain(x, what);
     check_ok(plan);
-    cr_assert_not_null(strstr(plan, loop_shape), "expected a %s kernel:\n%s", loop_shape, plan);
+    cr_assert_not_null(strstr(plan, words), "expected \"%s\" in:\n%s", words, plan);
     tarry_free_text(plan);
     check_compiles(1, &x);
+}
+
+static void check_compiles_as(const char *loop_shape, const tarry_array *x) {
+    check_compiles_showing(TARRY_EXPLAIN_PLAN, loop_shape, x);
 }
 
 ArchitectureTest(compiles_every_loop_shape) {
     const tarry_dtype one_of_each_size[] = {TARRY_UINT8, TARRY_FLOAT16, TARRY_FLOAT32, TARRY_INT64,
                                             TARRY_COMPLEX128};
     for (size_t i = 0; i < sizeof one_of_each_size / sizeof *one_of_each_size; i++) {
+        if (!is_own_turn((int)i))
+            continue;
         tarry_array *matrix = tarry_square(stored(one_of_each_size[i], TARRY_DIMS(256, 256)));
         tarry_array *pixels = tarry_square(stored(one_of_each_size[i], TARRY_DIMS(4096, 3)));
         check_compiles_as("strided", tarry_copy(tarry_slice_axis(matrix, 1, 0, 128, 1)));
@@ -54,6 +89,12 @@ ArchitectureTest(compiles_every_loop_shape) {
         check_compiles_as("interleaved", tarry_copy(tarry_permute_dims(pixels, TARRY_DIMS(1, 0))));
         check_compiles_as("linear", matrix);
     }
+    tarry_array *planes = stored(TARRY_FLOAT32, TARRY_DIMS(3, 4096));
+    check_compiles_showing(TARRY_EXPLAIN_SOURCE, "EXCHANGES 1",
+                           tarry_copy(tarry_permute_dims(planes, TARRY_DIMS(1, 0))));
+    tarry_array *odd = stored(TARRY_UINT8, TARRY_DIMS(1021, 1019));
+    check_compiles_showing(TARRY_EXPLAIN_SOURCE, "realigned.cuh",
+                           tarry_copy(tarry_permute_dims(odd, TARRY_DIMS(1, 0))));
 }
 
 ArchitectureTest(compiles_guards_indices_and_long_strides) {
@@ -83,11 +124,18 @@ ArchitectureTest(compiles_every_form_of_reduction) {
 static struct {
     const tarry_array *results[OUTPUTS_PER_KERNEL];
     int count;
+    bool skipping;
 } batch;
 
 static void flush_batch(void) {
     check_ok(tarry_eval_many(batch.count, batch.results));
     batch.count = 0;
+}
+
+/* Returns the count of compiles that must be passed by the end of the dtype's turn. */
+static int64_t begin_turn(tarry_dtype dtype) {
+    batch.skipping = !is_own_turn(dtype);
+    return batch.skipping ? -1 : tarry_stats(TARRY_STAT_COMPILES);
 }
 
 /* Returns whether the result exists. The only excuse is a dtype that the operation does not have. */
@@ -96,7 +144,8 @@ static bool add_to_batch(const tarry_array *result) {
         cr_assert_eq(tarry_last_status(), TARRY_ERROR_DTYPE, "%s", tarry_last_error());
         return false;
     }
-    batch.results[batch.count++] = result;
+    if (!batch.skipping)
+        batch.results[batch.count++] = result;
     if (batch.count == OUTPUTS_PER_KERNEL)
         flush_batch();
     return true;
@@ -105,19 +154,13 @@ static bool add_to_batch(const tarry_array *result) {
 /* One element keeps each kernel to one copy of its expression. */
 static tarry_array *operand(tarry_dtype dtype) { return stored(dtype, TARRY_DIMS(1)); }
 
-static void skip_if_sanitized(void) {
-#ifdef __SANITIZE_ADDRESS__
-    cr_skip_test("AddressSanitizer makes NVRTC three times slower; the plain build compiles the same source");
-#endif
-}
-
 ArchitectureTest(compiles_every_operation) {
     skip_if_sanitized();
     uint32_t dtypes_taken[256] = {0};
     for (tarry_dtype dtype = 0; dtype < tarry_dtype_count(); dtype++) {
         const tarry_array *operands[] = {operand(dtype), operand(dtype), operand(dtype)};
         const tarry_array *choices[] = {operand(TARRY_BOOL), operands[1], operands[2]};
-        int64_t before = tarry_stats(TARRY_STAT_COMPILES);
+        int64_t before = begin_turn(dtype);
         for (tarry_op op = 0; op < tarry_op_count(); op++)
             dtypes_taken[op] +=
                 add_to_batch(tarry_apply(op, tarry_op_arity(op), op == TARRY_OP_WHERE ? choices : operands));
@@ -135,7 +178,7 @@ ArchitectureTest(compiles_every_cast) {
     int casts = 0;
     for (tarry_dtype from = 0; from < tarry_dtype_count(); from++) {
         const tarry_array *x = operand(from);
-        int64_t before = tarry_stats(TARRY_STAT_COMPILES);
+        int64_t before = begin_turn(from);
         for (tarry_dtype to = 0; to < tarry_dtype_count(); to++)
             casts += to != from && add_to_batch(tarry_cast(x, to));
         flush_batch();
@@ -150,6 +193,7 @@ ArchitectureTest(compiles_every_reduction_gather_and_distribution) {
     int made = 0;
     for (tarry_dtype dtype = 0; dtype < tarry_dtype_count(); dtype++) {
         const tarry_array *pair = stored(dtype, TARRY_DIMS(2));
+        begin_turn(dtype);
         for (tarry_reduction reduction = 0; reduction < tarry_reduction_count(); reduction++)
             made += add_to_batch(tarry_reduce(reduction, pair, TARRY_ALL_AXES, true));
         made += add_to_batch(tarry_var(pair, TARRY_ALL_AXES, 0, true));
@@ -232,6 +276,28 @@ Test(nvrtc, a_changed_header_is_not_hidden_by_the_cache, .init = scratch_enter, 
     check_fails(tarry_module_compile(tarry_current_device(), source, 1, &option), TARRY_ERROR_COMPILE,
                 "changed");
 }
+
+#ifdef TARRY_STANDIN_HIP
+ScopedTest(hiprtc, compiles_a_custom_operation_in_several_grids) {
+    choose_real_hiprtc("gfx90a", 0);
+    setenv("TARRY_STANDIN_GRID_THREADS", "1024", 1);
+    tarry_array *x = stored(TARRY_FLOAT32, TARRY_DIMS(1 << 16));
+    check_compiles(1, (const tarry_array *[]){customised("return erff(x) + max(sqrtf(x), 1.0f);", x)});
+}
+
+ScopedTest(hiprtc, a_body_that_may_not_return_is_an_error) {
+    choose_real_hiprtc("gfx90a", 0);
+    check_fails(tarry_eval(customised("if (x)\n    return 1;", operand(TARRY_INT32))), TARRY_ERROR_COMPILE,
+                "mine:3:1: error");
+}
+
+Test(hiprtc, compiles_a_module_for_the_devices_architecture_alone) {
+    choose_real_hiprtc("gfx1030", 0);
+    check_module_compiles("static_assert(warpSize == 32 && N == 4);", 1, (const char *[]){"-DN=4"});
+    check_fails(tarry_module_compile(tarry_current_device(), "", 1, (const char *[]){"--offload-arch=gfx1"}),
+                TARRY_ERROR_ARGUMENT, "--offload-arch=gfx1");
+}
+#endif
 
 ScopedTest(nvrtc, is_found_with_no_setting) {
     choose_real_nvrtc("90");

@@ -1,0 +1,22 @@
+# Finds HIP's headers, and the folder of its runtime, which is loaded at run time. HIP's own CMake package
+# would ask for its compiler too.
+
+add_library(tarry_hip_headers INTERFACE)
+set(TARRY_HIP_FOUND OFF)
+if(TARRY_HIP)
+  set(rocm ${ROCM_PATH} $ENV{ROCM_PATH})
+  find_path(TARRY_HIP_INCLUDE_DIR hip/hiprtc.h HINTS ${rocm} PATHS /opt/rocm PATH_SUFFIXES include)
+  find_library(TARRY_HIP_LIBRARY amdhip64 HINTS ${rocm} PATHS /opt/rocm PATH_SUFFIXES lib)
+endif()
+if(TARRY_HIP AND TARRY_HIP_INCLUDE_DIR AND TARRY_HIP_LIBRARY)
+  file(STRINGS ${TARRY_HIP_INCLUDE_DIR}/hip/hip_runtime_api.h has_pools REGEX hipMemPoolCreate LIMIT_COUNT 1)
+  if(has_pools)
+    set(TARRY_HIP_FOUND ON)
+    cmake_path(GET TARRY_HIP_LIBRARY PARENT_PATH folder)
+    target_include_directories(tarry_hip_headers SYSTEM INTERFACE ${TARRY_HIP_INCLUDE_DIR})
+    target_compile_definitions(tarry_hip_headers INTERFACE __HIP_PLATFORM_AMD__ TARRY_HIP_LIBRARY_DIR="${folder}")
+  else()
+    message(STATUS "Tarry: the HIP in ${TARRY_HIP_INCLUDE_DIR} is older than 5.2, and is not used")
+  endif()
+endif()
+target_compile_definitions(tarry_hip_headers INTERFACE TARRY_WITH_HIP=$<BOOL:${TARRY_HIP_FOUND}>)

@@ -1,0 +1,43 @@
+/* A vendor's run-time compiler, as jit/compiler.c drives it. NVRTC and hiprtc have calls of the same shape.
+ */
+#pragma once
+
+#include <stdbool.h>
+
+#include "jit/compiler.h"
+#include "jit/disk_cache.h"
+
+typedef struct rtc_program *rtc_program;
+
+enum { RTC_OK = 0, RTC_OUT_OF_MEMORY = 1, RTC_MAX_OPTIONS = 8 };
+
+/* X(member, NVRTC's symbol, hiprtc's symbol, result, parameters) */
+#define RTC_CALLS(X)                                                                                    \
+    X(get_version, nvrtcVersion, hiprtcVersion, int, (int *major, int *minor))                          \
+    X(error_text, nvrtcGetErrorString, hiprtcGetErrorString, const char *, (int result))                \
+    X(create, nvrtcCreateProgram, hiprtcCreateProgram, int,                                             \
+      (rtc_program *, const char *source, const char *name, int count, const char *const *texts,        \
+       const char *const *names))                                                                       \
+    X(destroy, nvrtcDestroyProgram, hiprtcDestroyProgram, int, (rtc_program *))                         \
+    X(compile, nvrtcCompileProgram, hiprtcCompileProgram, int, (rtc_program, int, const char *const *)) \
+    X(log_size, nvrtcGetProgramLogSize, hiprtcGetProgramLogSize, int, (rtc_program, size_t *))          \
+    X(log, nvrtcGetProgramLog, hiprtcGetProgramLog, int, (rtc_program, char *))                         \
+    X(binary_size, nvrtcGetCUBINSize, hiprtcGetCodeSize, int, (rtc_program, size_t *))                  \
+    X(binary, nvrtcGetCUBIN, hiprtcGetCode, int, (rtc_program, char *))
+
+/* Written once, when it is loaded. */
+typedef struct rtc {
+#define RTC_MEMBER(member, nvrtc_symbol, hiprtc_symbol, result, parameters) result(*member) parameters;
+    RTC_CALLS(RTC_MEMBER)
+    int version; /* 12040 for 12.4 */
+    const char *options[RTC_MAX_OPTIONS];
+    int option_count;
+    digest identity;   /* all that decides a binary, other than its source and architecture */
+    char problem[512]; /* why it cannot be used, or "" */
+} rtc;
+
+/* Each may be used once its vendor's check in compiler.h has passed. */
+extern rtc nvrtc, hiprtc;
+
+/* Sets the identity from the version, the options and the library, and returns the library's path. */
+const char *rtc_identify(rtc *compiler);
