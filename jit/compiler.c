@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include "base/error.h"
+#include "base/lock.h"
 #include "base/stats.h"
 #include "jit/rtc.h"
 
@@ -111,6 +112,21 @@ static tarry_status compile(const rtc *c, const unit *u, binary *out) {
     return status;
 }
 
+static tarry_status compile_alone(const rtc *c, const unit *u, binary *out) {
+    static bool busy;
+    lock_take(LOCK_KERNELS);
+    while (busy)
+        lock_wait(LOCK_KERNELS);
+    busy = true;
+    lock_drop(LOCK_KERNELS);
+    tarry_status status = compile(c, u, out);
+    lock_take(LOCK_KERNELS);
+    busy = false;
+    lock_wake(LOCK_KERNELS);
+    lock_drop(LOCK_KERNELS);
+    return status;
+}
+
 /* The contents of a module's own files are not in its key. */
 static bool reads_files(const unit *u) {
     bool reads = u->is_module && strstr(u->source, "include");
@@ -131,7 +147,7 @@ static tarry_status build(const unit *u, binary *out) {
         stats_count(TARRY_STAT_DISK_CACHE_HITS);
         return TARRY_OK;
     }
-    if (compile(c, u, out))
+    if (c->serial ? compile_alone(c, u, out) : compile(c, u, out))
         return error_status();
     stats_count(TARRY_STAT_COMPILES);
     if (cached)

@@ -2,7 +2,8 @@
 #include "jit/rtc.h"
 
 rtc hiprtc = {.options = {"-std=c++17", "-O3", "-ffp-contract=off", "-fno-gpu-flush-denormals-to-zero"},
-              .option_count = 4};
+              .option_count = 4,
+              .serial = true};
 
 #if TARRY_WITH_HIP
 

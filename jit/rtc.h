@@ -30,6 +30,7 @@ typedef struct rtc {
 #define RTC_MEMBER(member, nvrtc_symbol, hiprtc_symbol, result, parameters) result(*member) parameters;
     RTC_CALLS(RTC_MEMBER)
     int version; /* 12040 for 12.4 */
+    bool serial; /* it crashes if two threads compile at once */
     const char *options[RTC_MAX_OPTIONS];
     int option_count;
     digest identity;   /* all that decides a binary, other than its source and architecture */

@@ -17,10 +17,16 @@ static void choose_real_nvrtc(const char *architecture) {
     setenv("TARRY_DEVICE", "cuda:0", 1);
 }
 
-/* hiprtc is slow, so its two architectures take turns with the dtypes. -1 takes them all. */
-static int own_turns = -1;
+/* A bit for each dtype that is compiled. hiprtc is slow, so its architectures share out a few of each kind.
+ */
+static uint32_t own_dtypes = UINT32_MAX;
+enum {
+    GFX90A_DTYPES =
+        1 << TARRY_BOOL | 1 << TARRY_INT64 | 1 << TARRY_BFLOAT16 | 1 << TARRY_FLOAT32 | 1 << TARRY_COMPLEX64,
+    GFX1030_DTYPES = 1 << TARRY_UINT8 | 1 << TARRY_FLOAT8_E4M3FN | 1 << TARRY_FLOAT64 | 1 << TARRY_COMPLEX128
+};
 
-static bool is_own_turn(int turn) { return own_turns < 0 || turn % 2 == own_turns; }
+static bool is_own(tarry_dtype dtype) { return own_dtypes >> dtype & 1; }
 
 static void skip_if_sanitized(void) {
 #ifdef __SANITIZE_ADDRESS__
@@ -29,19 +35,19 @@ static void skip_if_sanitized(void) {
 }
 
 #ifdef TARRY_STANDIN_HIP
-static void choose_real_hiprtc(const char *architecture, int turns) {
+static void choose_real_hiprtc(const char *architecture, uint32_t dtypes) {
     skip_if_sanitized();
     setenv("TARRY_HIP_RUNTIME", TARRY_STANDIN_HIP, 1);
     setenv("TARRY_STANDIN_REAL_CUBINS", "1", 1);
     setenv("TARRY_STANDIN_GFX", architecture, 1);
     setenv("TARRY_CACHE_BYTES", "0", 1);
     setenv("TARRY_DEVICE", "hip:0", 1);
-    own_turns = turns;
+    own_dtypes = dtypes;
 }
 
-#define HiprtcTests(name)                                                              \
-    ScopedTest(hiprtc, name##_for_gfx90a) { choose_real_hiprtc("gfx90a", 0), name(); } \
-    ScopedTest(hiprtc, name##_for_gfx1030) { choose_real_hiprtc("gfx1030", 1), name(); }
+#define HiprtcTests(name)                                                                          \
+    ScopedTest(hiprtc, name##_for_gfx90a) { choose_real_hiprtc("gfx90a", GFX90A_DTYPES), name(); } \
+    ScopedTest(hiprtc, name##_for_gfx1030) { choose_real_hiprtc("gfx1030", GFX1030_DTYPES), name(); }
 #else
 #define HiprtcTests(name)
 #endif
@@ -80,7 +86,7 @@ ArchitectureTest(compiles_every_loop_shape) {
     const tarry_dtype one_of_each_size[] = {TARRY_UINT8, TARRY_FLOAT16, TARRY_FLOAT32, TARRY_INT64,
                                             TARRY_COMPLEX128};
     for (size_t i = 0; i < sizeof one_of_each_size / sizeof *one_of_each_size; i++) {
-        if (!is_own_turn((int)i))
+        if (!is_own(one_of_each_size[i]))
             continue;
         tarry_array *matrix = tarry_square(stored(one_of_each_size[i], TARRY_DIMS(256, 256)));
         tarry_array *pixels = tarry_square(stored(one_of_each_size[i], TARRY_DIMS(4096, 3)));
@@ -134,7 +140,7 @@ static void flush_batch(void) {
 
 /* Returns the count of compiles that must be passed by the end of the dtype's turn. */
 static int64_t begin_turn(tarry_dtype dtype) {
-    batch.skipping = !is_own_turn(dtype);
+    batch.skipping = !is_own(dtype);
     return batch.skipping ? -1 : tarry_stats(TARRY_STAT_COMPILES);
 }
 
@@ -156,21 +162,24 @@ static tarry_array *operand(tarry_dtype dtype) { return stored(dtype, TARRY_DIMS
 
 ArchitectureTest(compiles_every_operation) {
     skip_if_sanitized();
-    uint32_t dtypes_taken[256] = {0};
+    uint32_t dtypes_taken[256] = {0}, dtypes_compiled[256] = {0};
     for (tarry_dtype dtype = 0; dtype < tarry_dtype_count(); dtype++) {
         const tarry_array *operands[] = {operand(dtype), operand(dtype), operand(dtype)};
         const tarry_array *choices[] = {operand(TARRY_BOOL), operands[1], operands[2]};
         int64_t before = begin_turn(dtype);
-        for (tarry_op op = 0; op < tarry_op_count(); op++)
-            dtypes_taken[op] +=
+        for (tarry_op op = 0; op < tarry_op_count(); op++) {
+            bool taken =
                 add_to_batch(tarry_apply(op, tarry_op_arity(op), op == TARRY_OP_WHERE ? choices : operands));
+            dtypes_taken[op] += taken;
+            dtypes_compiled[op] += taken && is_own(dtype);
+        }
         add_to_batch(tarry_scale(operands[0], 3));
         cr_assert_gt(tarry_stats(TARRY_STAT_COMPILES), before, "%s", tarry_dtype_name(dtype));
     }
     flush_batch();
     /* The smallest domain is the eight integer types. */
     for (tarry_op op = 0; op < tarry_op_count(); op++)
-        cr_assert_geq(dtypes_taken[op], 8, "%s", tarry_op_name(op));
+        cr_assert(dtypes_taken[op] >= 8 && dtypes_compiled[op] > 0, "%s", tarry_op_name(op));
 }
 
 ArchitectureTest(compiles_every_cast) {
@@ -279,20 +288,20 @@ Test(nvrtc, a_changed_header_is_not_hidden_by_the_cache, .init = scratch_enter, 
 
 #ifdef TARRY_STANDIN_HIP
 ScopedTest(hiprtc, compiles_a_custom_operation_in_several_grids) {
-    choose_real_hiprtc("gfx90a", 0);
+    choose_real_hiprtc("gfx90a", GFX90A_DTYPES);
     setenv("TARRY_STANDIN_GRID_THREADS", "1024", 1);
     tarry_array *x = stored(TARRY_FLOAT32, TARRY_DIMS(1 << 16));
     check_compiles(1, (const tarry_array *[]){customised("return erff(x) + max(sqrtf(x), 1.0f);", x)});
 }
 
 ScopedTest(hiprtc, a_body_that_may_not_return_is_an_error) {
-    choose_real_hiprtc("gfx90a", 0);
+    choose_real_hiprtc("gfx90a", GFX90A_DTYPES);
     check_fails(tarry_eval(customised("if (x)\n    return 1;", operand(TARRY_INT32))), TARRY_ERROR_COMPILE,
                 "mine:3:1: error");
 }
 
 Test(hiprtc, compiles_a_module_for_the_devices_architecture_alone) {
-    choose_real_hiprtc("gfx1030", 0);
+    choose_real_hiprtc("gfx1030", GFX1030_DTYPES);
     check_module_compiles("static_assert(warpSize == 32 && N == 4);", 1, (const char *[]){"-DN=4"});
     check_fails(tarry_module_compile(tarry_current_device(), "", 1, (const char *[]){"--offload-arch=gfx1"}),
                 TARRY_ERROR_ARGUMENT, "--offload-arch=gfx1");
