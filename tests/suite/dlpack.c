@@ -29,6 +29,11 @@ static tarry_array *three_ints(void) {
     return tarry_from_host((int32_t[]){1, 2, 3}, TARRY_INT32, TARRY_DIMS(3));
 }
 
+/* kDLCPU, kDLROCM or kDLCUDA. */
+static int32_t own_device_type(void) {
+    return !device_is_gpu() ? 1 : strncmp(tarry_device_name(tarry_current_device()), "hip", 3) == 0 ? 10 : 2;
+}
+
 ScopedTest(dlpack, every_dtype_has_its_code_and_comes_back_with_no_copy) {
     static const uint8_t codes[] = {6, 0, 0, 0, 0, 1, 1, 1, 1, 2, 4, 2, 2, 5, 5, 10, 12};
     static const char zeros[6 * 16];
@@ -39,7 +44,7 @@ ScopedTest(dlpack, every_dtype_has_its_code_and_comes_back_with_no_copy) {
         check_ok(managed);
         cr_assert_eq(FIELD(uint32_t, managed, 0), 1);
         cr_assert_eq(FIELD(uint64_t, managed, FLAGS), 1);
-        cr_assert_eq(TENSOR_FIELD(int32_t, managed, DEVICE_TYPE), device_is_gpu() ? 2 : 1);
+        cr_assert_eq(TENSOR_FIELD(int32_t, managed, DEVICE_TYPE), own_device_type());
         cr_assert_eq(TENSOR_FIELD(uint8_t, managed, CODE), codes[dtype]);
         cr_assert_eq(TENSOR_FIELD(uint8_t, managed, BITS), 8 * tarry_dtype_size(dtype));
         cr_assert_arr_eq(TENSOR_FIELD(int64_t *, managed, STRIDES), ((int64_t[]){1, 3}), 16);
@@ -120,7 +125,7 @@ static void *describe(uint64_t managed[10], void *data) {
     FIELD(uint32_t, managed, 0) = 1;
     FIELD(deleter, managed, VERSIONED_DELETER) = count_deletion;
     TENSOR_FIELD(void *, managed, DATA) = data;
-    TENSOR_FIELD(int32_t, managed, DEVICE_TYPE) = device_is_gpu() ? 2 : 1;
+    TENSOR_FIELD(int32_t, managed, DEVICE_TYPE) = own_device_type();
     TENSOR_FIELD(int32_t, managed, RANK) = 1;
     TENSOR_FIELD(uint8_t, managed, BITS) = 32;
     TENSOR_FIELD(uint16_t, managed, LANES) = 1;
