@@ -112,8 +112,9 @@ static tarry_status compile(const rtc *c, const unit *u, binary *out) {
     return status;
 }
 
+static bool busy; /* under LOCK_KERNELS */
+
 static tarry_status compile_alone(const rtc *c, const unit *u, binary *out) {
-    static bool busy;
     lock_take(LOCK_KERNELS);
     while (busy)
         lock_wait(LOCK_KERNELS);
