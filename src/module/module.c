@@ -102,7 +102,8 @@ static tarry_status find_variable(const tarry_module *m, const char *name, void 
         return error_status();
     const gpu *g = m->device->gpu;
     int result = gpu_try(g, module_variable, address, bytes, m->native, name);
-    if (result == DRIVER_NOT_FOUND || !*name)
+    /* CUDA answers the second for a kernel's name. */
+    if (result == DRIVER_NOT_FOUND || result == DRIVER_INVALID_VALUE || !*name)
         return fail(TARRY_ERROR_ARGUMENT, "the module has no variable called \"%.200s\"", name);
     return driver_check(g->driver, result, "finding a variable");
 }

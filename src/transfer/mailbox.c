@@ -1,7 +1,12 @@
 /* The mailboxes that are not in use. They are made a page at a time, and kept. */
 #include "transfer/mailbox.h"
 
-enum { PAGE_BYTES = 4096 };
+#include <time.h>
+
+enum { PAGE_BYTES = 4096, WATCH_NANOSECONDS = 20000 };
+
+/* An element that happens to equal this is merely waited for. */
+static const uint64_t vacant = 0xa5a5a5a5a5a5a5a5;
 
 static mailbox *spare;
 
@@ -23,5 +28,20 @@ mailbox *mailbox_borrow(const gpu *g) {
     }
     mailbox *box = spare;
     spare = box->next;
+    box->value.words[0] = vacant;
     return box;
+}
+
+static int64_t nanoseconds(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * 1000000000 + now.tv_nsec;
+}
+
+bool mailbox_watch(const mailbox *box, int size) {
+    /* Only up to a word is sure to arrive in one piece. */
+    for (int64_t end = nanoseconds() + WATCH_NANOSECONDS; size <= 8 && nanoseconds() < end;)
+        if (__atomic_load_n(&box->value.words[0], __ATOMIC_ACQUIRE) != vacant)
+            return true;
+    return false;
 }

@@ -11,3 +11,8 @@ typedef struct mailbox {
 /* Both need LOCK_GRAPH. Every device can write to every mailbox. Borrowing fails with NULL. */
 mailbox *mailbox_borrow(const gpu *g);
 void mailbox_return(mailbox *box);
+
+/* Watches a borrowed mailbox briefly, and says whether an element of this size has arrived. It shows there a
+ * few microseconds before the driver learns that the kernel is done. If not, the caller waits for the stream.
+ */
+bool mailbox_watch(const mailbox *box, int size);

@@ -180,26 +180,25 @@ static tarry_status read_element(const node *leaf, scalar *out) {
     return status;
 }
 
-/* `out` is host memory that the value's device can write. */
-static tarry_status compute_element(node *value, scalar *out) {
-    if (value->kind == NODE_STORED)
-        return read_element(value, out);
-    tarry_status status = schedule_into(value, &(target){.base = (char *)out});
-    if (status || !value->device->gpu)
+static tarry_status compute_on_gpu(node *value, mailbox *box) {
+    tarry_status status = schedule_into(value, &(target){.base = (char *)&box->value});
+    if (status)
         return status;
     lock_drop(LOCK_GRAPH);
-    status = stream_synchronize(stream_current(value->device));
+    if (!mailbox_watch(box, dtypes[value->dtype].size))
+        status = stream_synchronize(stream_current(value->device));
     lock_take(LOCK_GRAPH);
     return status;
 }
 
 static tarry_status fetch_element(node *value, scalar *out) {
+    bool stored = value->kind == NODE_STORED;
     if (!value->device->gpu)
-        return compute_element(value, out);
+        return stored ? read_element(value, out) : schedule_into(value, &(target){.base = (char *)out});
     mailbox *box = mailbox_borrow(value->device->gpu);
     if (!box)
         return error_status();
-    tarry_status status = compute_element(value, &box->value);
+    tarry_status status = stored ? read_element(value, &box->value) : compute_on_gpu(value, box);
     *out = box->value;
     mailbox_return(box);
     return status;
