@@ -121,21 +121,21 @@ static void bench_large(buffers *b) {
     fill(b->pageable, TARRY_FLOAT32, ELEMENTS);
     b->upload_seconds =
         time_calls(2, driver_copy, &(transfer){.to = b->device, .from = b->pinned, .count = ELEMENTS});
+    report("driver, pinned upload", b->upload_seconds * 1e3, "ms", 1, 0);
+    upload(b, "upload pinned f32", b->pinned, TARRY_FLOAT32, 1.03);
     b->download_seconds =
         time_calls(2, driver_copy, &(transfer){.to = b->pinned, .from = b->device, .count = ELEMENTS});
+    report("driver, pinned download", b->download_seconds * 1e3, "ms", 1, 0);
+    download(b, "download pinned f32", b->pinned, TARRY_FLOAT32, 1.03);
     double pageable =
         time_calls(1, driver_copy, &(transfer){.to = b->device, .from = b->pageable, .count = ELEMENTS});
-    report("driver, pinned upload", b->upload_seconds * 1e3, "ms", 1, 0);
-    report("driver, pinned download", b->download_seconds * 1e3, "ms", 1, 0);
     report("driver, pageable upload", pageable * 1e3, "ms", pageable / b->upload_seconds, 0);
     upload(b, "upload f32", b->pageable, TARRY_FLOAT32, 1.5);
     upload(b, "upload f64 to f32", b->pageable, TARRY_FLOAT64, 1.75);
     upload(b, "upload u8 to f32", b->pageable, TARRY_UINT8, 0.5);
-    upload(b, "upload pinned f32", b->pinned, TARRY_FLOAT32, 1.03);
     upload(b, "upload pinned u8 to f32", b->pinned, TARRY_UINT8, 0);
     download(b, "download f32", b->pageable, TARRY_FLOAT32, 1.5);
     download(b, "download f32 to f64", b->pageable, TARRY_FLOAT64, 2.5);
-    download(b, "download pinned f32", b->pinned, TARRY_FLOAT32, 1.03);
     bench_arrays(b);
 }
 

@@ -13,3 +13,7 @@ const char *cpu_loop_name(const program *p);
 /* Converts `count` dense elements on the calling thread. The cast is legal and the buffers do not overlap;
  * they need no alignment. A nonzero bool byte reads as true. */
 void cpu_convert(void *to, tarry_dtype to_dtype, const void *from, tarry_dtype from_dtype, int64_t count);
+
+/* The same, with stores that bypass the cache where the processor has them. */
+void cpu_convert_past_cache(void *to, tarry_dtype to_dtype, const void *from, tarry_dtype from_dtype,
+                            int64_t count);

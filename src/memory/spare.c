@@ -19,8 +19,9 @@ static spare *claim_class(tarry_stream *stream, int64_t bytes) {
 
 /* Freeing fails only once the device has, or at exit, and then there is nothing left to free. */
 static void free_block(tarry_stream *stream, void *data) {
-    if (data)
-        gpu_try(stream->device->gpu, pool_free, data, stream_native(stream));
+    const gpu *g = stream->device->gpu;
+    if (g && data)
+        gpu_try(g, pool_free, data, stream_native(stream));
 }
 
 static void *exchange(spare *s, void *data, int64_t bytes) {

@@ -21,7 +21,7 @@ mailbox *mailbox_borrow(const gpu *g) {
         return NULL;
     if (!spare) {
         void *page = NULL;
-        if (gpu_call(g, host_allocate, &page, PAGE_BYTES, DRIVER_HOST_PORTABLE_MAPPED))
+        if (gpu_call(g, host_allocate, &page, PAGE_BYTES, DRIVER_HOST_PORTABLE_MAPPED) || !page)
             return NULL;
         for (size_t i = 0; i < PAGE_BYTES / sizeof(mailbox); i++)
             mailbox_return((mailbox *)page + i);

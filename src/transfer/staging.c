@@ -6,9 +6,16 @@
 #include "base/error.h"
 #include "base/lock.h"
 #include "base/workers.h"
+#include "cpu/cpu.h"
 #include "transfer/copy.h"
 
-enum { MOST_LANES = 16, BUFFER_BYTES = 4 << 20, SMALLEST_PART_BYTES = 256 << 10, PARTS_PER_LANE = 8 };
+enum {
+    MOST_LANES = 16,
+    BUFFER_BYTES = 1 << 20,
+    SMALLEST_PART_BYTES = 256 << 10,
+    PARTS_PER_LANE = 8,
+    PARTS_BEYOND_CACHE = 32
+};
 
 /* Not a driver's result: the host could not convert. */
 enum { RESULT_UNCONVERTED = -2 };
@@ -99,7 +106,13 @@ static bool take_part(staging *s, copy *part) {
     return number < s->parts;
 }
 
-static int convert(const copy *part) { return copy_quietly(part) ? RESULT_UNCONVERTED : DRIVER_OK; }
+static int convert(const staging *s, const copy *part) {
+    if (s->parts < PARTS_BEYOND_CACHE || !copy_is_dense(part, &part->to) || !copy_is_dense(part, &part->from))
+        return copy_quietly(part) ? RESULT_UNCONVERTED : DRIVER_OK;
+    cpu_convert_past_cache(part->to.data, part->to.dtype, part->from.data, part->from.dtype,
+                           shape_size(part->rank, part->shape));
+    return DRIVER_OK;
+}
 
 static int upload_parts(staging *s, lane *l) {
     int result = DRIVER_OK;
@@ -108,7 +121,7 @@ static int upload_parts(staging *s, lane *l) {
         if ((result = claim_buffer(b, s->stream->device->gpu)))
             break;
         char *on_gpu = substitute(&part, b);
-        if (!(result = convert(&part)))
+        if (!(result = convert(s, &part)))
             result = send(s, b, on_gpu, b->data, copy_bytes(&part, &part.to));
     }
     return result;
@@ -131,7 +144,7 @@ static int download_parts(staging *s, lane *l) {
             result = request_part(s, &l->buffers[turn], &parts[turn]);
         turn ^= 1;
         if (!result && coming[turn] && !(result = await_buffer(&l->buffers[turn])))
-            result = convert(&parts[turn]);
+            result = convert(s, &parts[turn]);
     } while (!result && coming[!turn]);
     return result;
 }
