@@ -34,7 +34,7 @@ static int64_t roughen(unsigned short state[3], double size) {
 
 /* A quarter of the axes are tiny, and the others share the elements unevenly. */
 static void draw_extents(layout *c, unsigned short state[3], double elements) {
-    double shares[LAYOUT_MAX_RANK], total = 0;
+    double shares[LAYOUT_MAX_RANK] = {0}, total = 0;
     int64_t long_axis = below(state, c->rank);
     for (int axis = 0; axis < c->rank; axis++) {
         bool tiny = axis != long_axis && below(state, 4) == 0;

@@ -10,13 +10,13 @@ enum { LAYOUT_MAX_RANK = 6, LAYOUT_NO_AXIS = -1 };
 typedef struct layout {
     tarry_dtype from, to;
     int rank;
+    int summed; /* an axis of the permuted array, or LAYOUT_NO_AXIS */
 
     /* The stored array, and the slice taken along each of its axes. An axis of extent 1 is broadcast. */
     int64_t stored[LAYOUT_MAX_RANK], starts[LAYOUT_MAX_RANK], steps[LAYOUT_MAX_RANK],
         extents[LAYOUT_MAX_RANK];
 
     int64_t axes[LAYOUT_MAX_RANK]; /* the permutation that follows */
-    int summed;                    /* an axis of the permuted array, or LAYOUT_NO_AXIS */
 } layout;
 
 /* The case with this number. It moves 256 MiB to 1 GiB. */

@@ -53,11 +53,20 @@ static bool has_narrow_loads(const program *p) {
     return false;
 }
 
+static int count_loads(const program *p) {
+    int count = 0;
+    for (const program_access *a = p->accesses; a < p->accesses + p->access_count; a++)
+        count += a->role == ACCESS_LOAD && a->strides[0] && a->guard == PROGRAM_NONE;
+    return count;
+}
+
 static void plan_rows(kernel_form *form, const program *p) {
     int ideal = program_size(p) == 1 ? 1 : (int)min64(width_ideal(p, 0), unroll_budget(p));
     /* Sixteen single bytes per thread would spread each load of a warp over too many cache lines. */
     int most = ideal > 8 && has_narrow_loads(p) ? 8 : ideal, lanes = row_lanes(p, most);
-    if (lanes < most && lanes < 4 && p->rank > 1) {
+    /* Wrapping makes every load narrow, which costs more than it gains if there are many, as in a stencil. */
+    int enough = count_loads(p) > 2 ? (int)max64(ideal / 4, 1) : 4;
+    if (lanes < most && lanes < enough && p->rank > 1) {
         int wrapping = wrapping_lanes(p, most);
         form->wraps = (int16_t)(wrapping > lanes);
         lanes = form->wraps ? wrapping : lanes;

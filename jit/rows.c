@@ -49,7 +49,7 @@ static int dividing(const kernel_form *form, const program *p, int axis, int64_t
 /* Sets the patch, and returns whether consecutive threads should take different rows. */
 static bool choose_patch(kernel_form *form, const program *p, const program_access *lead, int budget) {
     int axes[2] = {0, p->row_rank}, fast = distance(lead, axes[1]) < distance(lead, 0), slow = !fast;
-    int most_rows = (int)max64(STATE_BYTES / state_bytes(p, 1), 1);
+    int most_rows = (int)max64(STATE_BYTES / max64(state_bytes(p, 1), 1), 1);
     int64_t ideal = min64(min64(width_ideal(p, axes[fast]), budget), fast ? 2 * most_rows : budget);
     int64_t extent = p->extents[axes[fast]];
     bool in_memory = access_is_memory(lead) && access_moves_along_row(p, lead);

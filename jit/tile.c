@@ -58,7 +58,7 @@ static void choose_patch(kernel_form *form, const program *p, const program_acce
         if (a->role == ACCESS_STORE)
             lanes[0] = width_along(p, a, 0, lanes[0]);
     for (int i = 0; i < 2; i++) {
-        while (p->extents[i ? form->axis_1 : 0] % lanes[i])
+        while (lanes[i] > 1 && p->extents[i ? form->axis_1 : 0] % lanes[i])
             lanes[i] /= 2;
         form->lanes[i] = (int16_t)lanes[i];
     }

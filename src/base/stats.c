@@ -14,7 +14,7 @@ void gauge_raise_peak(gauge *g, int64_t bytes) {
         continue;
 }
 
-void gauge_add(gauge *g, int64_t bytes) { gauge_raise_peak(g, g->now += bytes); }
+void gauge_add(gauge *g, int64_t bytes) { gauge_raise_peak(g, atomic_fetch_add(&g->now, bytes) + bytes); }
 
 int64_t tarry_stats(tarry_stat which) {
     if (which >= 0 && which <= TARRY_STAT_DISK_CACHE_HITS)

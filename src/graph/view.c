@@ -101,7 +101,7 @@ node *node_view(node *x, const view *v) {
 node *node_broadcast(node *x, int rank, const int64_t *shape) {
     if (!x || shape_equal(x->rank, x->shape, rank, shape))
         return x;
-    view v;
+    view v = {0};
     view_whole(&v, rank, shape);
     bool fits = x->rank <= rank;
     for (int axis = 0; fits && axis < rank; axis++) {

@@ -24,7 +24,8 @@ static tarry_status push(agenda **list, node *n) {
     agenda *item = error_malloc(sizeof *item);
     if (!item)
         return TARRY_ERROR_MEMORY;
-    *item = (agenda){.node = node_hold(n)};
+    *item = (agenda){.node = n};
+    n->holds++;
     LL_PREPEND(*list, item);
     return TARRY_OK;
 }

@@ -73,7 +73,7 @@ bool row_admit(lowering *l, const visit *v) {
 
 bool row_operand_map(const space *s, const index_map *map, const node *n, index_map *out) {
     const node *x = node_operand(n, 0);
-    int64_t units[TARRY_MAX_RANK], unit = 1;
+    int64_t units[TARRY_MAX_RANK] = {0}, unit = 1;
     for (int axis = x->rank - 1; axis >= 0; axis--) {
         out->origins[axis] = 0;
         units[axis] = n->reduced >> axis & 1 && x->shape[axis] > 1 ? unit : 0;

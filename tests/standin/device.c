@@ -20,6 +20,7 @@ void fault(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     fputs("stand-in driver: ", stderr);
+    /* NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized): it errs on the second build of this file. */
     vfprintf(stderr, format, arguments);
     fputs("\n", stderr);
     va_end(arguments);
