@@ -46,6 +46,7 @@ typedef struct kernel_form {
     int16_t exchanges;  /* interleaved: some store is staged */
     int16_t batch_axis; /* tiled: the first axis outside the tile's two sides */
     int16_t tile[2];    /* tiled: patches along each side of a tile; realigned: ACROSS, COLUMNS */
+    int16_t first_side; /* realigned: the one that consecutive blocks advance along */
     int16_t image_kibibytes, depths; /* realigned */
 
     /* reduce: as kernels/loops/fold.cuh describes them */

@@ -4,6 +4,7 @@
 #include <string.h>
 
 void program_begin(program *p, int rank, const int64_t *extents) {
+    p->watched = false;
     p->rank = rank;
     p->row_rank = p->access_count = p->instruction_count = p->scalar_words = p->custom_count = 0;
     for (int axis = 0; axis < rank; axis++)
@@ -228,7 +229,7 @@ void program_simplify_rows(program *p, uint32_t reduced) {
 }
 
 bool program_as_bulk(const program *p, program_bulk *bulk) {
-    if (p->rank != 1 || p->instruction_count != 2)
+    if (p->rank != 1 || p->instruction_count != 2 || p->watched)
         return false;
     const instruction *value = &p->instructions[0];
     const program_access *store = &p->accesses[p->instructions[1].slot];

@@ -131,6 +131,8 @@ static void share_out(plan *out, const program *p, const program_access *lead, i
         out->tiles[side] = divide_up(out->sides[side], out->spans[side]);
         out->blocks = out->blocks / out->sides[side] * out->tiles[side];
     }
+    /* Neighbouring tiles share sectors, so they should run close together in time on every side. */
+    form->first_side = (int16_t)(out->tiles[2] < out->tiles[0] * out->tiles[1] ? 2 : 0);
 }
 
 /* A tiny axis within the store's first few elements is better left in the depth, if the load's next is near.

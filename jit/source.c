@@ -90,6 +90,7 @@ static void write_form(FILE *out, const kernel_form *form, const program *p, con
         define(out, "TILE_1", form->tile[1]);
     } else if (form->shape == LOOP_REALIGNED) {
         define(out, "AXIS_2", form->axis_2);
+        define(out, "FIRST_SIDE", form->first_side);
         define(out, "BATCH_AXIS", form->batch_axis);
         define(out, "ACROSS", form->tile[0]);
         define(out, "COLUMNS", form->tile[1]);

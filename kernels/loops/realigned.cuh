@@ -27,7 +27,8 @@ struct Tile {
     __device__ __forceinline__ explicit Tile(const Arguments &arguments) : batch() {
         Index number = block_number(arguments);
 #pragma unroll
-        for (int side = 0; side < 3; side++) {
+        for (int turn = 0; turn < 3; turn++) {
+            const int side = (turn + FIRST_SIDE) % 3;
             const Index span = (Index)arguments.spans[side].value;
             corner[side] = divide(number, arguments.tiles[side]) * span;
             const Index left = (Index)arguments.sides[side] - corner[side];

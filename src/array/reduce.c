@@ -53,6 +53,8 @@ static node *extreme(const request *r, fold_kind kind) {
         return fail_null(TARRY_ERROR_SHAPE,
                          "shape %s is empty along the reduced axes, which leaves no result",
                          shape_text(r->x->rank, r->x->shape).text);
+    if (folds[kind].gives_index && shape_check(r->x->rank, r->x->shape, TARRY_INT64))
+        return NULL;
     node *value = node_cast(handle_operand(r->x), dtype == TARRY_BOOL ? TARRY_UINT8 : widened(dtype));
     return node_cast(node_reduce(kind, value, r->along), folds[kind].gives_index ? TARRY_INT64 : dtype);
 }

@@ -5,7 +5,7 @@
 #ifdef __SSE2__
 #include <emmintrin.h>
 
-enum { LINE = 64, BLOCK_BYTES = 1024, AHEAD_BYTES = 8192 };
+enum { LINE = 64, BLOCK_BYTES = 1024, AHEAD_BYTES = 2048 };
 
 void cpu_convert_past_cache(void *to, tarry_dtype to_dtype, const void *from, tarry_dtype from_dtype,
                             int64_t count) {

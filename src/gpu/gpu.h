@@ -23,8 +23,16 @@ int gpu_leave(const gpu *g, int result);
 #define gpu_try(g, member, ...) gpu_leave(g, gpu_enter(g) ? DRIVER_OK : (g)->driver->member(__VA_ARGS__))
 #define gpu_call(g, member, ...) driver_check((g)->driver, gpu_try(g, member, __VA_ARGS__), #member)
 
+/* Where a reduction borrows memory, in its stream's order. A negative status says that there is none to
+ * spare. */
+typedef struct lender {
+    tarry_status (*lend)(void *context, int64_t bytes, void **memory);
+    void (*take_back)(void *context, int64_t bytes, void *memory);
+    void *context;
+} lender;
+
 /* Queues a simplified program, compiling its kernel if need be, and names the loop shape used. */
-tarry_status gpu_run(gpu *g, native_stream stream, program *p, const char **loop_name);
+tarry_status gpu_run(gpu *g, native_stream stream, const lender *memory, program *p, const char **loop_name);
 
 /* Whether gpu_run would find its kernel loaded, or need none; and loading it ahead of time. */
 bool gpu_has_kernel(gpu *g, const program *p);

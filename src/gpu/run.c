@@ -1,6 +1,5 @@
 /* Runs a program on a GPU: as a copy or fill by the driver, or as a kernel. */
 #include "base/error.h"
-#include "base/stats.h"
 #include "gpu/kernel_cache.h"
 #include "jit/rows.h"
 
@@ -10,19 +9,6 @@ static bool is_for_driver(const program *p, program_bulk *bulk, const char **loo
         return false;
     *loop_name = bulk->from ? "memcpy" : "memset";
     return !bulk->from || bulk->bytes < 16 << 20 || ((uintptr_t)bulk->from | (uintptr_t)bulk->to) % 16 == 0;
-}
-
-/* Memory that lasts while one program is queued. */
-static tarry_status take_scratch(gpu *g, native_stream stream, int64_t bytes, void **memory) {
-    tarry_status status = gpu_call(g, pool_allocate, memory, (size_t)bytes, g->device.pool, stream);
-    if (!status)
-        gauge_add(&stats_bytes, bytes);
-    return status;
-}
-
-static void return_scratch(gpu *g, native_stream stream, int64_t bytes, void *memory) {
-    gpu_try(g, pool_free, memory, stream);
-    gauge_add(&stats_bytes, -bytes);
 }
 
 static void plan_for(const gpu *g, plan *planned, program *p) {
@@ -43,7 +29,8 @@ static tarry_status launch(gpu *g, native_stream stream, native_function functio
     return status;
 }
 
-static tarry_status run_kernel(gpu *g, native_stream stream, program *p, const char **loop_name) {
+static tarry_status run_kernel(gpu *g, native_stream stream, const lender *memory, program *p,
+                               const char **loop_name) {
     plan planned;
     plan_for(g, &planned, p);
     *loop_name = loop_names[planned.form.shape];
@@ -56,27 +43,27 @@ static tarry_status run_kernel(gpu *g, native_stream stream, program *p, const c
     if (!planned.partial_bytes)
         return launch(g, stream, function, planned.blocks, &planned, &arguments);
 
-    if ((status = take_scratch(g, stream, planned.partial_bytes, &arguments.partials)))
+    if ((status = memory->lend(memory->context, planned.partial_bytes, &arguments.partials)))
         return status;
     status = launch(g, stream, function, planned.blocks, &planned, &arguments);
     arguments.merging = true;
     if (!status)
         status = launch(g, stream, function, planned.tiles[0], &planned, &arguments);
-    return_scratch(g, stream, planned.partial_bytes, arguments.partials);
+    memory->take_back(memory->context, planned.partial_bytes, arguments.partials);
     return status;
 }
 
 /* Folds into scratch memory in the order of the rows, and copies from there to the store. Not inlined, so
  * that only this path has a second program on its stack. */
-__attribute__((noinline)) static tarry_status run_rearranged(gpu *g, native_stream stream, program *p,
-                                                             const char **loop_name) {
+__attribute__((noinline)) static tarry_status
+run_rearranged(gpu *g, native_stream stream, const lender *memory, program *p, const char **loop_name) {
     program_access *store = &p->accesses[p->access_count - 1], to = *store;
     program_access from = {.role = ACCESS_LOAD, .dtype = to.dtype, .guard = PROGRAM_NONE};
     int64_t count = 1, bytes = access_bytes(p, store);
     void *scratch = NULL;
-    tarry_status status = take_scratch(g, stream, bytes, &scratch);
+    tarry_status status = memory->lend(memory->context, bytes, &scratch);
     if (status)
-        return status;
+        return status < 0 ? run_kernel(g, stream, memory, p, loop_name) : status;
     store->base = from.base = scratch;
     store->offset = 0;
     program copy;
@@ -90,19 +77,19 @@ __attribute__((noinline)) static tarry_status run_rearranged(gpu *g, native_stre
     program_simplify(&copy);
 
     const char *copy_name;
-    if (!(status = run_kernel(g, stream, p, loop_name)))
-        status = run_kernel(g, stream, &copy, &copy_name);
-    return_scratch(g, stream, bytes, scratch);
+    if (!(status = run_kernel(g, stream, memory, p, loop_name)))
+        status = run_kernel(g, stream, memory, &copy, &copy_name);
+    memory->take_back(memory->context, bytes, scratch);
     return status;
 }
 
-tarry_status gpu_run(gpu *g, native_stream stream, program *p, const char **loop_name) {
+tarry_status gpu_run(gpu *g, native_stream stream, const lender *memory, program *p, const char **loop_name) {
     program_bulk bulk;
     if (is_for_driver(p, &bulk, loop_name))
         return bulk.from ? gpu_call(g, copy, bulk.to, bulk.from, bulk.bytes, stream)
                          : gpu_call(g, fill, bulk.to, bulk.byte, bulk.bytes, stream);
-    return p->row_rank && rows_are_scattered(p) ? run_rearranged(g, stream, p, loop_name)
-                                                : run_kernel(g, stream, p, loop_name);
+    return p->row_rank && rows_are_scattered(p) ? run_rearranged(g, stream, memory, p, loop_name)
+                                                : run_kernel(g, stream, memory, p, loop_name);
 }
 
 /* Not inlined, for the same reason. */

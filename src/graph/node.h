@@ -111,5 +111,12 @@ static inline range node_range(const node *n) {
 /* Whether there is nothing to evaluate: it is stored, empty or weak. */
 static inline bool node_is_ready(const node *n) { return n->kind == NODE_STORED || !n->size || !n->device; }
 
+/* Whether it may be stored merely to save time: it is within the limit, and of a size that the program
+ * already uses. */
+static inline bool node_is_affordable(const node *n) {
+    int64_t in_use = n->device->bytes.now;
+    return node_bytes(n) <= min64(n->device->limit - in_use, max64(in_use, 1 << 30));
+}
+
 /* All storage that has leaves. */
 extern storage *node_storages;

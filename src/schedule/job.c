@@ -52,12 +52,25 @@ bool job_needs_compiling(const job *j) {
 
 bool job_is_rehearsing(void) { return rehearsal.audience; }
 
+static tarry_status lend(void *stream, int64_t bytes, void **memory) {
+    tarry_status status = memory_allocate(memory, bytes, stream);
+    if (!status)
+        gauge_add(&stats_bytes, bytes);
+    return status;
+}
+
+static void take_back(void *stream, int64_t bytes, void *memory) {
+    memory_free(memory, bytes, stream);
+    gauge_add(&stats_bytes, -bytes);
+}
+
 tarry_status job_launch(tarry_stream *stream, program *p) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, read_trace_setting);
     gpu *g = stream->device->gpu;
     const char *loop_name = !g && tracing ? cpu_loop_name(p) : NULL;
-    tarry_status status = g ? gpu_run(g, stream_native(stream), p, &loop_name) : cpu_run(p);
+    tarry_status status =
+        g ? gpu_run(g, stream_native(stream), &(lender){lend, take_back, stream}, p, &loop_name) : cpu_run(p);
     if (status)
         return status;
     stats_count(TARRY_STAT_LAUNCHES);

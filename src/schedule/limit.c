@@ -36,7 +36,7 @@ tarry_status schedule_limit(node *n) {
         recount(n);
     }
     /* A loop that extends a value, and uses it without storing it, would get a longer kernel at each step. */
-    bool keeps_growing = n->generation >= MOST_GENERATIONS && n->computed > 0;
+    bool keeps_growing = n->generation >= MOST_GENERATIONS && n->computed > 0 && node_is_affordable(n);
     return too_large(n) || keeps_growing ? schedule_store(n) : TARRY_OK;
 }
 

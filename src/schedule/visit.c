@@ -14,7 +14,7 @@ static int load_cost(const node *n) { return COST_PER_BYTE * dtypes[n->dtype].si
 
 /* Storing means one write and at least two reads. */
 static bool worth_storing(const node *n, int cost) {
-    return n->operand_count && n->kind != NODE_VIEW && cost > 3 * load_cost(n);
+    return n->operand_count && n->kind != NODE_VIEW && cost > 3 * load_cost(n) && node_is_affordable(n);
 }
 
 static bool is_needed(const lowering *l, const node *n) {

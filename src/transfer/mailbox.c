@@ -38,9 +38,8 @@ static int64_t nanoseconds(void) {
     return now.tv_sec * 1000000000 + now.tv_nsec;
 }
 
-bool mailbox_watch(const mailbox *box, int size) {
-    /* Only up to a word is sure to arrive in one piece. */
-    for (int64_t end = nanoseconds() + WATCH_NANOSECONDS; size <= 8 && nanoseconds() < end;)
+bool mailbox_watch(const mailbox *box) {
+    for (int64_t end = nanoseconds() + WATCH_NANOSECONDS; nanoseconds() < end;)
         if (__atomic_load_n(&box->value.words[0], __ATOMIC_ACQUIRE) != vacant)
             return true;
     return false;

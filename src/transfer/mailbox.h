@@ -12,7 +12,6 @@ typedef struct mailbox {
 mailbox *mailbox_borrow(const gpu *g);
 void mailbox_return(mailbox *box);
 
-/* Watches a borrowed mailbox briefly, and says whether an element of this size has arrived. It shows there a
- * few microseconds before the driver learns that the kernel is done. If not, the caller waits for the stream.
- */
-bool mailbox_watch(const mailbox *box, int size);
+/* Watches a borrowed mailbox briefly, and says whether an element of up to a word has arrived. It shows there
+ * microseconds before the driver learns that the kernel is done. If not, the caller waits for the stream. */
+bool mailbox_watch(const mailbox *box);

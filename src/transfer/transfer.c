@@ -185,7 +185,8 @@ static tarry_status compute_on_gpu(node *value, mailbox *box) {
     if (status)
         return status;
     lock_drop(LOCK_GRAPH);
-    if (!mailbox_watch(box, dtypes[value->dtype].size))
+    /* A complex number may arrive part by part. */
+    if (dtype_is_complex(value->dtype) || !mailbox_watch(box))
         status = stream_synchronize(stream_current(value->device));
     lock_take(LOCK_GRAPH);
     return status;
