@@ -72,7 +72,7 @@ class Array(_core.ArrayBase):
     argmax = _reductions.argmax
     argmin = _reductions.argmin
     clip = _arithmetic.clip
-    copy = _conversion.copy
+    copy = _conversion.copy_now
     max = _reductions.max
     mean = _reductions.mean
     min = _reductions.min
@@ -96,8 +96,15 @@ class Array(_core.ArrayBase):
         return _manipulation.transpose(self, axes[0] if len(axes) == 1 else axes or None)
 
     def flatten(self) -> Array:
-        """The elements in row-major order, along one axis."""
-        return _manipulation.as_new(self.ravel())
+        """A copy of the elements in row-major order, along one axis. It is queued at once."""
+        return self.ravel().copy()
+
+    def fill(self, value: Any, /) -> None:
+        """Set every element to one value."""
+        element = _conversion.asarray(value, self.dtype, device=self.device)
+        if element.ndim:
+            raise ValueError(f"fill: expected one value, not shape {element.shape}")
+        self[...] = element
 
     def conj(self) -> Array:
         """The complex conjugate."""
@@ -122,6 +129,14 @@ class Array(_core.ArrayBase):
 
     def __iter__(self) -> Iterator[Array]:
         return map(self.__getitem__, range(len(self)))
+
+    def __reversed__(self) -> Iterator[Array]:
+        return map(self.__getitem__, reversed(range(len(self))))
+
+    def __round__(self, ndigits: SupportsIndex | None = None) -> Any:
+        if self.ndim:
+            raise TypeError(f"round: an array of shape {self.shape} is not one number; use tarry.round")
+        return round(self.item(), ndigits)
 
     def __contains__(self, value: Any) -> bool:
         return bool(_core.equal(self, value).any())

@@ -24,14 +24,23 @@ _LETTERS = {"b": "?", "i": "bhilqn", "u": "BHILQNc", "f": "efd", "c": "FD"}
 _WIDEST_LETTER: dict[str, Any] = {"b": "?", "i": "q", "u": "Q", "f": "d", "c": "d"}
 
 
+class _NoDLPackError(TypeError, AttributeError):
+    """An argument of the wrong type, for which the standard asks from_dlpack to raise AttributeError."""
+
+
 def copy(x: Array, /) -> Array:
     """A new array with x's value, which evaluates to new, dense memory.
 
-    If x shares its memory with another library, the copy is queued at once.
+    It is lazy, and fuses, unless x itself shares its memory with another library. For a view of such an array,
+    or an expression over one, use `x.copy()`, which is always queued at once.
     """
+    return copy_now(x) if x._sharing else _core.copy(x)
+
+
+def copy_now(x: Array, /) -> Array:
+    """A copy in new, dense memory. It is queued at once, so it sees no later write by another library."""
     result = _core.copy(x)
-    if x._sharing:
-        _core.eval(result)
+    _core.eval(result)
     return result
 
 
@@ -67,6 +76,8 @@ def from_dlpack(x: Any, /, *, device: DeviceLike | None = None, copy: bool | Non
 
     Writes to the result go through to x. With copy=True, or another device, it is a copy instead.
     """
+    if not (hasattr(x, "__dlpack__") and hasattr(x, "__dlpack_device__")):
+        raise _NoDLPackError(f"from_dlpack: {type(x)} does not support DLPack; asarray copies other objects")
     return _adopt(_exchange.import_dlpack(x), None, device, copy)
 
 
@@ -175,7 +186,11 @@ def asarray(
     """
     dtype = None if dtype is None else as_dtype(dtype)
     if is_array(obj):
-        return _convert(obj, dtype, device, copy)
+        if not copy:
+            return _convert(obj, dtype, device, copy)
+        if device is not None and Device(device) != obj.device:
+            return _adopt(obj, dtype, device, True)
+        return copy_now(_convert(obj, dtype, None, None))
     if buffer := _as_buffer(obj):
         return _from_buffer(*buffer, dtype, device, copy)
     if hasattr(obj, "__dlpack__"):
@@ -204,6 +219,8 @@ def operand(value: Any, beside: Array | None, operation: str) -> Operand | Any:
     device = None if beside is None else beside.device
     if numpy and isinstance(value, numpy.generic) and value.dtype.name in _dtypes.BY_NAME:
         return full((), value, device=device)
+    if operation == "assign" and beside is not None and isinstance(value, _SEQUENCES):
+        return asarray(value, beside.dtype, device=device)
     if isinstance(value, (*_SEQUENCES, int, float, complex)) or (numpy and isinstance(value, numpy.ndarray)):
         return asarray(value, device=device)
     return NotImplemented

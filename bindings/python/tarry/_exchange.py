@@ -58,6 +58,11 @@ def _consumer_stream(stream: Any, device: Device) -> Stream:
     return Stream.wrap(_LEGACY_DEFAULT_STREAM if stream is None else stream, device)
 
 
+def _is_reversed_or_broadcast(x: Array) -> bool:
+    _, strides = _core.address_of(x)
+    return x.size > 0 and any(extent > 1 and step <= 0 for extent, step in zip(x.shape, strides, strict=True))
+
+
 def export_dlpack(
     x: Array,
     /,
@@ -72,6 +77,9 @@ def export_dlpack(
     order = _consumer_stream(stream, device)._capsule
     versioned = max_version is not None and max_version[0] >= _DLPACK_VERSION[0]
     if device == x.device and not copy:
+        # The core would export a copy of such memory.
+        if copy is False and x._sharing == _READ_ONLY and _is_reversed_or_broadcast(x):
+            raise BufferError("__dlpack__: an export has no negative or broadcast strides")
         try:
             return _core.to_dlpack(x, order, versioned, False)
         except ValueError as error:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import struct
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Self
@@ -44,7 +45,10 @@ def _on_bytes(host: Callable[..., Any], operands: Sequence[DType], result: DType
 
     def run(*blocks: bytearray) -> bytes:
         arrays = [numpy.frombuffer(block, dtype.name) for block, dtype in zip(blocks, operands, strict=True)]
-        return numpy.broadcast_to(numpy.asarray(host(*arrays), result.name), arrays[0].shape).tobytes()
+        values = host(*arrays)
+        if values is None:
+            raise TypeError("an operation's host function returned None, not its results")
+        return numpy.broadcast_to(numpy.asarray(values, result.name), arrays[0].shape).tobytes()
 
     return run, tuple(dtype.itemsize for dtype in operands), result.itemsize
 
@@ -60,10 +64,10 @@ class Operation:
     float narrower than 32 bits is a float there, and is rounded on return.
 
     On the CPU, `host` is called instead, with a block of each operand as a NumPy array in those same types. It
-    must not use Tarry. What it raises, the evaluation raises.
+    must not use Tarry. What it raises, the evaluation raises. An operation can be pickled if `host` can.
     """
 
-    __slots__ = ("_capsule", "name")
+    __slots__ = ("_capsule", "_definition", "_host", "name")
 
     def __init__(
         self,
@@ -74,10 +78,17 @@ class Operation:
         *,
         host: Callable[..., Any] | None = None,
     ) -> None:
+        if host is not None and not callable(host):
+            raise TypeError(f"Operation: host is a function or None, not {type(host)}")
         dtypes, result = tuple(map(as_dtype, operands.values())), as_dtype(result)
         adapted = None if host is None else _on_bytes(host, dtypes, result)
         self.name = name
         self._capsule = _core.custom_create(name, tuple(operands), dtypes, result, body, adapted)
+        self._definition = name, dict(zip(operands, dtypes, strict=True)), result, body
+        self._host = host
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return functools.partial(type(self), host=self._host), self._definition
 
     def __repr__(self) -> str:
         return f"<tarry.Operation {self.name!r}>"

@@ -52,7 +52,7 @@ def along(axis: int, key: Any) -> tuple[Any, ...]:
 def reshape(x: Array, /, shape: Integers, *, copy: bool | None = None) -> Array:
     """The same elements in row-major order, in another shape. One extent may be -1, and is then inferred."""
     result = _core.reshape(x, shape)
-    return _conversion.copy(result) if copy else result
+    return _conversion.copy_now(result) if copy else result
 
 
 def ravel(x: Array, /) -> Array:

@@ -31,6 +31,9 @@ _UFUNC_NAMES = {
     "rint": "round",
 } | {name: name for name in _core.operations}
 
+# Each kind of dtype may be cast to those after it.
+_KINDS = "buifc"
+
 _REDUCING_UFUNCS: dict[str, Callable[..., Array]] = {
     "add": tarry.sum,
     "multiply": tarry.prod,
@@ -41,13 +44,27 @@ _REDUCING_UFUNCS: dict[str, Callable[..., Array]] = {
 }
 
 
+class _Uncopied:
+    """Exports an array's own memory or fails. Before 2.1, numpy.from_dlpack cannot ask for that."""
+
+    def __init__(self, x: Array) -> None:
+        self._array = x
+
+    def __dlpack__(self, /, **keywords: Any) -> Any:
+        keywords["copy"] = False
+        return self._array.__dlpack__(**keywords)
+
+
 def to_numpy(x: Array, dtype: Any, copy: bool | None) -> Any:
     """Array.__array__."""
     wanted = x.dtype if dtype is None else dtype
     if copy is False:
         if x.device != "cpu" or x.dtype != wanted or x.dtype in _dtypes.NOT_IN_NUMPY:
             raise ValueError(f"{x.dtype} on {x.device} cannot become NumPy's {wanted} with no copy")
-        return numpy.from_dlpack(x)
+        try:
+            return numpy.from_dlpack(_Uncopied(x))
+        except BufferError as error:
+            raise ValueError(f"the array cannot become NumPy's with no copy: {error}") from None
     result = numpy.empty(x.shape, x.dtype.__numpy_dtype__)
     _core.read_into(x, x.dtype, result.reshape(-1).view(numpy.uint8))
     return result if dtype is None else result.astype(dtype, copy=False)
@@ -68,6 +85,16 @@ def _given(keywords: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in keywords.items() if value is not None or name not in unset}
 
 
+def _cast_input(x: Any, dtype: _dtypes.DType, device: tarry.Device) -> Array:
+    """Casts by NumPy's rule "same_kind", under which a Python int suits any integer dtype that holds it."""
+    is_weak = type(x) in _dtypes.OF_PYTHON_TYPE
+    source = x if is_weak else tarry.asarray(x, device=device)
+    own = _dtypes.OF_PYTHON_TYPE[type(x)] if is_weak else source.dtype
+    if type(x) is not int and _KINDS.index(own.kind) > _KINDS.index(dtype.kind):
+        raise TypeError(f"an operand of {own} cannot be cast to {dtype} by the rule 'same_kind'")
+    return tarry.asarray(source, dtype, device=device)
+
+
 def apply_ufunc(ufunc: Any, method: str, inputs: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
     """Array.__array_ufunc__."""
     (out, *_), keywords = keywords.pop("out", (None,)), _given(keywords)
@@ -83,7 +110,7 @@ def apply_ufunc(ufunc: Any, method: str, inputs: tuple[Any, ...], keywords: dict
     # `dtype` names the result's type. A comparison still compares in that of its operands.
     if dtype is not None and tarry.bool != dtype:
         device = next(x.device for x in (*inputs, out) if isinstance(x, Array))
-        inputs = tuple(tarry.asarray(x, dtype, device=device) for x in inputs)
+        inputs = tuple(_cast_input(x, _dtypes.as_dtype(dtype), device) for x in inputs)
     return _store(function(*inputs), out)
 
 
@@ -130,7 +157,8 @@ def _skipping_nan(
 
 def _isclose(a: Any, b: Any, rtol: float = 1e-5, atol: float = 1e-8, equal_nan: bool = False) -> Array:
     device = (a if isinstance(a, Array) else b).device
-    a, b = (x if isinstance(x, (int, float, complex)) else tarry.asarray(x, device=device) for x in (a, b))
+    a, b = (float(x) if isinstance(x, int) else x for x in (a, b))
+    a, b = (x if isinstance(x, (float, complex)) else tarry.asarray(x, device=device) for x in (a, b))
     a, b = tarry.broadcast_arrays(tarry.where(True, a, b) * 1.0, tarry.where(False, a, b) * 1.0)
     close = (abs(a - b) <= atol + rtol * abs(b)) & tarry.isfinite(b) | (a == b)
     return close | tarry.isnan(a) & tarry.isnan(b) if equal_nan else close
@@ -161,7 +189,7 @@ def _as_dtypes(function: Callable[..., Any], *arguments: Any, **keywords: Any) -
     return function(*(x.dtype.__numpy_dtype__ if isinstance(x, Array) else x for x in arguments), **keywords)
 
 
-_SAME_IN_TARRY = """all any arange argmax argmin asarray astype broadcast_arrays broadcast_to copy count_nonzero diff
+_SAME_IN_TARRY = """all any arange argmax argmin asarray astype broadcast_arrays broadcast_to count_nonzero diff
     empty expand_dims eye flip full imag matrix_transpose max mean meshgrid min moveaxis ones pad prod ravel real
     repeat reshape roll squeeze stack sum swapaxes take take_along_axis tile transpose tril triu unstack zeros"""
 
@@ -178,6 +206,7 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "can_cast": functools.partial(_as_dtypes, numpy.can_cast),
     "clip": _clip,
     "concatenate": tarry.concat,
+    "copy": Array.copy,
     "empty_like": functools.partial(_like, False),
     "full_like": _full_like,
     "isclose": _isclose,

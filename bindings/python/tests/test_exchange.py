@@ -1,5 +1,6 @@
 """Sharing memory through buffers, DLPack and __cuda_array_interface__, with NumPy and with Tarry itself."""
 
+import copy
 import gc
 import weakref
 
@@ -157,3 +158,48 @@ def test_the_cuda_array_interface_describes_the_memory_and_its_stream():
     assert x.tolist() == [[1, 2, -1], [4, 5, 6]]
     with pytest.raises(TypeError, match=">i4"):
         xp.asarray(CudaArray(x, typestr=">i4"))
+
+
+@pytest.mark.parametrize(
+    "expression",
+    [
+        "x[0].copy()",
+        "x.T.copy()",
+        "(x + 1).copy()",
+        "x.flatten()",
+        "copy.copy(x[0])",
+        "copy.deepcopy(x[0])",
+        "np.copy(x[0])",
+        "xp.reshape(x, (3, 2), copy=True)",
+        "xp.asarray(x[0], copy=True)",
+        "xp.asarray(x, dtype=xp.float32, copy=True)",
+        "xp.asarray(x[0], device=xp.current_device(), copy=True)",
+    ],
+)
+def test_an_explicit_copy_sees_no_later_outside_write(expression):
+    a = np.arange(6.0).reshape(2, 3)
+    expected = eval(expression, {"copy": copy, "np": np, "xp": xp, "x": xp.asarray(a, device="cpu")}).tolist()
+    copied = eval(expression, {"copy": copy, "np": np, "xp": xp, "x": xp.from_dlpack(a)})
+    a[:] = -1
+    assert copied.tolist() == expected
+    assert np.min(expected) >= 0
+
+
+def test_the_copy_function_is_lazy_for_an_array_that_is_not_shared():
+    x, a = counting(2, 3)
+    before = xp.stats()["launches"]
+    copied = xp.copy(x.T + 1)
+    assert xp.stats()["launches"] == before
+    check(copied, a.T + 1)
+
+
+@pytest.mark.parametrize("a", [np.arange(3)[::-1], np.broadcast_to(np.arange(3), (2, 3))])
+def test_numpy_is_refused_memory_that_could_only_be_copied(a):
+    with pytest.raises(ValueError, match="no copy"):
+        np.asarray(xp.asarray(a, copy=False), copy=False)
+
+
+@pytest.mark.parametrize("error", [TypeError, AttributeError])
+def test_from_dlpack_names_an_object_that_lacks_the_protocol(error):
+    with pytest.raises(error, match=r"list.*does not support DLPack"):
+        xp.from_dlpack([1, 2])

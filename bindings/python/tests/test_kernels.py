@@ -1,6 +1,7 @@
 """Custom operations, modules, kernels and symbols."""
 
 import gc
+import pickle
 import struct
 import threading
 import weakref
@@ -61,6 +62,19 @@ def test_an_evaluation_raises_what_the_host_function_did():
         mix(lambda x, n: 1 / 0)(x, 1).tolist()
     with pytest.raises(ValueError, match="broadcast"):
         mix(lambda x, n: np.zeros(3))(x, 1).tolist()
+
+
+def test_a_host_function_must_be_callable_and_return_results():
+    with pytest.raises(TypeError, match="host is a function"):
+        mix(host=3)
+    with pytest.raises(TypeError, match="returned None"):
+        mix(lambda x, n: None)(xp.ones(2, dtype=xp.float16, device="cpu"), 1).tolist()
+
+
+def test_an_operation_survives_pickling():
+    add = xp.Operation("add", {"x": xp.int8, "y": "int16"}, xp.int16, "return x + y;", host=np.add)
+    y = pickle.loads(pickle.dumps(add))(xp.asarray([1, 2], xp.int8), 300)
+    assert (y.dtype, y.tolist()) == (xp.int16, [301, 302])
 
 
 def test_a_host_function_lives_as_long_as_its_expressions():

@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 from checks import check, counting
 
+import tarry as xp
+
 EXPRESSIONS = """
 np.add(x, 1); np.arctan2(x, 2); np.power(2, x); np.absolute(-x); np.rint(x / 2); np.add(x, x, dtype="f4")
 np.less(x, 2.5, dtype=bool); np.add.reduce(x); np.maximum.reduce(x, axis=1, keepdims=True)
@@ -37,3 +39,23 @@ def test_questions_get_plain_answers():
 def test_what_tarry_lacks_is_an_error_and_not_a_copy_to_the_host(call):
     with pytest.raises(TypeError, match=r"no implementation|NotImplemented"):
         call(counting(3)[0])
+
+
+def test_closeness_to_an_integer_outside_the_dtype_has_an_answer():
+    x = xp.asarray([255], xp.uint8)
+    assert (np.allclose(x, -1), np.allclose(256, x), np.allclose(x, 255)) == (False, False, True)
+
+
+@pytest.mark.parametrize(("other", "dtype"), [(0.7, int), ([0.7], int), (1j, float), (1, np.uint8)])
+def test_a_ufunc_refuses_the_casts_that_numpy_does(other, dtype):
+    for x in counting(3):
+        with pytest.raises(TypeError, match="same_kind"):
+            np.add(x, other, dtype=dtype)
+
+
+def test_round_and_reversed_give_what_they_do_for_numpy():
+    x, a = counting(2, 3, dtype=np.float64)
+    assert (round(x.mean() / 3, 2), round(x.mean())) == (0.83, 2)
+    assert [row.tolist() for row in reversed(x)] == a[::-1].tolist()
+    with pytest.raises(TypeError, match="not one number"):
+        round(x)

@@ -85,7 +85,7 @@ def test_a_finalizer_cannot_write_to_the_array_whose_evaluation_ran_it():
             except RuntimeError as error:
                 errors.append(str(error))
 
-    errors, x = [], xp.ones(3 << 20, xp.uint8).copy()
+    errors, x = [], xp.copy(xp.ones(3 << 20, xp.uint8))
     cycle = Cycle()
     cycle.held = cycle, xp.asarray(np.zeros(3 << 20, np.uint8))
     del cycle
