@@ -61,8 +61,9 @@ set(standin_hip_environment TARRY_DEVICE=hip:0
 set(cuda_launcher require_gpu)
 
 # Criterion notices a leak only if it ends the test with a signal.
+# GCC 12's ASan misjudges where a loaded library's thread-local block lies, and its leak check then crashes at random.
 set(sanitizer_environment
-  ASAN_OPTIONS=abort_on_error=1:allocator_may_return_null=1:protect_shadow_gap=0
+  ASAN_OPTIONS=abort_on_error=1:allocator_may_return_null=1:protect_shadow_gap=0:intercept_tls_get_addr=0
   UBSAN_OPTIONS=abort_on_error=1:print_stacktrace=1)
 
 # Every run starts with an empty disk cache of its own.
