@@ -17,6 +17,23 @@ static uint64_t thread_number(void) {
     return own ? own : (own = ++threads);
 }
 
+/* glibc's hook for C++ thread-local destructors, which run before the destructors of pthread keys. */
+/* NOLINTNEXTLINE(bugprone-reserved-identifier) */
+int __cxa_thread_atexit_impl(void (*function)(void *), void *argument, void *address_in_library);
+
+static void finish_own_stream(void *device) {
+    const gpu *g = ((tarry_device *)device)->gpu;
+    gpu_try(g, stream_synchronize,
+            (native_stream)DRIVER_STREAM_PER_THREAD); /* NOLINT(performance-no-int-to-ptr) */
+}
+
+/* CUDA's driver destroys a per-thread stream as its thread exits, and can hang if it still has work. */
+static void finish_before_exit(tarry_device *device) {
+    static _Thread_local bool arranged[1 + DEVICE_MAX_GPUS];
+    if (!arranged[device->slot])
+        arranged[device->slot] = __cxa_thread_atexit_impl(finish_own_stream, device, &thread_exit) == 0;
+}
+
 tarry_stream *stream_current(tarry_device *device) {
     tarry_stream *s = current[device->slot].stream;
     return s && !s->retired ? s : &device->default_stream;
@@ -72,8 +89,10 @@ tarry_stream *tarry_stream_wrap(tarry_device *device, void *native) {
         return fail_null(TARRY_ERROR_ARGUMENT, "stream %p is not in the primary context of %s", native,
                          device->name);
     tarry_stream *s = stream_new(device, STREAM_WRAPPED, native);
-    if (s && (uintptr_t)native == DRIVER_STREAM_PER_THREAD)
+    if (s && (uintptr_t)native == DRIVER_STREAM_PER_THREAD) {
         s->thread = thread_number();
+        finish_before_exit(device);
+    }
     return s;
 }
 
