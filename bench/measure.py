@@ -1,4 +1,4 @@
-"""What one contender's process does. The public methods of Session are the requests that it answers."""
+"""What one contender's process does. The public methods of Trial are the requests that it answers."""
 
 import functools
 import math
@@ -54,7 +54,7 @@ def microseconds(call: Callable[[], Any], wait: Callable[[Any], Any], most_calls
     return 1e6 * statistics.median(batch_seconds(call, wait, calls) for _ in range(BATCHES))
 
 
-class Session:
+class Trial:
     def __init__(self, name: str, halvings: int) -> None:
         self.name, self.halvings = name, halvings
         self.contender = ENTRIES[name].make()

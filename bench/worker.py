@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from contenders import ENTRIES
-from measure import Session
+from measure import Trial
 
 CACHES = [
     "TARRY_CACHE_DIR",
@@ -33,18 +33,18 @@ def serve(connection: Connection, name: str, halvings: int, folder: str) -> None
     os.environ.update(XLA_PYTHON_CLIENT_PREALLOCATE="false", JAX_ENABLE_COMPILATION_CACHE="false")
     threads = "1" if ENTRIES[name].one_thread else str(len(os.sched_getaffinity(0)))
     os.environ.update(TARRY_THREADS=threads, NUMEXPR_NUM_THREADS=threads, NUMEXPR_MAX_THREADS=threads)
-    session = Session(name, halvings)
+    trial = Trial(name, halvings)
     with contextlib.suppress(EOFError):
         while True:
             request, arguments = connection.recv()
             try:
-                connection.send((getattr(session, request)(*arguments), None))
+                connection.send((getattr(trial, request)(*arguments), None))
             except Exception as error:  # noqa: BLE001 - whatever a library raises goes in the report
                 connection.send((None, f"{type(error).__name__}: {error}"[:300]))
 
 
 class Worker:
-    """Passes requests to a Session. After a crash, the next request starts a new process."""
+    """Passes requests to a Trial. After a crash, the next request starts a new process."""
 
     def __init__(self, name: str, halvings: int, scratch: Path) -> None:
         self.name, self.halvings, self.scratch = name, halvings, scratch

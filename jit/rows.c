@@ -98,7 +98,7 @@ static void choose_splits(plan *out, const program *p, int64_t steps) {
     int64_t blocks = out->tiles[0],
             bytes = blocks * (form->threads / form->team) * state_bytes(p, form->lanes[1]);
     int64_t wanted = divide_up(SPLIT_BLOCKS, blocks);
-    int64_t splits = min64(min64(wanted, steps / FEWEST_SPLIT_STEPS), MOST_PARTIAL_BYTES / bytes);
+    int64_t splits = min64(min64(wanted, steps / FEWEST_SPLIT_STEPS), MOST_PARTIAL_BYTES / max64(bytes, 1));
     form->split = (int16_t)(splits > 1 && !reuses_rows(form));
     out->tiles[1] = form->split ? splits : 1;
     out->partial_bytes = form->split ? splits * bytes : 0;

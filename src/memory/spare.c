@@ -18,8 +18,7 @@ static spare *claim_class(tarry_stream *stream, int64_t bytes) {
 }
 
 /* Freeing fails only once the device has, or at exit, and then there is nothing left to free. */
-static void free_block(tarry_stream *stream, void *data) {
-    const gpu *g = stream->device->gpu;
+static void free_block(const gpu *g, tarry_stream *stream, void *data) {
     if (g && data)
         gpu_try(g, pool_free, data, stream_native(stream));
 }
@@ -53,13 +52,13 @@ void spare_give(tarry_stream *stream, void *data, int64_t bytes) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, flush_at_exit);
     spare *s = claim_class(stream, bytes);
-    free_block(stream, s ? exchange(s, data, bytes) : data);
+    free_block(stream->device->gpu, stream, s ? exchange(s, data, bytes) : data);
 }
 
 void spare_flush(tarry_device *device) {
     for (spare *s = device->spares; s < device->spares + SPARE_CLASSES; s++)
         if (claim(s))
-            free_block(&device->default_stream, exchange(s, NULL, 0));
+            free_block(device->gpu, &device->default_stream, exchange(s, NULL, 0));
 }
 
 int64_t spare_bytes(tarry_device *device) {
