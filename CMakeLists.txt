@@ -1,5 +1,10 @@
 cmake_minimum_required(VERSION 3.22)
-project(tarry VERSION 0.1.0 DESCRIPTION "A lazy array engine" LANGUAGES C)
+
+file(STRINGS include/tarry/version.h version REGEX "^#define TARRY_VERSION_(MAJOR|MINOR|PATCH) ")
+list(TRANSFORM version REPLACE ".* " "")
+list(JOIN version . version)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS include/tarry/version.h)
+project(tarry VERSION ${version} DESCRIPTION "A lazy array engine" LANGUAGES C)
 
 option(TARRY_BUILD_TESTS "Build the tests and the examples, which need Criterion, stb and LuaJIT" OFF)
 option(TARRY_BUILD_EXAMPLES "Build the examples, which need stb" OFF)

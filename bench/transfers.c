@@ -17,7 +17,7 @@ typedef struct transfer {
 
 static tarry_stream *stream;
 
-static void *allocate(size_t bytes, tarry_memory kind) {
+static void *allocate(size_t bytes, tarry_memory_kind kind) {
     void *memory = NULL;
     /* Pageable memory comes from malloc, as a caller's would, with no advice on its pages. */
     if (kind == TARRY_MEMORY_HOST)

@@ -36,7 +36,7 @@ int32_t tarry_to_host(const tarry_array *x, int32_t as, void *out, size_t out_by
 char *tarry_to_string(const tarry_array *x);
 ]])
 
-local C = ffi.load(os.getenv("TARRY_LIBRARY") or "libtarry.so.0")
+local C = ffi.load(os.getenv("TARRY_LIBRARY") or "libtarry.so.1")
 local OK, ERROR_MEMORY, ALL_AXES = 0, 6, -1
 local Handle = ffi.typeof("tarry_array *")
 

@@ -7,7 +7,7 @@ int64_t tarry_stats(int32_t which);
 void *tarry_current_device(void);
 int32_t tarry_set_memory_limit(void *device, int64_t bytes);
 ]])
-local C = ffi.load(os.getenv("TARRY_LIBRARY") or "libtarry.so.0")
+local C = ffi.load(os.getenv("TARRY_LIBRARY") or "libtarry.so.1")
 local LAUNCHES, BYTES_IN_USE = 0, 4
 
 local function stat(which)

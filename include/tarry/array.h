@@ -47,16 +47,19 @@ tarry_device *tarry_device_of(const tarry_array *x);
  * integer types. An empty list is written `0, NULL`. */
 #ifdef __cplusplus
 extern "C++" {
-template <int Count> struct tarry_dims {
+namespace tarry_detail {
+template <int Count> struct dims {
     enum { count = Count };
     int64_t values[Count];
     const int64_t *data() const { return values; }
 };
-template <class... Integers> tarry_dims<sizeof...(Integers)> tarry_dims_of(Integers... values) {
+template <class... Integers> dims<sizeof...(Integers)> dims_of(Integers... values) {
     return {{static_cast<int64_t>(values)...}};
 }
+} // namespace tarry_detail
 }
-#define TARRY_DIMS(...) decltype(tarry_dims_of(__VA_ARGS__))::count, tarry_dims_of(__VA_ARGS__).data()
+#define TARRY_DIMS(...) \
+    decltype(::tarry_detail::dims_of(__VA_ARGS__))::count, ::tarry_detail::dims_of(__VA_ARGS__).data()
 #else
 #define TARRY_DIMS(...) \
     (int)(sizeof((int64_t[]){__VA_ARGS__}) / sizeof(int64_t)), ((const int64_t[]){__VA_ARGS__})

@@ -26,7 +26,7 @@ tarry_device *tarry_gpu(int number);
 const char *tarry_device_model(const tarry_device *device);
 const char *tarry_device_architecture(const tarry_device *device);
 
-typedef int32_t tarry_property;
+typedef int32_t tarry_device_property;
 enum {
     TARRY_DEVICE_IS_GPU = 0,
     TARRY_DEVICE_NUMBER = 1,           /* the N of its name; 0 for the CPU */
@@ -43,7 +43,7 @@ enum {
 };
 
 /* Fails with -1. */
-int64_t tarry_device_query(const tarry_device *device, tarry_property which);
+int64_t tarry_device_query(const tarry_device *device, tarry_device_property which);
 
 /* The device on which this thread makes new arrays. At first it is the one that TARRY_DEVICE names, else the
  * first GPU, else the CPU. A GPU that is present but unusable is an error, never a reason to use the CPU. */

@@ -48,6 +48,9 @@ const char *tarry_dtype_name(tarry_dtype dtype);
 size_t tarry_dtype_size(tarry_dtype dtype);
 tarry_kind tarry_dtype_kind(tarry_dtype dtype);
 
+/* The dtype that tarry_dtype_name calls `name`. Fails with -1. */
+tarry_dtype tarry_dtype_from_name(const char *name);
+
 /* The dtype that arrays of `a` and `b` promote to. Fails with -1 if they do not mix. */
 tarry_dtype tarry_result_type(tarry_dtype a, tarry_dtype b);
 

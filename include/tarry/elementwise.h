@@ -116,6 +116,7 @@ tarry_array *tarry_scale(const tarry_array *x, double factor);
 typedef int32_t tarry_op;
 #define TARRY_OP_CONSTANT(number, constant, ...) constant = (number),
 enum { TARRY_OPS(TARRY_OP_CONSTANT) };
+#undef TARRY_OP_CONSTANT
 
 #define TARRY_OPERANDS_1 const tarry_array *x
 #define TARRY_OPERANDS_2 const tarry_array *a, const tarry_array *b
@@ -123,6 +124,10 @@ enum { TARRY_OPS(TARRY_OP_CONSTANT) };
 #define TARRY_OP_FUNCTION(number, constant, name, operands, ...) \
     tarry_array *tarry_##name(TARRY_OPERANDS_##operands);
 TARRY_OPS(TARRY_OP_FUNCTION)
+#undef TARRY_OP_FUNCTION
+#undef TARRY_OPERANDS_1
+#undef TARRY_OPERANDS_2
+#undef TARRY_OPERANDS_3
 
 /* The same operations by number, from 0 to tarry_op_count() - 1. An unknown one fails with NULL or -1. */
 int tarry_op_count(void);

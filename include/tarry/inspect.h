@@ -2,7 +2,7 @@
 #ifndef TARRY_INSPECT_H
 #define TARRY_INSPECT_H
 
-#include <tarry/array.h>
+#include <tarry/read.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -33,9 +33,6 @@ int64_t tarry_stats(tarry_stat which);
 
 /* Lowers the peak to the bytes now in use. */
 void tarry_reset_peak(void);
-
-/* The library's version, as "major.minor.patch". */
-const char *tarry_version(void);
 
 #ifdef __cplusplus
 }

@@ -9,7 +9,7 @@
 extern "C" {
 #endif
 
-typedef int32_t tarry_memory;
+typedef int32_t tarry_memory_kind;
 enum {
     TARRY_MEMORY_HOST = 0,   /* pageable, as from malloc */
     TARRY_MEMORY_PINNED = 1, /* host memory that every GPU can reach */
@@ -19,7 +19,7 @@ enum {
 
 /* Like cudaMalloc and its kin: the memory is usable at once on any stream, and 0 bytes give NULL.
  * On the CPU every kind is plain host memory. `*pointer` is written only on success. */
-tarry_status tarry_alloc(void **pointer, size_t bytes, tarry_memory kind, tarry_device *device);
+tarry_status tarry_alloc(void **pointer, size_t bytes, tarry_memory_kind kind, tarry_device *device);
 
 /* Waits for the devices that can reach the memory, and frees it. NULL does nothing. A pointer that is not
  * from tarry_alloc or tarry_alloc_async is an error. */
@@ -32,7 +32,7 @@ tarry_status tarry_free_async(void *pointer, tarry_stream *stream);
 
 /* Where any address lives, whoever allocated it. Host and pinned memory are the CPU's.
  * These fail with -1 and NULL. */
-tarry_memory tarry_pointer_memory(const void *pointer);
+tarry_memory_kind tarry_pointer_memory(const void *pointer);
 tarry_device *tarry_pointer_device(const void *pointer);
 
 /* Waits for the device, and gives the memory that its pool has cached back to the driver. */

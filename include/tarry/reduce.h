@@ -39,10 +39,12 @@ extern "C" {
 typedef int32_t tarry_reduction;
 #define TARRY_REDUCTION_CONSTANT(number, constant, name) constant = (number),
 enum { TARRY_REDUCTIONS(TARRY_REDUCTION_CONSTANT) };
+#undef TARRY_REDUCTION_CONSTANT
 
 #define TARRY_REDUCTION_FUNCTION(number, constant, name) \
     tarry_array *tarry_##name(const tarry_array *x, int count, const int64_t *axes, bool keepdims);
 TARRY_REDUCTIONS(TARRY_REDUCTION_FUNCTION)
+#undef TARRY_REDUCTION_FUNCTION
 
 /* The squared distances from the mean, summed and divided by the number of elements less `correction`; NaN if
  * that is not positive. It takes one pass, and stays accurate when the mean is large. The result has the

@@ -24,6 +24,9 @@ enum {
     TARRY_ERROR_CALLBACK = 11 /* the host function of a custom operation failed */
 };
 
+/* The name of a status's constant, such as "TARRY_ERROR_SHAPE". An unknown one fails with NULL. */
+const char *tarry_status_name(tarry_status status);
+
 /* The last failure's message, which names the function and the values; "" if there is none.
  * The text belongs to the thread and lasts until its next failure. */
 const char *tarry_last_error(void);

@@ -1,9 +1,10 @@
 /* Tarry, a lazy array engine. This header includes all the others.
  *
  * Rules that hold for every call:
- * - A function that returns a pointer returns NULL on failure. NULL never means "omitted": a function that is
- *   given it fails and keeps the earlier error, so a pipeline is checked once, at its end.
- * - A failed call changes nothing.
+ * - A function that returns a pointer returns NULL on failure. A NULL handle never means "omitted": given
+ *   one, a function fails and keeps the earlier error, so a pipeline is checked once, at its end.
+ * - A failed call changes nothing, unless a device or a custom operation's host function fails in the middle
+ *   of a write, which leaves that destination unspecified.
  * - Each returned array is the caller's to release. No function consumes an argument.
  * - Any function may be called from any thread. Only writing to or releasing a handle while another thread
  *   uses that same handle is the caller's fault. */
@@ -29,6 +30,7 @@
 #include <tarry/stream.h>
 #include <tarry/take.h>
 #include <tarry/transfer.h>
+#include <tarry/version.h>
 #include <tarry/view.h>
 #include <tarry/write.h>
 

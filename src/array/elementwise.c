@@ -132,11 +132,14 @@ static tarry_array *record(const char *function, tarry_op op, const tarry_array 
     return call_begin(function, ops[op].arity, arrays) ? call_result(apply(op, arrays)) : NULL;
 }
 
+#define OPERANDS_1 const tarry_array *x
+#define OPERANDS_2 const tarry_array *a, const tarry_array *b
+#define OPERANDS_3 OPERANDS_2, const tarry_array *c
 #define NAMES_1 x
 #define NAMES_2 a, b
 #define NAMES_3 a, b, c
 #define DEFINE(number, constant, name, arity, ...)                                             \
-    tarry_array *tarry_##name(TARRY_OPERANDS_##arity) {                                        \
+    tarry_array *tarry_##name(OPERANDS_##arity) {                                              \
         return record(__func__, constant, (const tarry_array *[OP_MAX_ARITY]){NAMES_##arity}); \
     }
 TARRY_OPS(DEFINE)

@@ -8,8 +8,8 @@
 const op_traits ops[OP_COUNT] = {EVERY_OP(TRAITS)};
 
 #define IN_ORDER(number, constant, ...) \
-    _Static_assert(OP_ROW_##number == (number), #constant " is out of order");
-EVERY_OP(IN_ORDER)
+    _Static_assert(ROW_OF_##constant == (number), #constant " is out of order");
+TARRY_OPS(IN_ORDER)
 
 tarry_status op_check(tarry_op op) {
     return op >= 0 && op < OP_PUBLIC_COUNT ? TARRY_OK

@@ -7,16 +7,16 @@
 
 /* Operations that only the engine records. They follow the public ones, and kernels/scalar/ says what they
  * do. */
-#define PRIVATE_OPS(X)                                      \
-    X(71, TARRY_OP_GATHER, gather, 3, ALL_BITS, FETCH)      \
-    X(72, TARRY_OP_PHILOX_HIGH, philox_high, 2, WORD, SAME) \
-    X(73, TARRY_OP_PHILOX_LOW, philox_low, 2, WORD, SAME)   \
-    X(74, TARRY_OP_PHILOX_BELOW, philox_below, 3, WORD, SAME)
+#define PRIVATE_OPS(X)                                                       \
+    X(OP_PUBLIC_COUNT, TARRY_OP_GATHER, gather, 3, ALL_BITS, FETCH)          \
+    X(OP_PUBLIC_COUNT + 1, TARRY_OP_PHILOX_HIGH, philox_high, 2, WORD, SAME) \
+    X(OP_PUBLIC_COUNT + 2, TARRY_OP_PHILOX_LOW, philox_low, 2, WORD, SAME)   \
+    X(OP_PUBLIC_COUNT + 3, TARRY_OP_PHILOX_BELOW, philox_below, 3, WORD, SAME)
 #define EVERY_OP(X) TARRY_OPS(X) PRIVATE_OPS(X)
-enum { PRIVATE_OPS(TARRY_OP_CONSTANT) };
 
-#define OP_ROW(number, ...) OP_ROW_##number,
-enum { EVERY_OP(OP_ROW) OP_COUNT, OP_PUBLIC_COUNT = TARRY_OP_GATHER, OP_MAX_ARITY = 3 };
+#define OP_ROW(number, constant, ...) ROW_OF_##constant,
+#define OP_CONSTANT(number, constant, ...) constant = (number),
+enum { TARRY_OPS(OP_ROW) OP_PUBLIC_COUNT, PRIVATE_OPS(OP_CONSTANT) OP_COUNT, OP_MAX_ARITY = 3 };
 
 /* A domain is a set of kinds. */
 enum {

@@ -27,5 +27,3 @@ int64_t tarry_stats(tarry_stat which) {
     error_record(TARRY_ERROR_ARGUMENT, "%d is not a counter", which);
     return -1;
 }
-
-const char *tarry_version(void) { return TARRY_VERSION; }

@@ -124,10 +124,10 @@ static int locate(const void *pointer, driver_place *place) {
     void *answers[] = {&type, &managed, &ordinal, &start, &bytes};
     CUresult result =
         calls.cuPointerGetAttributes(sizeof asked / sizeof *asked, asked, answers, (CUdeviceptr)pointer);
-    tarry_memory memory = managed                        ? TARRY_MEMORY_MANAGED
-                          : type == CU_MEMORYTYPE_DEVICE ? TARRY_MEMORY_DEVICE
-                          : type == CU_MEMORYTYPE_HOST   ? TARRY_MEMORY_PINNED
-                                                         : TARRY_MEMORY_HOST;
+    tarry_memory_kind memory = managed                        ? TARRY_MEMORY_MANAGED
+                               : type == CU_MEMORYTYPE_DEVICE ? TARRY_MEMORY_DEVICE
+                               : type == CU_MEMORYTYPE_HOST   ? TARRY_MEMORY_PINNED
+                                                              : TARRY_MEMORY_HOST;
     /* Registered host memory may have its range given in the device's addresses. */
     bool has_range = memory != TARRY_MEMORY_HOST && (CUdeviceptr)pointer - start < bytes;
     *place = (driver_place){memory, ordinal < 0 ? 0 : ordinal, start, has_range ? bytes : 0};

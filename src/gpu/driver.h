@@ -47,7 +47,7 @@ typedef struct driver_device {
 
 /* Where an address lives, and the allocation around it; `bytes` is 0 if that is unknown. */
 typedef struct driver_place {
-    tarry_memory memory;
+    tarry_memory_kind memory;
     int ordinal;
     uintptr_t start;
     size_t bytes;

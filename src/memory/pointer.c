@@ -56,7 +56,7 @@ tarry_status pointer_check_alignment(const char *what, const void *data, tarry_d
                 dtype_alignment(dtype), dtypes[dtype].name);
 }
 
-const char *pointer_memory_name(tarry_memory memory) {
+const char *pointer_memory_name(tarry_memory_kind memory) {
     static const char *const names[] = {[TARRY_MEMORY_HOST] = "host",
                                         [TARRY_MEMORY_PINNED] = "pinned",
                                         [TARRY_MEMORY_DEVICE] = "device",
@@ -75,6 +75,6 @@ static place place_of(const char *function, const void *pointer) {
     return (place){-1, NULL};
 }
 
-tarry_memory tarry_pointer_memory(const void *pointer) { return place_of(__func__, pointer).memory; }
+tarry_memory_kind tarry_pointer_memory(const void *pointer) { return place_of(__func__, pointer).memory; }
 
 tarry_device *tarry_pointer_device(const void *pointer) { return place_of(__func__, pointer).device; }

@@ -21,7 +21,7 @@ static inline void range_widen(range *r, range other) {
 range range_of(const void *data, tarry_dtype dtype, int rank, const int64_t *shape, const int64_t *strides);
 
 typedef struct place {
-    tarry_memory memory;
+    tarry_memory_kind memory;
     tarry_device *device; /* the CPU for host and pinned memory */
 } place;
 
@@ -34,4 +34,4 @@ tarry_status pointer_locate(const char *what, const void *data, tarry_dtype dtyp
 tarry_status pointer_check_alignment(const char *what, const void *data, tarry_dtype dtype);
 
 /* As in "device memory". */
-const char *pointer_memory_name(tarry_memory memory);
+const char *pointer_memory_name(tarry_memory_kind memory);

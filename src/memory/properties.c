@@ -38,7 +38,7 @@ static int64_t cached_bytes(tarry_device *device) {
                                                               : bytes + spare_bytes(device);
 }
 
-int64_t tarry_device_query(const tarry_device *device, tarry_property which) {
+int64_t tarry_device_query(const tarry_device *device, tarry_device_property which) {
     if (!error_enter_with(__func__, device, "the device"))
         return -1;
     const gpu *g = device->gpu;

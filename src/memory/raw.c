@@ -10,7 +10,7 @@
 typedef struct block {
     void *data;
     int64_t bytes;
-    tarry_memory kind;
+    tarry_memory_kind kind;
     tarry_device *device; /* whose driver made it */
     UT_hash_handle hh;
 } block;
@@ -56,7 +56,7 @@ static bool remember(block *b) {
     return added;
 }
 
-static tarry_status allocate(void **pointer, size_t bytes, tarry_memory kind, tarry_device *device,
+static tarry_status allocate(void **pointer, size_t bytes, tarry_memory_kind kind, tarry_device *device,
                              tarry_stream *stream) {
     if (!pointer)
         return fail(TARRY_ERROR_ARGUMENT, "the place for the pointer is NULL");
@@ -87,7 +87,7 @@ static tarry_status allocate(void **pointer, size_t bytes, tarry_memory kind, ta
     return TARRY_OK;
 }
 
-tarry_status tarry_alloc(void **pointer, size_t bytes, tarry_memory kind, tarry_device *device) {
+tarry_status tarry_alloc(void **pointer, size_t bytes, tarry_memory_kind kind, tarry_device *device) {
     if (!error_enter_with(__func__, device, "the device"))
         return error_status();
     if (kind < TARRY_MEMORY_HOST || kind > TARRY_MEMORY_MANAGED)

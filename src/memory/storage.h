@@ -11,8 +11,8 @@ typedef struct storage {
     tarry_device *device;
     char *data;
     int64_t bytes;
-    bool owned;          /* Tarry allocated it */
-    tarry_memory memory; /* of wrapped storage */
+    bool owned;               /* Tarry allocated it */
+    tarry_memory_kind memory; /* of wrapped storage */
     deletion *deletion;
     history history; /* under LOCK_ORDER; its region's takes its place */
 

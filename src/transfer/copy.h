@@ -8,8 +8,8 @@
 typedef struct copy_side {
     char *data;
     tarry_dtype dtype;
-    tarry_stream *stream; /* where its GPU's share of the work goes; NULL if it is the host's */
-    tarry_memory memory;  /* of the host's */
+    tarry_stream *stream;     /* where its GPU's share of the work goes; NULL if it is the host's */
+    tarry_memory_kind memory; /* of the host's */
     int64_t strides[TARRY_MAX_RANK];
 } copy_side;
 

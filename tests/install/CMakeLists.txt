@@ -2,7 +2,7 @@
 
 cmake_minimum_required(VERSION 3.22)
 project(consumer LANGUAGES C CXX)
-find_package(tarry 0.1 REQUIRED)
+find_package(tarry 1.0 REQUIRED)
 
 set(CMAKE_C_STANDARD 99)
 set(CMAKE_CXX_STANDARD 11)

@@ -24,7 +24,7 @@ declared=$(cc "${cflags[@]}" -E -P prefix/include/tarry/tarry.h | grep -oP '\bta
 same "the shared library exports what the headers declare" "$declared" "$(symbols -D "$libraries/libtarry.so")"
 same "so does the static library" "$declared" "$(symbols -g "$libraries/libtarry.a")"
 same "the static library is machine code" "" "$(readelf -SW "$libraries/libtarry.a" | grep -F .gnu.lto)"
-same "the SONAME" libtarry.so.0 "$(dynamic SONAME "$libraries/libtarry.so")"
+same "the SONAME" libtarry.so.1 "$(dynamic SONAME "$libraries/libtarry.so")"
 same "only the C library is needed" "" \
     "$(dynamic NEEDED "$libraries/libtarry.so" | grep -Ev '^(lib(c|m|mvec|dl|pthread)\.so|ld-linux)')"
 
@@ -47,6 +47,6 @@ cmake --build consumer >/dev/null
 
 for program in programs/{pkgconfig,consumer}_{c,cpp}_{tarry,static}; do
     same "$program runs" "[0.  1.5 0.5 2.  1.  2.5]" "$("$program")"
-    [[ $program == *static ]] && needed= || needed=libtarry.so.0
+    [[ $program == *static ]] && needed= || needed=libtarry.so.1
     same "$program links as named" "$needed" "$(dynamic NEEDED "$program" | grep tarry)"
 done

@@ -1,11 +1,13 @@
 /* Raw allocation, what a device says of itself, limits and the out-of-memory hook. */
 #include "support/streams.h"
 
-static int64_t query(tarry_property which) { return tarry_device_query(tarry_current_device(), which); }
+static int64_t query(tarry_device_property which) {
+    return tarry_device_query(tarry_current_device(), which);
+}
 
 ScopedTest(memory, every_kind_is_found_where_it_was_allocated) {
     tarry_device *own = tarry_current_device();
-    for (tarry_memory kind = TARRY_MEMORY_HOST; kind <= TARRY_MEMORY_MANAGED; kind++) {
+    for (tarry_memory_kind kind = TARRY_MEMORY_HOST; kind <= TARRY_MEMORY_MANAGED; kind++) {
         char *memory = allocate_on(own, kind, 1000);
         cr_assert_eq(tarry_pointer_memory(memory + 999), device_is_gpu() ? kind : TARRY_MEMORY_HOST);
         cr_assert_eq(tarry_pointer_device(memory), kind >= TARRY_MEMORY_DEVICE ? own : cpu());

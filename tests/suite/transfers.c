@@ -10,7 +10,7 @@ enum { COUNT = 67, GUARD = 16, ROOM = COUNT * 16 + GUARD, GUARD_BYTE = 0x5a };
 typedef struct location {
     const char *name;
     tarry_device *device;
-    tarry_memory kind;
+    tarry_memory_kind kind;
 } location;
 
 static int list_locations(location *all) {
@@ -174,7 +174,7 @@ static tarry_array *wrap_host(void *data, tarry_dtype dtype, int64_t count, int6
 }
 
 ScopedTest(transfers, both_sides_of_a_copy_between_devices_may_be_strided) {
-    for (tarry_memory kind = TARRY_MEMORY_HOST; kind <= TARRY_MEMORY_PINNED; kind++) {
+    for (tarry_memory_kind kind = TARRY_MEMORY_HOST; kind <= TARRY_MEMORY_PINNED; kind++) {
         double *host = allocate_on(tarry_current_device(), kind, 6 * sizeof *host);
         memcpy(host, (double[]){1.5, -1, 2.5, -1, 3.5, -1}, 6 * sizeof *host);
         tarry_array *even = wrap_host(host, TARRY_FLOAT64, 3, 2),

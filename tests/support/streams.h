@@ -8,7 +8,7 @@
 static inline tarry_device *cpu(void) { return tarry_device_get("cpu"); }
 static inline tarry_stream *current_stream(void) { return tarry_current_stream(tarry_current_device()); }
 
-static inline void *allocate_on(tarry_device *device, tarry_memory kind, size_t bytes) {
+static inline void *allocate_on(tarry_device *device, tarry_memory_kind kind, size_t bytes) {
     void *memory = NULL;
     check_ok(tarry_alloc(&memory, bytes, kind, device));
     return memory;

@@ -61,7 +61,7 @@ FUNCTION(device_model) {
 
 FUNCTION(device_query) {
     tarry_device *device;
-    tarry_property which;
+    tarry_device_property which;
     BEGIN("memory", 0, "O&i", parse_device, &device, &which);
     return call_number(&c, tarry_device_query(device, which));
 }

@@ -9,7 +9,7 @@ from typing import Any, Self
 from tarry import _core
 from tarry._typing import DeviceLike
 
-# The values of tarry_property.
+# The values of tarry_device_property.
 _MEMORY_PROPERTIES = {
     "total_bytes": 6,
     "free_bytes": 7,

@@ -1,0 +1,37 @@
+/* Public values as text, and back. */
+#include <string.h>
+#include <tarry/version.h>
+
+#include "base/dtype.h"
+#include "base/error.h"
+
+#define QUOTED(text) #text
+#define DOTTED(major, minor, patch) QUOTED(major) "." QUOTED(minor) "." QUOTED(patch)
+
+const char *tarry_version(void) {
+    return DOTTED(TARRY_VERSION_MAJOR, TARRY_VERSION_MINOR, TARRY_VERSION_PATCH);
+}
+
+#define NAME(status) [status] = #status
+static const char *const status_names[] = {
+    NAME(TARRY_OK),           NAME(TARRY_ERROR_ARGUMENT), NAME(TARRY_ERROR_SHAPE),
+    NAME(TARRY_ERROR_DTYPE),  NAME(TARRY_ERROR_INDEX),    NAME(TARRY_ERROR_OVERFLOW),
+    NAME(TARRY_ERROR_MEMORY), NAME(TARRY_ERROR_DEVICE),   NAME(TARRY_ERROR_COMPILE),
+    NAME(TARRY_ERROR_IO),     NAME(TARRY_ERROR_FORMAT),   NAME(TARRY_ERROR_CALLBACK)};
+
+const char *tarry_status_name(tarry_status status) {
+    if (status >= 0 && (size_t)status < sizeof status_names / sizeof *status_names)
+        return status_names[status];
+    error_enter(__func__);
+    return fail_null(TARRY_ERROR_ARGUMENT, "%d is not a status", status);
+}
+
+tarry_dtype tarry_dtype_from_name(const char *name) {
+    if (!error_enter_with(__func__, name, "the name"))
+        return DTYPE_NONE;
+    for (tarry_dtype dtype = 0; dtype < DTYPE_COUNT; dtype++)
+        if (strcmp(name, dtypes[dtype].name) == 0)
+            return dtype;
+    error_record(TARRY_ERROR_ARGUMENT, "no dtype is called \"%.64s\"", name);
+    return DTYPE_NONE;
+}
