@@ -7,8 +7,11 @@
 typedef struct gpu {
     const driver *driver;
     driver_device device;
-    unsigned fork_count;    /* when it was opened */
-    struct kernel *kernels; /* under LOCK_KERNELS */
+    unsigned fork_count; /* when it was opened */
+
+    /* Under LOCK_KERNELS. */
+    struct cached_kernel *kernels;
+    uint64_t kernel_uses;
 } gpu;
 
 /* Fails in the child of a process that had loaded the device's driver. */

@@ -12,29 +12,30 @@
 #include "base/stats.h"
 #include "jit/compiler.h"
 
-typedef struct kernel {
-    UT_hash_handle hh;
-    native_function function; /* NULL while some thread builds it */
-    char key[];
-} kernel;
+enum { DEFAULT_MOST_KERNELS = 2048 };
 
-static tarry_status build(gpu *g, const plan *planned, const program *p, native_function *function) {
-    char *source = plan_source(planned, p);
-    binary code = {0};
-    native_module module = NULL;
-    tarry_status status = source ? compiler_build(source, g->device.architecture, &code) : error_status();
-    if (!status)
-        status = gpu_call(g, module_load, &module, code.data);
-    if (!status && (status = gpu_call(g, module_function, function, module, "tarry_kernel")))
-        gpu_try(g, module_unload, module);
-    free(code.data);
-    free(source);
-    return status;
+typedef struct cached_kernel {
+    kernel kernel;
+    bool built;
+    uint64_t last_use;
+    native_module module;
+    UT_hash_handle hh;
+    char key[];
+} cached_kernel;
+
+/* The functions from here to `build` need LOCK_KERNELS. */
+
+static kernel *lend(gpu *g, cached_kernel *k) {
+    k->last_use = ++g->kernel_uses;
+    atomic_fetch_add_explicit(&k->kernel.borrowers, 1, memory_order_relaxed);
+    return &k->kernel;
 }
 
-static kernel *reserve(gpu *g, const kernel_key *key) {
-    kernel *k = calloc(1, sizeof *k + key->size);
+/* A new entry, lent to the thread that will build it. */
+static cached_kernel *reserve(gpu *g, const kernel_key *key) {
+    cached_kernel *k = calloc(1, sizeof *k + key->size);
     if (k) {
+        lend(g, k);
         memcpy(k->key, key->bytes, key->size);
         HASH_ADD(hh, g->kernels, key, key->size, k);
         if (k->hh.tbl)
@@ -44,45 +45,93 @@ static kernel *reserve(gpu *g, const kernel_key *key) {
     return fail_null(TARRY_ERROR_MEMORY, "out of host memory for the kernel cache");
 }
 
-tarry_status kernel_cache_find(gpu *g, const plan *planned, const program *p, native_function *function) {
-    kernel_key key;
-    plan_key(planned, p, &key);
-    kernel *k;
-    lock_take(LOCK_KERNELS);
-    for (;;) {
-        HASH_FIND(hh, g->kernels, key.bytes, key.size, k);
-        if (!k || k->function)
-            break;
-        lock_wait(LOCK_KERNELS);
-    }
-    if (k) {
-        *function = k->function;
-        lock_drop(LOCK_KERNELS);
-        stats_count(TARRY_STAT_CACHE_HITS);
-        return TARRY_OK;
-    }
-    k = reserve(g, &key);
-    lock_drop(LOCK_KERNELS);
-    if (!k)
-        return TARRY_ERROR_MEMORY;
+static long most_kernels(void) {
+    const char *setting = getenv("TARRY_CACHE_KERNELS");
+    long asked = setting ? strtol(setting, NULL, 10) : 0;
+    return asked > 0 ? asked : DEFAULT_MOST_KERNELS;
+}
 
-    tarry_status status = build(g, planned, p, function);
+/* Takes out the oldest that nobody has borrowed, if there are too many. The search costs far less than the
+ * load that led to it, and spares each hit the upkeep of a list. */
+static cached_kernel *take_surplus(gpu *g) {
+    if (HASH_COUNT(g->kernels) <= most_kernels())
+        return NULL;
+    cached_kernel *oldest = NULL;
+    for (cached_kernel *k = g->kernels; k; k = k->hh.next)
+        if (!k->kernel.borrowers && (!oldest || k->last_use < oldest->last_use))
+            oldest = k;
+    if (oldest)
+        HASH_DEL(g->kernels, oldest);
+    return oldest;
+}
+
+/* Drops the lock meanwhile. Launches may be queued on any stream, and no driver promises to wait for them. */
+static void evict(gpu *g) {
+    for (cached_kernel *k; (k = take_surplus(g)); free(k)) {
+        lock_drop(LOCK_KERNELS);
+        gpu_try(g, context_synchronize, );
+        gpu_try(g, module_unload, k->module);
+        lock_take(LOCK_KERNELS);
+    }
+}
+
+static tarry_status build(gpu *g, const plan *planned, const program *p, cached_kernel *k) {
+    char *source = plan_source(planned, p);
+    binary code = {0};
+    tarry_status status = source ? compiler_build(source, g->device.architecture, &code) : error_status();
+    if (!status)
+        status = gpu_call(g, module_load, &k->module, code.data);
+    if (!status && (status = gpu_call(g, module_function, &k->kernel.function, k->module, "tarry_kernel")))
+        gpu_try(g, module_unload, k->module);
+    free(code.data);
+    free(source);
+    return status;
+}
+
+/* Needs LOCK_KERNELS, and drops it meanwhile. Fails with NULL. */
+static kernel *add(gpu *g, const plan *planned, const program *p, const kernel_key *key) {
+    cached_kernel *k = reserve(g, key);
+    if (!k)
+        return NULL;
+    lock_drop(LOCK_KERNELS);
+    tarry_status status = build(g, planned, p, k);
     lock_take(LOCK_KERNELS);
+    lock_wake(LOCK_KERNELS);
     if (status) {
         HASH_DEL(g->kernels, k);
         free(k);
-    } else {
-        k->function = *function;
+        return NULL;
     }
-    lock_wake(LOCK_KERNELS);
+    k->built = true;
+    evict(g);
+    return &k->kernel;
+}
+
+kernel *kernel_cache_borrow(gpu *g, const plan *planned, const program *p) {
+    /* A forked child would wait for ever for a kernel that a thread of its parent was building. */
+    if (gpu_check_process(g))
+        return NULL;
+    kernel_key key;
+    plan_key(planned, p, &key);
+    cached_kernel *k;
+    lock_take(LOCK_KERNELS);
+    for (;;) {
+        HASH_FIND(hh, g->kernels, key.bytes, key.size, k);
+        if (!k || k->built)
+            break;
+        lock_wait(LOCK_KERNELS);
+    }
+    if (k)
+        stats_count(TARRY_STAT_CACHE_HITS);
+    kernel *borrowed = k ? lend(g, k) : add(g, planned, p, &key);
     lock_drop(LOCK_KERNELS);
-    return status;
+    return borrowed;
 }
 
 bool kernel_cache_has(gpu *g, const plan *planned, const program *p) {
     kernel_key key;
     plan_key(planned, p, &key);
-    kernel *k;
+    cached_kernel *k;
     lock_take(LOCK_KERNELS);
     HASH_FIND(hh, g->kernels, key.bytes, key.size, k);
     lock_drop(LOCK_KERNELS);

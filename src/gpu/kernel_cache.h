@@ -1,12 +1,25 @@
-/* The kernels loaded on a device. */
+/* The kernels loaded on a device. Past a limit, which TARRY_CACHE_KERNELS sets, the least recently used are
+ * unloaded. */
 #pragma once
+
+#include <stdatomic.h>
 
 #include "gpu/gpu.h"
 #include "jit/plan.h"
 
-/* The kernel for a planned program. A hit generates no source. Of several threads that want one new kernel,
- * one builds it and the others wait. */
-tarry_status kernel_cache_find(gpu *g, const plan *planned, const program *p, native_function *function);
+typedef struct kernel {
+    native_function function;
+    atomic_int borrowers;
+} kernel;
+
+/* The kernel for a planned program, which stays loaded until it has been returned and its launches have run.
+ * A hit generates no source. Of several threads that want one new kernel, one builds it and the others wait.
+ * Fails with NULL. */
+kernel *kernel_cache_borrow(gpu *g, const plan *planned, const program *p);
+
+static inline void kernel_cache_return(kernel *k) {
+    atomic_fetch_sub_explicit(&k->borrowers, 1, memory_order_release);
+}
 
 /* Whether that kernel is loaded, or being built. */
 bool kernel_cache_has(gpu *g, const plan *planned, const program *p);

@@ -29,27 +29,34 @@ static tarry_status launch(gpu *g, native_stream stream, native_function functio
     return status;
 }
 
+/* Blocks fold their shares of each row into borrowed memory, and a second launch merges those. */
+static tarry_status launch_split(gpu *g, native_stream stream, const lender *memory, native_function function,
+                                 const plan *planned, kernel_arguments *arguments) {
+    tarry_status status = memory->lend(memory->context, planned->partial_bytes, &arguments->partials);
+    if (status)
+        return status;
+    status = launch(g, stream, function, planned->blocks, planned, arguments);
+    arguments->merging = true;
+    if (!status)
+        status = launch(g, stream, function, planned->tiles[0], planned, arguments);
+    memory->take_back(memory->context, planned->partial_bytes, arguments->partials);
+    return status;
+}
+
 static tarry_status run_kernel(gpu *g, native_stream stream, const lender *memory, program *p,
                                const char **loop_name) {
     plan planned;
     plan_for(g, &planned, p);
     *loop_name = loop_names[planned.form.shape];
-    native_function function;
-    tarry_status status = kernel_cache_find(g, &planned, p, &function);
-    if (status)
-        return status;
+    kernel *k = kernel_cache_borrow(g, &planned, p);
+    if (!k)
+        return error_status();
     kernel_arguments arguments;
     plan_arguments(&planned, p, &arguments);
-    if (!planned.partial_bytes)
-        return launch(g, stream, function, planned.blocks, &planned, &arguments);
-
-    if ((status = memory->lend(memory->context, planned.partial_bytes, &arguments.partials)))
-        return status;
-    status = launch(g, stream, function, planned.blocks, &planned, &arguments);
-    arguments.merging = true;
-    if (!status)
-        status = launch(g, stream, function, planned.tiles[0], &planned, &arguments);
-    memory->take_back(memory->context, planned.partial_bytes, arguments.partials);
+    tarry_status status = planned.partial_bytes
+                              ? launch_split(g, stream, memory, k->function, &planned, &arguments)
+                              : launch(g, stream, k->function, planned.blocks, &planned, &arguments);
+    kernel_cache_return(k);
     return status;
 }
 
@@ -107,8 +114,10 @@ __attribute__((noinline)) bool gpu_has_kernel(gpu *g, const program *p) {
 tarry_status gpu_compile(gpu *g, program *p) {
     plan planned;
     plan_for(g, &planned, p);
-    native_function function;
-    return kernel_cache_find(g, &planned, p, &function);
+    kernel *k = kernel_cache_borrow(g, &planned, p);
+    if (k)
+        kernel_cache_return(k);
+    return k ? TARRY_OK : error_status();
 }
 
 tarry_status gpu_describe(program *p, const char **loop_name, char **source) {

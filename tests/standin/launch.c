@@ -43,6 +43,7 @@ static void perform_launch(void *details) {
     const launch *l = details;
     CUmodule module = l->function->module;
     kernel_link *link = module->link;
+    module->launches_queued--;
     memory_expose(module->context);
     link->run = l->function->entry->run;
     link->blocks = l->grid[0] * l->grid[1] * l->grid[2];
@@ -89,6 +90,7 @@ CUresult cuLaunchKernel(CUfunction f, unsigned gridDimX, unsigned gridDimY, unsi
     for (unsigned i = 0; kernelParams && i < f->entry->parameter_count; i++)
         l->addresses[i] = memcpy(l->arguments + parameter_offset(f->entry, i), kernelParams[i],
                                  f->entry->parameter_bytes[i]);
+    f->module->launches_queued++;
     stream_submit(hStream, perform_launch, l);
     return CUDA_SUCCESS;
 }

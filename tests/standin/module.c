@@ -126,11 +126,12 @@ static void forget_variables(CUmodule module) {
     }
 }
 
-/* The real call waits for the device too. */
+/* CUDA does not promise to wait for the module's launches. */
 CUresult cuModuleUnload(CUmodule hmod) {
     DRIVER_CALL;
     handle_check(hmod, HANDLE_MODULE);
-    streams_finish();
+    if (hmod->launches_queued)
+        fault("a module is unloaded while a launch of it is queued");
     forget_variables(hmod);
     for (CUfunction f; (f = hmod->functions); free(f))
         hmod->functions = f->next;

@@ -15,6 +15,7 @@ struct CUmod_st {
     void *library;
     kernel_link *link;
     CUfunction functions;
+    int launches_queued;
     char *dynamic_shared; /* only a caller's module has any, and `copy`, the file that it was loaded from */
     int copy;
     int shared_count;
