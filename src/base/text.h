@@ -7,7 +7,7 @@
 typedef struct text {
     FILE *file;
     char *data;
-    size_t length;
+    size_t length, capacity;
 } text;
 
 /* `t` must stay in place until it is closed. */

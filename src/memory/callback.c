@@ -53,9 +53,9 @@ deletion *callback_new_deletion(tarry_deleter deleter, void *context) {
 
 void callback_queue(deletion *d, tarry_stream *janitor) {
     d->gpu = janitor ? janitor->device->gpu : NULL;
-    /* These fail only once the device has, and then nothing more will use the memory. */
-    if (janitor && gpu_try(d->gpu, event_create, &d->event, DRIVER_EVENT_UNTIMED) == DRIVER_OK)
-        gpu_try(d->gpu, event_record, d->event, janitor->native);
+    if (janitor && (gpu_try(d->gpu, event_create, &d->event, DRIVER_EVENT_UNTIMED) ||
+                    gpu_try(d->gpu, event_record, d->event, janitor->native)))
+        stream_drain(janitor);
     DL_APPEND(queues[janitor ? janitor->device->slot : 0], d);
     queued++;
 }

@@ -89,9 +89,11 @@ static tarry_device *open_gpu(const driver *d, long ordinal) {
     gpu *g = &gpus[ordinal].gpu;
     if (gpus[ordinal].open)
         return device;
-    *g = (gpu){.driver = d, .fork_count = chosen_fork_count};
+    g->driver = d;
+    g->fork_count = chosen_fork_count;
     native_stream janitor = NULL;
-    if (gpu_check_process(g) || d->open((int)ordinal, &g->device) ||
+    /* An earlier try may have got as far as the pool. */
+    if (gpu_check_process(g) || (!g->device.pool && d->open((int)ordinal, &g->device)) ||
         gpu_call(g, stream_create, &janitor, DRIVER_STREAM_NON_BLOCKING))
         return NULL;
     *device = (tarry_device){.gpu = g,

@@ -38,10 +38,17 @@ uint64_t stream_tick(tarry_stream *s) {
     return s->clock;
 }
 
+int stream_drain(tarry_stream *s) {
+    int result = gpu_try(s->device->gpu, context_synchronize, );
+    if (result == DRIVER_OK && s->clock > s->passed)
+        s->passed = s->clock;
+    return result;
+}
+
 void stream_mark_end(tarry_stream *s) {
     if (add_mark(s, TICK_OPEN, &(mark){0}) == DRIVER_OK)
         return;
-    gpu_try(s->device->gpu, stream_synchronize, stream_native(s));
+    stream_drain(s);
     s->passed = TICK_OPEN;
 }
 
@@ -76,12 +83,13 @@ int moment_await(moment m, tarry_stream *waiter) {
     if (!m.stream || m.stream == waiter || m.tick <= m.stream->passed || !device_driver())
         return DRIVER_OK;
     mark found;
-    int result = earliest_mark(m, &found);
-    if (result)
-        return result;
+    if (earliest_mark(m, &found) != DRIVER_OK)
+        return stream_drain(m.stream);
     if (m.tick != TICK_OPEN && waiter != &waiter->device->janitor)
         m.stream->watched = WATCHED_TICKS;
     const gpu *g = waiter->device->gpu;
-    return g ? gpu_try(g, stream_wait, stream_native(waiter), found.event, 0)
-             : await_on_host(m.stream, found);
+    if (!g)
+        return await_on_host(m.stream, found);
+    return gpu_try(g, stream_wait, stream_native(waiter), found.event, 0) ? stream_drain(m.stream)
+                                                                          : DRIVER_OK;
 }

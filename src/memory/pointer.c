@@ -20,26 +20,33 @@ static bool is_addressable(const void *data, int size, int rank, const int64_t *
            (uintptr_t)data + high * size <= UINTPTR_MAX;
 }
 
-static tarry_status ask_driver(const void *pointer, place *found, range *allocation) {
-    const driver *d = device_driver();
-    driver_place answer = {.memory = TARRY_MEMORY_HOST};
-    if (d && driver_check(d, d->locate(pointer, &answer), "finding a pointer"))
+/* A driver that has failed, or is a forked parent's, cannot tell. The CPU's work must go on without it. */
+static tarry_status ask_driver(const void *pointer, const tarry_device *user, place *found,
+                               range *allocation) {
+    if (user && user->gpu && gpu_check_process(user->gpu))
         return error_status();
+    const driver *d = device_driver();
+    driver_place answer;
+    int result = d ? d->locate(pointer, &answer) : DRIVER_OK;
+    if (result && user != &device_cpu)
+        return driver_fail(d, result, "finding a pointer");
+    if (result || !d)
+        answer = (driver_place){.memory = TARRY_MEMORY_HOST};
     bool on_gpu = answer.memory == TARRY_MEMORY_DEVICE || answer.memory == TARRY_MEMORY_MANAGED;
     *found = (place){answer.memory, on_gpu ? device_gpu(answer.ordinal) : &device_cpu};
     *allocation = answer.bytes ? (range){answer.start, answer.start + answer.bytes} : (range){0, UINTPTR_MAX};
     return found->device ? TARRY_OK : error_status();
 }
 
-tarry_status pointer_locate(const char *what, const void *data, tarry_dtype dtype, int rank,
-                            const int64_t *shape, const int64_t *strides, place *found) {
+tarry_status pointer_find(const char *what, const tarry_device *user, const void *data, tarry_dtype dtype,
+                          int rank, const int64_t *shape, const int64_t *strides, place *found) {
     if (!data)
         return fail(TARRY_ERROR_ARGUMENT, "%s is NULL", what);
     if (!is_addressable(data, dtypes[dtype].size, rank, shape, strides))
         return fail(TARRY_ERROR_SHAPE, "shape %s with strides %s at %p leaves the address space",
                     shape_text(rank, shape).text, shape_text(rank, strides).text, data);
     range allocation, used = range_of(data, dtype, rank, shape, strides);
-    if (ask_driver(data, found, &allocation))
+    if (ask_driver(data, user, found, &allocation))
         return error_status();
     if (used.low < allocation.low || used.high > allocation.high)
         return fail(TARRY_ERROR_ARGUMENT,
@@ -70,7 +77,7 @@ static place place_of(const char *function, const void *pointer) {
     range allocation;
     if (!pointer)
         error_record(TARRY_ERROR_ARGUMENT, "the pointer is NULL");
-    else if (device_count_gpus() >= 0 && !ask_driver(pointer, &found, &allocation))
+    else if (device_count_gpus() >= 0 && !ask_driver(pointer, NULL, &found, &allocation))
         return found;
     return (place){-1, NULL};
 }

@@ -25,11 +25,13 @@ typedef struct place {
     tarry_device *device; /* the CPU for host and pinned memory */
 } place;
 
-/* Finds the caller's elements, which are called `what` in messages. The shape is checked and not empty.
- * Fails if `data` is NULL, if the strides reach past any address, or if the elements leave an allocation
- * that the driver knows. */
-tarry_status pointer_locate(const char *what, const void *data, tarry_dtype dtype, int rank,
-                            const int64_t *shape, const int64_t *strides, place *found);
+/* Finds the caller's elements, which are called `what` in messages, for work on `user`. The shape is checked
+ * and not empty. Fails if `data` is NULL, if the strides reach past any address, or if the elements leave an
+ * allocation that the driver knows. */
+tarry_status pointer_find(const char *what, const tarry_device *user, const void *data, tarry_dtype dtype,
+                          int rank, const int64_t *shape, const int64_t *strides, place *found);
+
+#define pointer_locate(what, ...) pointer_find(what, w->device, __VA_ARGS__)
 
 tarry_status pointer_check_alignment(const char *what, const void *data, tarry_dtype dtype);
 

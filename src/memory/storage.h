@@ -1,6 +1,7 @@
 /* Storage: a counted block of memory on one device, and the order in which streams may use it. */
 #pragma once
 
+#include "base/lock.h"
 #include "memory/allocate.h"
 #include "memory/callback.h"
 #include "memory/history.h"
@@ -23,8 +24,9 @@ typedef struct storage {
 
     /* The graph's, under LOCK_GRAPH. */
     struct node *leaves;         /* the stored nodes that read it */
-    int jobs;                    /* programs that read it and are being queued */
     struct storage *prev, *next; /* among all storage that has leaves */
+    int jobs;                    /* programs that read it and are being queued; see storage_jobs */
+    unsigned jobs_fork_count;
 } storage;
 
 /* Outside storage that overlaps, directly or through other storage, and so has one history. */
@@ -45,6 +47,17 @@ storage *storage_placeholder(tarry_device *device);
 static inline storage *storage_retain(storage *s) {
     s->references++;
     return s;
+}
+
+/* A forked child does not count the jobs of its parent's threads, which will never finish there. */
+static inline int storage_jobs(const storage *s) {
+    return s->jobs_fork_count == lock_fork_count() ? s->jobs : 0;
+}
+
+static inline int storage_add_jobs(storage *s, int change) {
+    s->jobs = (int)max64(storage_jobs(s) + change, 0);
+    s->jobs_fork_count = lock_fork_count();
+    return s->jobs;
 }
 
 /* The last release frees the memory, after the work queued on it. For outside storage it needs LOCK_GRAPH.

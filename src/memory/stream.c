@@ -144,18 +144,24 @@ static void forget_current(void *moments) {
     lock_drop(LOCK_ORDER);
 }
 
-static void watch_thread_exits(void) { pthread_key_create(&thread_exit, forget_current); }
+/* Needs LOCK_ORDER. */
+static tarry_status forget_current_at_exit(void) {
+    static bool has_key;
+    has_key = has_key || pthread_key_create(&thread_exit, forget_current) == 0;
+    return has_key && pthread_setspecific(thread_exit, current) == 0
+               ? TARRY_OK
+               : fail(TARRY_ERROR_MEMORY, "out of thread-specific keys, or of host memory for one");
+}
 
 tarry_status tarry_set_stream(tarry_stream *stream) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
     if (!error_enter_with(__func__, stream, "the stream"))
         return error_status();
-    pthread_once(&once, watch_thread_exits);
-    pthread_setspecific(thread_exit, current);
     lock_take(LOCK_ORDER);
-    moment_set(&current[stream->device->slot], stream, 0);
+    tarry_status status = forget_current_at_exit();
+    if (!status)
+        moment_set(&current[stream->device->slot], stream, 0);
     lock_drop(LOCK_ORDER);
-    return TARRY_OK;
+    return status;
 }
 
 tarry_device *tarry_stream_device(const tarry_stream *stream) {

@@ -60,8 +60,13 @@ uint64_t stream_tick(tarry_stream *s);
 /* Sets a moment, which holds a reference to its stream. */
 void moment_set(moment *m, tarry_stream *stream, uint64_t tick);
 
-/* Makes a GPU's stream wait. For the CPU's it waits itself, and drops the lock meanwhile. */
+/* Makes a GPU's stream wait. For the CPU's it waits itself, and drops the lock meanwhile. It fails only if a
+ * device has, so a caller that cannot fail may ignore the result. */
 int moment_await(moment m, tarry_stream *waiter);
+
+/* The last resort, when the driver cannot make or queue an event: waits for all of a stream's work, and keeps
+ * the lock meanwhile. */
+int stream_drain(tarry_stream *s);
 
 /* Makes the last mark of a stream that is being retired. */
 void stream_mark_end(tarry_stream *s);

@@ -12,7 +12,7 @@ static tarry_status find_side(copy *c, copy_side *side, const void *data, tarry_
     const char *what = side == &c->to ? "the destination" : "the source";
     copy_set_side(c, side, (void *)data, dtype, NULL);
     place found;
-    if (pointer_locate(what, data, dtype, 1, c->shape, side->strides, &found))
+    if (pointer_find(what, stream->device, data, dtype, 1, c->shape, side->strides, &found))
         return error_status();
     side->memory = found.memory;
     tarry_device *device = found.memory == TARRY_MEMORY_MANAGED ? stream->device : found.device;

@@ -17,13 +17,13 @@ enum {
     PARTS_BEYOND_CACHE = 32
 };
 
-/* Not a driver's result: the host could not convert. */
+/* Not a driver's result: the host had no memory for converting. */
 enum { RESULT_UNCONVERTED = -2 };
 
 typedef struct buffer {
     char *data;
-    const gpu *gpu;     /* the one that last used it */
-    native_event event; /* after that use */
+    const gpu *gpu;     /* the one that it is equipped for, or NULL */
+    native_event event; /* after its last use */
 } buffer;
 
 typedef struct lane {
@@ -43,6 +43,7 @@ typedef struct staging {
     int64_t part_elements, parts;
     _Atomic int64_t next_part;
     atomic_int result;
+    atomic_int refusal; /* why some lane could not be equipped */
 } staging;
 
 static bool has_work(const staging *s) { return s->next_part < s->parts && s->result == DRIVER_OK; }
@@ -59,35 +60,45 @@ static lane *borrow_lane(const staging *s) {
     return l;
 }
 
-static void return_lane(lane *l) {
+/* One that lacks something is the last to be borrowed again. */
+static void return_lane(lane *l, bool equipped) {
     lock_take(LOCK_STAGING);
-    LL_PREPEND(idle, l);
+    if (equipped)
+        LL_PREPEND(idle, l);
+    else
+        LL_APPEND(idle, l);
     lock_wake(LOCK_STAGING);
     lock_drop(LOCK_STAGING);
 }
 
-static int await_buffer(const buffer *b) {
-    return b->event ? gpu_try(b->gpu, event_synchronize, b->event) : DRIVER_OK;
-}
+static int await_buffer(const buffer *b) { return gpu_try(b->gpu, event_synchronize, b->event); }
 
-/* Waits until a buffer is free, and readies it for `g`. */
-static int claim_buffer(buffer *b, const gpu *g) {
-    int result =
-        b->data ? await_buffer(b)
-                : gpu_try(g, host_allocate, (void **)&b->data, BUFFER_BYTES, DRIVER_HOST_PORTABLE_MAPPED);
-    if (result || (b->event && b->gpu == g))
-        return result;
-    if (b->event)
+/* Gives a buffer its memory, and an event of `g`. */
+static int equip_buffer(buffer *b, const gpu *g) {
+    if (b->gpu == g)
+        return DRIVER_OK;
+    if (b->gpu) {
+        await_buffer(b);
         gpu_try(b->gpu, event_destroy, b->event);
-    b->event = NULL;
-    b->gpu = g;
-    return gpu_try(g, event_create, &b->event, DRIVER_EVENT_UNTIMED);
+    }
+    void *data = b->data;
+    int result =
+        data ? DRIVER_OK : gpu_try(g, host_allocate, &data, BUFFER_BYTES, DRIVER_HOST_PORTABLE_MAPPED);
+    if (result == DRIVER_OK) {
+        b->data = data;
+        result = gpu_try(g, event_create, &b->event, DRIVER_EVENT_UNTIMED);
+    }
+    b->gpu = result == DRIVER_OK ? g : NULL;
+    return result;
 }
 
+/* The buffer's next user waits for the event alone, so if that cannot be recorded, this one waits. */
 static int send(const staging *s, const buffer *b, void *to, const void *from, size_t bytes) {
     native_stream native = stream_native(s->stream);
     int result = gpu_try(b->gpu, copy, to, from, bytes, native);
-    return result ? result : gpu_try(b->gpu, event_record, b->event, native);
+    if (result == DRIVER_OK && gpu_try(b->gpu, event_record, b->event, native) != DRIVER_OK)
+        result = gpu_try(b->gpu, stream_synchronize, native);
+    return result;
 }
 
 /* Puts the buffer in place of the part's side on the GPU, and returns that side's address. */
@@ -118,7 +129,7 @@ static int upload_parts(staging *s, lane *l) {
     int result = DRIVER_OK;
     for (copy part; !result && take_part(s, &part);) {
         buffer *b = &l->buffers[l->turn ^= 1];
-        if ((result = claim_buffer(b, s->stream->device->gpu)))
+        if ((result = await_buffer(b)))
             break;
         char *on_gpu = substitute(&part, b);
         if (!(result = convert(s, &part)))
@@ -128,7 +139,7 @@ static int upload_parts(staging *s, lane *l) {
 }
 
 static int request_part(const staging *s, buffer *b, copy *part) {
-    int result = claim_buffer(b, s->stream->device->gpu);
+    int result = await_buffer(b);
     if (result)
         return result;
     char *on_gpu = substitute(part, b);
@@ -149,16 +160,20 @@ static int download_parts(staging *s, lane *l) {
     return result;
 }
 
+/* A lane gets all that it needs before it takes a part, so a shortage never leaves a copy half done. */
 static void work_lane(void *context, int task) {
     (void)task;
     staging *s = context;
     lane *l = borrow_lane(s);
     if (!l)
         return;
-    int result = s->copy->to.stream ? upload_parts(s, l) : download_parts(s, l);
+    int refusal = equip_buffer(&l->buffers[0], s->stream->device->gpu);
+    if (refusal || (refusal = equip_buffer(&l->buffers[1], s->stream->device->gpu)))
+        s->refusal = refusal;
+    int result = refusal ? DRIVER_OK : s->copy->to.stream ? upload_parts(s, l) : download_parts(s, l);
     if (result)
         s->result = result;
-    return_lane(l);
+    return_lane(l, !refusal);
 }
 
 tarry_status copy_staged(const copy *c) {
@@ -174,6 +189,6 @@ tarry_status copy_staged(const copy *c) {
     s.parts = copy_part_count(c, s.part_elements);
     workers_run((int)min64(threads, s.parts), work_lane, &s);
     if (s.result == RESULT_UNCONVERTED)
-        return fail(TARRY_ERROR_DEVICE, "the CPU back end could not pack the elements");
-    return driver_check(g->driver, s.result, "staging a copy");
+        return fail(TARRY_ERROR_MEMORY, "out of host memory for packing the elements");
+    return driver_check(g->driver, has_work(&s) ? s.refusal : s.result, "staging a copy");
 }

@@ -32,7 +32,7 @@ static tarry_status set_host_side(const copy *c, copy_side *side, const char *wh
     for (int axis = 0; strides && axis < c->rank; axis++)
         side->strides[axis] = c->shape[axis] > 1 ? strides[axis] : 1;
     place found;
-    if (pointer_locate(what, data, dtype, c->rank, c->shape, side->strides, &found))
+    if (pointer_find(what, &device_cpu, data, dtype, c->rank, c->shape, side->strides, &found))
         return error_status();
     if (found.memory == TARRY_MEMORY_DEVICE)
         return fail(TARRY_ERROR_ARGUMENT, "%s is on %s, not the host; use tarry_wrap", what,
@@ -56,10 +56,11 @@ static tarry_status run_ordered(copy c, storage *to, storage *from) {
     tarry_status status = copy_run(&c);
     storage_note(writer, to != NULL, &write);
     storage_note(reader, from != NULL, &read);
-    /* Of the host's memory, only a wrapped source may still be in use after the call. */
-    if (!status && !c.to.stream)
-        return stream_synchronize(writer);
-    return !status && !from ? stream_synchronize(reader) : status;
+    /* Of the host's memory, only a wrapped source may still be in use after the call, even one that fails. */
+    if (status == MEMORY_SHORT || (c.to.stream && from))
+        return status;
+    tarry_status waited = stream_synchronize(c.to.stream ? reader : writer);
+    return waited ? waited : status;
 }
 
 /* Makes a leaf the source of a copy, and runs that. The leaf may move while a shortage is relieved. */

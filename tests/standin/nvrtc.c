@@ -209,6 +209,7 @@ nvrtcResult nvrtcGetProgramLog(nvrtcProgram prog, char *log) { return give_text(
 const char *nvrtcGetErrorString(nvrtcResult result) {
     switch (result) {
     case NVRTC_ERROR_COMPILATION: return "the host compiler failed";
+    case NVRTC_ERROR_OUT_OF_MEMORY: return "out of memory";
     case NVRTC_ERROR_INVALID_OPTION: return "the stand-in needs --fmad=false";
     default: return "the stand-in could not write its files in " KERNEL_FOLDER;
     }
