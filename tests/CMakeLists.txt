@@ -2,7 +2,7 @@
 #   suite/, examples/  on every back end
 #   gpu/               on every GPU back end
 #   host/              once, with the CPU as the device
-#   allocation/        the same, with host allocations made to fail
+#   faults/            on the CPU and the stand-in, with each allocation, compile and driver call failing in turn
 #   install/           once, against an installed copy
 # The back ends are `cpu`, `standin` (generated CUDA source run on the host) and `cuda` (a real GPU of either
 # vendor; skipped without one). `standin_hip` is the stand-in as a HIP runtime.
@@ -27,10 +27,18 @@ target_link_libraries(test_examples PRIVATE PkgConfig::stb)
 target_compile_definitions(test_examples PRIVATE TARRY_EXAMPLES="$<TARGET_FILE_DIR:image_prep>")
 add_dependencies(test_examples image_prep heat option_price quantise mixed_precision frame_loop)
 
-# Linked statically, so that it can stand between the library and malloc.
-add_executable(test_allocation allocation/failures.c)
-target_link_libraries(test_allocation PRIVATE tarry_static PkgConfig::criterion)
-target_link_options(test_allocation PRIVATE LINKER:--wrap=malloc,--wrap=posix_memalign)
+add_library(tarry_test_plain OBJECT support/plain.c)
+target_include_directories(tarry_test_plain PUBLIC . ../include)
+target_compile_definitions(tarry_test_plain PUBLIC _GNU_SOURCE)
+target_link_libraries(tarry_test_plain PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
+
+# Linked statically, so that it can stand between the library and the drivers that it opens. Its allocator
+# runs before a sanitizer has started.
+file(GLOB sources CONFIGURE_DEPENDS faults/*.c)
+add_executable(test_faults ${sources})
+target_link_libraries(test_faults PRIVATE tarry_test_plain tarry::static)
+target_link_options(test_faults PRIVATE LINKER:--wrap=dlopen,--wrap=dlsym)
+set_source_files_properties(faults/allocator.c PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)
 
 add_executable(require_gpu support/require_gpu.c)
 target_link_libraries(require_gpu PRIVATE tarry::tarry)
@@ -44,9 +52,9 @@ if(CUDAToolkit_FOUND)
     TARRY_STANDIN_CUDA="$<TARGET_FILE:tarry_standin_cuda>"
     TARRY_STANDIN_NVRTC="$<TARGET_FILE:tarry_standin_nvrtc>"
     TARRY_REAL_NVRTC="$<TARGET_FILE:CUDA::nvrtc>")
-  set(gpu_back_ends standin)
+  set(standin_back_end standin)
 endif()
-list(APPEND gpu_back_ends cuda)
+set(gpu_back_ends ${standin_back_end} cuda)
 if(TARGET tarry_standin_hip)
   add_dependencies(test_host tarry_standin_hip)
   target_compile_definitions(test_host PRIVATE TARRY_STANDIN_HIP="$<TARGET_FILE:tarry_standin_hip>")
@@ -64,6 +72,7 @@ set(cuda_launcher require_gpu)
 # GCC 12's ASan misjudges where a loaded library's thread-local block lies, and its leak check then crashes at random.
 set(sanitizer_environment
   ASAN_OPTIONS=abort_on_error=1:allocator_may_return_null=1:protect_shadow_gap=0:intercept_tls_get_addr=0
+  LSAN_OPTIONS=print_suppressions=0
   UBSAN_OPTIONS=abort_on_error=1:print_stacktrace=1)
 
 # Every run starts with an empty disk cache of its own.
@@ -90,7 +99,7 @@ endfunction()
 add_runs(suite cpu ${gpu_back_ends} ${hip_back_end})
 add_runs(gpu ${gpu_back_ends} ${hip_back_end})
 add_runs(host cpu)
-add_runs(allocation cpu)
+add_runs(faults cpu ${standin_back_end})
 add_runs(examples cpu ${gpu_back_ends})
 
 # Only GCC's sanitizer runtime is a shared library that an interpreter can preload.

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "support/check.h"
+#include "support/ints.h"
 
 static inline tarry_device *cpu(void) { return tarry_device_get("cpu"); }
 static inline tarry_stream *current_stream(void) { return tarry_current_stream(tarry_current_device()); }
@@ -20,9 +21,6 @@ static inline int32_t *device_ints(int count, const int32_t *values) {
     check_ok(tarry_memcpy(memory, TARRY_INT32, values, TARRY_INT32, count, current_stream()));
     return memory;
 }
-
-/* A count and an array, for those and for check_memory. */
-#define INTS(...) (int)(sizeof((int32_t[]){__VA_ARGS__}) / sizeof(int32_t)), ((const int32_t[]){__VA_ARGS__})
 
 /* Reads up to 16 values in the order of a stream. */
 #define check_memory(...) check_memory_at(__LINE__, __VA_ARGS__)
