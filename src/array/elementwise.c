@@ -53,47 +53,6 @@ tarry_array *tarry_scale(const tarry_array *x, double factor) {
 
 static bool is_comparison(tarry_op op) { return ops[op].signature == SIGNATURE_TEST && ops[op].arity == 2; }
 
-/* An integer against one that may be negative or above INT64_MAX. No dtype holds both, so the sign decides
- * first: a negative value compares with any unsigned one as 0 does with 1. */
-static node *compare_mixed(tarry_op op, const tarry_array *const *arrays, int negative,
-                           tarry_device *device) {
-    node *with_sign = handle_operand_as(arrays[negative], TARRY_INT64, device);
-    node *without = with_sign ? handle_operand_as(arrays[!negative], TARRY_UINT64, device) : NULL;
-    node *below = APPLY(LESS, node_hold(with_sign), node_scalar(device, TARRY_INT64, TARRY_BOOL, &(bool){0}));
-    node *sides[2];
-    sides[negative] =
-        APPLY(WHERE, node_hold(below), node_scalar(device, TARRY_UINT64, TARRY_BOOL, &(bool){0}),
-              node_cast(with_sign, TARRY_UINT64));
-    sides[!negative] =
-        APPLY(WHERE, below, node_scalar(device, TARRY_UINT64, TARRY_BOOL, &(bool){1}), without);
-    return node_apply(op, sides);
-}
-
-static node *apply_in(tarry_op op, const tarry_array *const *arrays, tarry_dtype dtype,
-                      tarry_device *device) {
-    node *operands[OP_MAX_ARITY] = {0};
-    for (int i = 0; i < ops[op].arity && (i == 0 || operands[i - 1]); i++) {
-        bool condition = i == 0 && ops[op].signature == SIGNATURE_CHOICE;
-        operands[i] = handle_operand_as(arrays[i], condition ? TARRY_BOOL : dtype, device);
-    }
-    return node_apply(op, operands);
-}
-
-/* Comparisons use exact values where the promoted dtype would lose them. */
-static node *compare(tarry_op op, const tarry_array *const *arrays, tarry_dtype dtype, tarry_device *device) {
-    bool beyond = handle_excess(arrays[0], dtype) || handle_excess(arrays[1], dtype);
-    if (dtype_is_inexact(arrays[0]->dtype) || dtype_is_inexact(arrays[1]->dtype))
-        return apply_in(op, arrays,
-                        beyond ? (dtype_is_complex(dtype) ? TARRY_COMPLEX128 : TARRY_FLOAT64) : dtype,
-                        device);
-    if (!beyond && !dtype_is_inexact(dtype))
-        return apply_in(op, arrays, dtype, device);
-    for (int i = 0; i < 2; i++)
-        if (arrays[i]->dtype == TARRY_UINT64)
-            return compare_mixed(op, arrays, !i, device);
-    return apply_in(op, arrays, TARRY_INT64, device);
-}
-
 /* A weak bound beyond an integer dtype's range, on its own side, leaves every value alone. */
 static node *clip_integers(const tarry_array *const *arrays, tarry_dtype dtype, tarry_device *device) {
     node *operands[3] = {handle_operand_as(arrays[0], dtype, device)};
@@ -107,25 +66,37 @@ static node *clip_integers(const tarry_array *const *arrays, tarry_dtype dtype, 
 }
 
 static bool is_weak_two(const tarry_array *x) {
-    return !x->device && (x->dtype == TARRY_FLOAT64 ? x->node->value.parts[0] == 2
-                                                    : x->dtype == TARRY_INT64 && x->node->value.integer == 2);
+    return !x->device &&
+           (x->dtype == TARRY_FLOAT64 ? x->node->value.parts[0] == 2
+                                      : dtype_is_integer(x->dtype) && x->node->value.integer == 2);
+}
+
+/* The dtype that moves into the operation's domain. As in NumPy, a float function takes two integer arrays to
+ * a float that holds each, which may be narrower than one that holds their common integer type. */
+static tarry_dtype promote_for(tarry_op op, const tarry_array *const *arrays) {
+    if (ops[op].domain == DOMAIN_TRUTH)
+        return TARRY_BOOL;
+    bool is_float_function = (ops[op].domain & DOMAIN_ALL) == DOMAIN_FLOAT;
+    if (is_float_function && ops[op].arity == 2 && arrays[0]->device && arrays[1]->device &&
+        dtype_is_integer(arrays[0]->dtype) && dtype_is_integer(arrays[1]->dtype))
+        return dtype_promote(dtype_inexact(arrays[0]->dtype), dtype_inexact(arrays[1]->dtype));
+    int skipped = ops[op].signature == SIGNATURE_CHOICE;
+    return handle_promote(ops[op].arity - skipped, arrays + skipped);
 }
 
 static node *apply(tarry_op op, const tarry_array *const *arrays) {
-    int arity = ops[op].arity, skipped = ops[op].signature == SIGNATURE_CHOICE;
-    tarry_dtype dtype =
-        ops[op].domain == DOMAIN_TRUTH ? TARRY_BOOL : handle_promote(arity - skipped, arrays + skipped);
+    tarry_dtype dtype = promote_for(op, arrays);
     if (dtype == DTYPE_NONE || (dtype = op_operand_dtype(op, dtype)) == DTYPE_NONE)
         return NULL;
-    tarry_device *device = handle_first_device(arity, arrays);
+    tarry_device *device = handle_first_device(ops[op].arity, arrays);
     if (!device)
         return NULL;
     if (is_comparison(op))
-        return compare(op, arrays, dtype, device);
+        return handle_compare(op, arrays, dtype, device);
     if (op == TARRY_OP_CLIP && dtype_is_integer(dtype))
         return clip_integers(arrays, dtype, device);
-    return apply_in(op == TARRY_OP_POW && is_weak_two(arrays[1]) ? TARRY_OP_SQUARE : op, arrays, dtype,
-                    device);
+    return handle_apply_in(op == TARRY_OP_POW && is_weak_two(arrays[1]) ? TARRY_OP_SQUARE : op, arrays, dtype,
+                           device);
 }
 
 static tarry_array *record(const char *function, tarry_op op, const tarry_array *const *arrays) {

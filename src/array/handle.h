@@ -58,13 +58,19 @@ node *handle_operand_as(const tarry_array *x, tarry_dtype dtype, tarry_device *d
 /* The same for an argument, called `what` in messages, that must have rank 0. */
 node *handle_scalar_as(const tarry_array *x, const char *what, tarry_dtype dtype, tarry_device *device);
 
+/* An operation on its operands, each cast to `dtype` in that way. */
+node *handle_apply_in(tarry_op op, const tarry_array *const *arrays, tarry_dtype dtype, tarry_device *device);
+
+/* A comparison of two operands that promote to `dtype`. */
+node *handle_compare(tarry_op op, const tarry_array *const *arrays, tarry_dtype dtype, tarry_device *device);
+
 /* The device of the first array that has one, else the current one. Fails with NULL. */
 tarry_device *handle_first_device(int count, const tarry_array *const *arrays);
 
 /* The dtype that the arrays promote to. Fails with DTYPE_NONE. */
 tarry_dtype handle_promote(int count, const tarry_array *const *arrays);
 
-/* -1 or 1 if x is a weak scalar below or above the finite values of `dtype`; else 0. */
+/* -1 or 1 if x is a weak integer below or above the range of an integer dtype; else 0. */
 int handle_excess(const tarry_array *x, tarry_dtype dtype);
 
 /* The value of a weak bool or integer. */

@@ -1,6 +1,5 @@
 /* From handles to an operation's operands: devices, promotion and weak scalars. */
 #include <inttypes.h>
-#include <math.h>
 
 #include "array/handle.h"
 #include "schedule/schedule.h"
@@ -30,30 +29,20 @@ tarry_dtype handle_promote(int count, const tarry_array *const *arrays) {
         tarry_dtype own = arrays[i]->dtype;
         if (arrays[i]->device)
             continue;
-        bool needs_unsigned = all_weak && result == TARRY_INT64 && own == TARRY_UINT64;
+        bool needs_unsigned =
+            all_weak && own == TARRY_UINT64 && (result == TARRY_BOOL || result == TARRY_INT64);
         result = result == DTYPE_NONE || needs_unsigned ? own : dtype_promote_weak(result, own);
     }
     return result;
 }
 
-static int integer_excess(const node *weak, tarry_dtype dtype) {
-    bool has_sign = dtypes[dtype].kind == TARRY_KIND_SIGNED;
-    uint64_t largest = UINT64_MAX >> (64 - 8 * dtypes[dtype].size + has_sign);
-    if (weak->dtype == TARRY_INT64 && weak->value.integer < 0)
-        return has_sign && ~weak->value.words[0] <= largest ? 0 : -1;
-    return weak->value.words[0] > largest;
-}
-
 int handle_excess(const tarry_array *x, tarry_dtype dtype) {
-    if (x->device || x->dtype == TARRY_BOOL || dtype == TARRY_BOOL)
+    if (x->device || !dtype_is_integer(x->dtype) || !dtype_is_integer(dtype))
         return 0;
-    const scalar *value = &x->node->value;
-    if (dtype_is_integer(dtype))
-        return dtype_is_integer(x->dtype) ? integer_excess(x->node, dtype) : 0;
-    double real = x->dtype == TARRY_INT64    ? (double)value->integer
-                  : x->dtype == TARRY_UINT64 ? (double)value->words[0]
-                                             : value->parts[0];
-    return isfinite(real) && fabs(real) > dtypes[dtype].largest ? (real < 0 ? -1 : 1) : 0;
+    bool has_sign = dtypes[dtype].kind == TARRY_KIND_SIGNED;
+    __int128_t value = handle_exact_value(x),
+               largest = UINT64_MAX >> (64 - 8 * dtypes[dtype].size + has_sign);
+    return value > largest ? 1 : -(value < (has_sign ? ~largest : 0));
 }
 
 node *handle_operand_as(const tarry_array *x, tarry_dtype dtype, tarry_device *device) {
@@ -64,7 +53,7 @@ node *handle_operand_as(const tarry_array *x, tarry_dtype dtype, tarry_device *d
     if (x->device)
         return fail_null(TARRY_ERROR_ARGUMENT, "an operand is on %s and the operation on %s; move it first",
                          x->device->name, device->name);
-    if (dtype_is_integer(dtype) && handle_excess(x, dtype))
+    if (handle_excess(x, dtype))
         return fail_null(TARRY_ERROR_OVERFLOW,
                          x->dtype == TARRY_INT64 ? "%" PRId64 " does not fit in %s"
                                                  : "%" PRIu64 " does not fit in %s",
@@ -77,6 +66,16 @@ node *handle_operand(const tarry_array *x) {
         return schedule_limit(x->node) ? NULL : handle_value(x);
     tarry_device *device = device_current();
     return device ? node_constant(device, x->dtype, &x->node->value, 0, NULL) : NULL;
+}
+
+node *handle_apply_in(tarry_op op, const tarry_array *const *arrays, tarry_dtype dtype,
+                      tarry_device *device) {
+    node *operands[OP_MAX_ARITY] = {0};
+    for (int i = 0; i < ops[op].arity && (i == 0 || operands[i - 1]); i++) {
+        bool condition = i == 0 && ops[op].signature == SIGNATURE_CHOICE;
+        operands[i] = handle_operand_as(arrays[i], condition ? TARRY_BOOL : dtype, device);
+    }
+    return node_apply(op, operands);
 }
 
 node *handle_scalar_as(const tarry_array *x, const char *what, tarry_dtype dtype, tarry_device *device) {

@@ -44,19 +44,11 @@ static node *fraction(node *bits, int count, double unit, tarry_dtype dtype) {
     return scale_node(node_cast(whole, dtype), ldexp(unit, -count));
 }
 
-/* The bits in a significand, its implied one included. */
-static int precision(tarry_dtype dtype) {
-    static const int bits[DTYPE_COUNT] = {
-        [TARRY_FLOAT64] = 53, [TARRY_FLOAT32] = 24,      [TARRY_FLOAT16] = 11,
-        [TARRY_BFLOAT16] = 8, [TARRY_FLOAT8_E4M3FN] = 4, [TARRY_FLOAT8_E5M2] = 3};
-    return bits[dtype];
-}
-
 static tarry_dtype working_dtype(tarry_dtype dtype) { return dtype_is_narrow(dtype) ? TARRY_FLOAT32 : dtype; }
 
 /* No more bits than the dtype holds, so that nothing rounds, least of all up to 1. */
 static node *uniform(const draw *d, tarry_dtype dtype) {
-    int count = precision(dtype);
+    int count = dtype_precision(dtype);
     return fraction(leading_bits(d, TARRY_OP_PHILOX_HIGH, count), count, 1, working_dtype(dtype));
 }
 
@@ -64,7 +56,7 @@ static node *uniform(const draw *d, tarry_dtype dtype) {
  * and the tails reach 9.3 deviations in every dtype. */
 static node *normal(const draw *d, tarry_dtype dtype) {
     tarry_dtype working = working_dtype(dtype);
-    int count = precision(working);
+    int count = dtype_precision(working);
     node *odd = APPLY(BITWISE_OR, leading_bits(d, TARRY_OP_PHILOX_HIGH, 63), word(d, 1));
     node *radius = APPLY(SQRT, scale_node(APPLY(LOG, fraction(odd, 63, 1, working)), -2));
     node *angle = fraction(leading_bits(d, TARRY_OP_PHILOX_LOW, count), count, 2 * M_PI, working);

@@ -23,13 +23,22 @@ tarry_dtype dtype_inexact(tarry_dtype t) {
     return dtypes[t].size == 1 ? TARRY_FLOAT16 : dtypes[t].size == 2 ? TARRY_FLOAT32 : TARRY_FLOAT64;
 }
 
+int dtype_precision(tarry_dtype t) {
+    static const int bits[DTYPE_COUNT] = {
+        [TARRY_FLOAT64] = 53, [TARRY_FLOAT32] = 24,      [TARRY_FLOAT16] = 11,
+        [TARRY_BFLOAT16] = 8, [TARRY_FLOAT8_E4M3FN] = 4, [TARRY_FLOAT8_E5M2] = 3};
+    return bits[dtype_part(t)];
+}
+
+static bool is_dtype(tarry_dtype t) { return t >= 0 && t < DTYPE_COUNT; }
+
 tarry_status dtype_check(tarry_dtype t) {
-    return t >= 0 && t < DTYPE_COUNT ? TARRY_OK : fail(TARRY_ERROR_ARGUMENT, "%d is not a dtype", t);
+    return is_dtype(t) ? TARRY_OK : fail(TARRY_ERROR_ARGUMENT, "%d is not a dtype", t);
 }
 
 tarry_status dtype_check_cast(tarry_dtype from, tarry_dtype to) {
-    if (dtype_check(from) || dtype_check(to))
-        return TARRY_ERROR_ARGUMENT;
+    if (!is_dtype(from) || !is_dtype(to))
+        return dtype_check(is_dtype(from) ? to : from);
     if (dtype_is_complex(from) && !dtype_is_complex(to) && to != TARRY_BOOL)
         return fail(TARRY_ERROR_DTYPE,
                     "casting %s to %s would drop the imaginary part; use real or abs first",
@@ -79,7 +88,7 @@ static int category(tarry_dtype t) { return dtype_is_integer(t) ? TARRY_KIND_SIG
 tarry_dtype dtype_promote_weak(tarry_dtype strong, tarry_dtype weak) {
     if (category(weak) <= category(strong))
         return strong;
-    return dtype_is_inexact(strong) ? dtype_complex(strong) : weak;
+    return dtype_is_inexact(strong) ? dtype_complex(strong) : dtype_is_integer(weak) ? TARRY_INT64 : weak;
 }
 
 int tarry_dtype_count(void) { return DTYPE_COUNT; }

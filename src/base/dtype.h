@@ -60,6 +60,9 @@ tarry_dtype dtype_complex(tarry_dtype t);
 /* The smallest float type that NumPy casts t to safely; t itself if it is inexact. */
 tarry_dtype dtype_inexact(tarry_dtype t);
 
+/* The bits in the significand of an inexact type, its implied one included. */
+int dtype_precision(tarry_dtype t);
+
 /* These record a failure, and return its status or DTYPE_NONE. */
 tarry_status dtype_check(tarry_dtype t);
 tarry_status dtype_check_cast(tarry_dtype from, tarry_dtype to);

@@ -80,6 +80,7 @@ ScopedTest(promotion, a_weak_scalar_changes_only_the_kind) {
         tarry_array *x = one(rows[i][0]);
         check_dtype(tarry_multiply(x, tarry_bool(true)), rows[i][0]);
         check_dtype(tarry_multiply(tarry_int(2), x), rows[i][1]);
+        check_dtype(tarry_multiply(tarry_uint(2), x), rows[i][1]);
         check_dtype(tarry_multiply(x, tarry_float(2)), rows[i][2]);
         check_dtype(tarry_multiply(tarry_complex(2, 1), x), rows[i][3]);
     }
@@ -87,6 +88,7 @@ ScopedTest(promotion, a_weak_scalar_changes_only_the_kind) {
 
 ScopedTest(promotion, weak_scalars_alone_have_the_widest_type_of_their_kind) {
     check_dtype(tarry_add(tarry_int(1), tarry_bool(true)), I64);
+    check_dtype(tarry_add(tarry_bool(true), tarry_uint(1)), U64);
     check_dtype(tarry_add(tarry_int(1), tarry_float(1)), F64);
     check_dtype(tarry_add(tarry_complex(1, 0), tarry_float(1)), C128);
     check_dtype(tarry_sqrt(tarry_int(4)), F64);
@@ -97,6 +99,8 @@ ScopedTest(promotion, operands_move_into_the_operations_domain) {
     check_dtype(tarry_sqrt(one(U8)), F16);
     check_dtype(tarry_sqrt(one(I16)), F32);
     check_dtype(tarry_hypot(one(I32), one(I8)), F64);
+    check_dtype(tarry_hypot(one(I8), one(U8)), F16);
+    check_dtype(tarry_nextafter(one(U16), one(I16)), F32);
     check_dtype(tarry_divide(one(I8), one(I8)), F64);
     check_dtype(tarry_floor_divide(one(B8), one(B8)), I8);
     check_dtype(tarry_logical_or(one(C64), one(I8)), B8);
@@ -170,4 +174,39 @@ ScopedTest(promotion, int64_and_uint64_compare_exactly) {
     check_array(results[3], B8, TARRY_DIMS(5), VALUES(0, 0, 1, 1, 0));
     check_array(results[4], B8, TARRY_DIMS(5), VALUES(1, 1, 0, 0, 1));
     check_array(results[5], B8, TARRY_DIMS(5), VALUES(0, 0, 1, 1, 0));
+}
+
+ScopedTest(promotion, an_integer_is_never_rounded_for_a_comparison) {
+    tarry_array *floats = vector_of(F32, NUMBERS(0x1p24, 0x1p53, INFINITY));
+    tarry_array *doubles = vector_of(F64, NUMBERS(0x1p53, 0x1p63, -0x1p63));
+    tarry_array *longs = vector_of(I64, NUMBERS(9007199254740993, INT64_MAX, INT64_MIN));
+    const tarry_array *results[] = {
+        tarry_less(floats, tarry_int(16777217)),
+        tarry_greater(tarry_int(9007199254740993), floats),
+        tarry_greater_equal(vector_of(E4M3, NUMBERS(16, 18, NAN)), tarry_int(17)),
+        tarry_equal(longs, doubles),
+        tarry_less(doubles, longs),
+        tarry_greater(longs, tarry_float(0x1p53)),
+        tarry_not_equal(tarry_cast(doubles, C128), longs),
+        tarry_less(vector_of(U64, NUMBERS(0, 0x1p63, UINT64_MAX)), tarry_float(0x1p64))};
+    check_ok(tarry_eval_many(8, results));
+    check_array(results[0], B8, TARRY_DIMS(3), VALUES(1, 0, 0));
+    check_array(results[1], B8, TARRY_DIMS(3), VALUES(1, 1, 0));
+    check_array(results[2], B8, TARRY_DIMS(3), VALUES(0, 1, 0));
+    check_array(results[3], B8, TARRY_DIMS(3), VALUES(0, 0, 1));
+    check_array(results[4], B8, TARRY_DIMS(3), VALUES(1, 0, 0));
+    check_array(results[5], B8, TARRY_DIMS(3), VALUES(1, 1, 0));
+    check_array(results[6], B8, TARRY_DIMS(3), VALUES(1, 1, 0));
+    check_array(results[7], B8, TARRY_DIMS(3), VALUES(1, 1, 1));
+}
+
+ScopedTest(promotion, a_weak_float_is_rounded_for_a_comparison_unless_it_is_out_of_range) {
+    tarry_array *x = vector_of(F32, NUMBERS(0.1F, INFINITY));
+    const tarry_array *results[] = {
+        tarry_equal(x, tarry_float(0.1)), tarry_greater(x, tarry_float(1e300)),
+        tarry_equal(tarry_make_complex(tarry_int(0), x), tarry_complex(0, 1e300))};
+    check_ok(tarry_eval_many(3, results));
+    check_array(results[0], B8, TARRY_DIMS(2), VALUES(1, 0));
+    check_array(results[1], B8, TARRY_DIMS(2), VALUES(0, 1));
+    check_array(results[2], B8, TARRY_DIMS(2), VALUES(0, 0));
 }
