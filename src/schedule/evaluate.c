@@ -20,6 +20,20 @@ typedef struct agenda {
     int pieces_done;
 } agenda;
 
+typedef struct evaluation {
+    /* All that is being stored, once that may take several kernels. */
+    int goal_count;
+    node *const *goals;
+    bool may_compile_ahead;
+    job job; /* the latest to be lowered; large, and so never cleared */
+} evaluation;
+
+static void begin(evaluation *e, int goal_count, node *const *goals) {
+    e->goal_count = goal_count;
+    e->goals = goals;
+    e->may_compile_ahead = !job_is_rehearsing();
+}
+
 static tarry_status push(agenda **list, node *n) {
     agenda *item = error_malloc(sizeof *item);
     if (!item)
@@ -76,38 +90,39 @@ static node *middle_shared_value(const node *n) {
 }
 
 /* Runs the job just lowered, unless it is the first to need a new kernel. Then all are compiled instead. */
-static tarry_status run(job *j) {
-    if (j->goal_count > 0 && !job_is_rehearsing() && job_needs_compiling(j)) {
-        rehearse_and_compile(j->goal_count, j->goals);
-        j->goal_count = -1;
-        j->ran = false;
+static tarry_status run(evaluation *e) {
+    if (e->goal_count && e->may_compile_ahead && job_needs_compiling(&e->job)) {
+        rehearse_and_compile(e->goal_count, e->goals);
+        e->may_compile_ahead = e->job.ran = false;
         return TARRY_OK;
     }
     lower_note_work();
-    return job_run(j);
+    return job_run(&e->job);
 }
 
 /* Another thread may have stored a node while the lock was dropped; its result stands. */
-static tarry_status run_and_store(job *j, int count, node *const *nodes) {
-    tarry_status status = run(j);
-    for (int i = 0; !status && j->ran && i < count; i++) {
+static tarry_status run_and_store(evaluation *e, int count, node *const *nodes) {
+    tarry_status status = run(e);
+    for (int i = 0; !status && e->job.ran && i < count; i++) {
         if (nodes[i]->kind != NODE_STORED)
-            node_store(nodes[i], j->outputs[i].storage, 0, NULL);
-        storage_release(j->outputs[i].storage);
+            node_store(nodes[i], e->job.outputs[i].storage, 0, NULL);
+        storage_release(e->job.outputs[i].storage);
     }
     return status;
 }
 
-/* Writes a value, or puts on the agenda what must be stored first. */
-static tarry_status try_into(job *j, node *value, const target *into, agenda **list, bool *written) {
+/* A host function may fail once some of the results are written. */
+static bool may_stop_halfway(const job *j) { return j->program.custom_count && !j->device->gpu; }
+
+/* Writes a value, or puts on the agenda what must be stored first. If the target would outlive a failure, the
+ * value is written wholly or not at all. */
+static tarry_status try_into(evaluation *e, node *value, const target *into, bool outlives, agenda **list) {
     needs first;
-    lower_outcome outcome = lower(j, 1, &value, into, &first);
-    *written = false;
-    if (outcome != LOWER_DONE)
-        return outcome == LOWER_NEEDS ? push_needs(list, &first) : push(list, value);
-    tarry_status status = run(j);
-    *written = j->ran;
-    return status;
+    lower_outcome outcome = lower(&e->job, 1, &value, into, &first);
+    e->job.ran = false;
+    if (outcome == LOWER_NEEDS)
+        return push_needs(list, &first);
+    return outcome == LOWER_TOO_LARGE || (outlives && may_stop_halfway(&e->job)) ? push(list, value) : run(e);
 }
 
 /* Dense memory is the same in any shape, so a copy or reshape is computed as its operand is. */
@@ -117,7 +132,7 @@ static node *dense_value(node *n) {
     return n;
 }
 
-static tarry_status assemble_piece(job *j, agenda **list) {
+static tarry_status assemble_piece(evaluation *e, agenda **list) {
     agenda *item = *list;
     node *n = item->mosaic;
     if (n->kind != NODE_MOSAIC) { /* another thread has stored it */
@@ -133,9 +148,8 @@ static tarry_status assemble_piece(job *j, agenda **list) {
     target into = {.storage = item->assembly, .base = item->assembly->data, .strides = strides};
     for (int axis = 0; axis < n->rank; axis++)
         into.offset += n->origins[(size_t)item->pieces_done * n->rank + axis] * strides[axis];
-    bool written;
-    tarry_status status = try_into(j, node_operand(n, item->pieces_done), &into, list, &written);
-    item->pieces_done += written;
+    tarry_status status = try_into(e, node_operand(n, item->pieces_done), &into, false, list);
+    item->pieces_done += e->job.ran;
     return status;
 }
 
@@ -151,16 +165,16 @@ static tarry_status push_assembly(agenda **list, node *n, node *mosaic) {
 static bool is_broadcast(const node *n) { return n->kind == NODE_VIEW && n->size > node_operand(n, 0)->size; }
 
 /* Stores n, or puts on the agenda what must be done first. */
-static tarry_status try_store(job *j, node *n, agenda **list) {
+static tarry_status try_store(evaluation *e, node *n, agenda **list) {
     if (node_fold(n))
         return TARRY_OK;
     if (is_broadcast(n))
         return push(list, node_operand(n, 0));
     node *value = dense_value(n);
     needs first;
-    lower_outcome outcome = lower(j, 1, &value, NULL, &first);
+    lower_outcome outcome = lower(&e->job, 1, &value, NULL, &first);
     if (outcome == LOWER_DONE)
-        return run_and_store(j, 1, &n);
+        return run_and_store(e, 1, &n);
     if (outcome == LOWER_NEEDS && first.nodes[0] != value)
         return push_needs(list, &first);
     node *shared = outcome == LOWER_TOO_LARGE ? middle_shared_value(value) : NULL;
@@ -173,56 +187,55 @@ static tarry_status try_store(job *j, node *n, agenda **list) {
 }
 
 /* Empties the agenda, and stores its nodes unless `status` is a failure. */
-static tarry_status work_off(job *j, agenda *list, tarry_status status) {
+static tarry_status work_off(evaluation *e, agenda *list, tarry_status status) {
     while (list) {
         if (status || node_is_ready(list->node))
             pop(&list);
         else
-            status = list->mosaic ? assemble_piece(j, &list) : try_store(j, list->node, &list);
+            status = list->mosaic ? assemble_piece(e, &list) : try_store(e, list->node, &list);
     }
     return status;
 }
 
-static tarry_status store(job *j, node *n) {
+static tarry_status store(evaluation *e, node *n) {
     tarry_status status = TARRY_OK;
     while (!status && !node_is_ready(n)) {
         agenda *list = NULL;
-        status = try_store(j, n, &list);
-        if (list && j->goal_count == 0) {
-            j->goal_count = 1;
-            j->goals = &n;
-        }
-        status = work_off(j, list, status);
+        status = try_store(e, n, &list);
+        if (list && !e->goal_count)
+            begin(e, 1, &n);
+        status = work_off(e, list, status);
     }
     return status;
 }
 
 tarry_status schedule_store(node *n) {
-    job j;
-    j.goal_count = 0;
-    return store(&j, n);
+    evaluation e;
+    begin(&e, 0, NULL);
+    return store(&e, n);
 }
 
 tarry_status schedule_into(node *value, const target *into) {
-    job j;
-    j.goal_count = 0;
+    evaluation e;
+    begin(&e, 0, NULL);
     tarry_status status = TARRY_OK;
     for (bool written = false; !status && !written;) {
         agenda *list = NULL;
-        status = try_into(&j, value, into, &list, &written);
-        status = work_off(&j, list, status);
+        status = try_into(&e, value, into, true, &list);
+        written = e.job.ran;
+        status = work_off(&e, list, status);
     }
     return status;
 }
 
 tarry_status schedule_store_needs(node *n) {
-    job j;
-    j.goal_count = 0;
+    evaluation e;
+    begin(&e, 0, NULL);
     needs first;
     agenda *list = NULL;
     tarry_status status =
-        lower(&j, 1, &n, NULL, &first) == LOWER_NEEDS ? push_needs(&list, &first) : TARRY_OK;
-    return work_off(&j, list, status);
+        lower(&e.job, 1, &n, NULL, &first) == LOWER_NEEDS ? push_needs(&list, &first) : TARRY_OK;
+    return work_off(&e, list, status);
 }
 
 static bool takes_kernel(node *n) { return !node_is_ready(n) && !node_fold(n) && !is_broadcast(n); }
@@ -260,7 +273,7 @@ static int gather_group(int count, node *const *nodes, int most, node **group) {
 }
 
 /* Stores nodes[0], with as many of the others as fit. */
-static tarry_status store_with_others(job *j, int count, node *const *nodes) {
+static tarry_status store_with_others(evaluation *e, int count, node *const *nodes) {
     tarry_status status = TARRY_OK;
     for (int most = JOB_MAX_OUTPUTS; !status && takes_kernel(nodes[0]);) {
         node *group[JOB_MAX_OUTPUTS];
@@ -269,24 +282,23 @@ static tarry_status store_with_others(job *j, int count, node *const *nodes) {
             break;
         needs first;
         agenda *list = NULL;
-        switch (lower(j, size, group, NULL, &first)) {
-        case LOWER_DONE: status = run_and_store(j, size, group); break;
+        switch (lower(&e->job, size, group, NULL, &first)) {
+        case LOWER_DONE: status = run_and_store(e, size, group); break;
         case LOWER_TOO_LARGE: most = size / 2; break;
-        case LOWER_NEEDS: status = push_needs(&list, &first); status = work_off(j, list, status);
+        case LOWER_NEEDS: status = push_needs(&list, &first); status = work_off(e, list, status);
         }
     }
-    return status ? status : store(j, nodes[0]);
+    return status ? status : store(e, nodes[0]);
 }
 
 tarry_status schedule_store_many(int count, node *const *nodes) {
     /* Looking further ahead for partners would make a long list take quadratic time. */
     enum { LOOKAHEAD = 256 };
-    job j;
-    j.goal_count = count;
-    j.goals = nodes;
+    evaluation e;
+    begin(&e, count, nodes);
     tarry_status status = TARRY_OK;
     for (int i = 0; !status && i < count; i++)
-        status = store_with_others(&j, (int)min64(count - i, LOOKAHEAD), nodes + i);
+        status = store_with_others(&e, (int)min64(count - i, LOOKAHEAD), nodes + i);
     return status;
 }
 

@@ -133,16 +133,13 @@ tarry_status job_run(job *j) {
         return perform(j, NULL);
     for (int i = 0; i < j->input_count; i++)
         job_pin(j->inputs[i]);
-    /* Another thread may store their nodes meanwhile. */
-    for (int i = 0; i < j->program.custom_count; i++)
-        custom_retain(j->program.customs[i]);
+    job_retain_customs(j);
     lock_drop(LOCK_GRAPH);
     tarry_status status = perform(j, stream_current(j->device));
     lock_take(LOCK_GRAPH);
     for (int i = 0; i < j->input_count; i++)
         job_unpin(j->inputs[i]);
-    for (int i = 0; i < j->program.custom_count; i++)
-        node_release_custom((tarry_custom *)j->program.customs[i]);
+    job_release_customs(j);
     if (status == MEMORY_SHORT)
         return job_relieve(&exhausted);
     exhausted = false;
@@ -162,6 +159,16 @@ void job_unpin(storage *s) {
     if (--s->jobs == 0)
         lock_wake(LOCK_GRAPH);
     storage_release(s);
+}
+
+void job_retain_customs(const job *j) {
+    for (int i = 0; i < j->program.custom_count; i++)
+        custom_retain(j->program.customs[i]);
+}
+
+void job_release_customs(const job *j) {
+    for (int i = 0; i < j->program.custom_count; i++)
+        node_release_custom((tarry_custom *)j->program.customs[i]);
 }
 
 void job_rehearse(job_audience *audience, void *context) {

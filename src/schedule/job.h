@@ -19,12 +19,6 @@ typedef struct target {
 typedef struct job {
     tarry_device *device;
     bool ran; /* false if job_run only made room, so that the job must be lowered again */
-
-    /* If it is a step of an evaluation that has several, and none has compiled yet: all that is being stored.
-     */
-    int goal_count;
-    node *const *goals;
-
     int input_count, output_count;
     storage *inputs[PROGRAM_MAX_ACCESSES];
     struct {
@@ -47,6 +41,11 @@ tarry_status job_relieve(bool *exhausted);
 /* Keep storage alive, and writers away from it, while it is read without LOCK_GRAPH. Both need that lock. */
 void job_pin(storage *s);
 void job_unpin(storage *s);
+
+/* Keep a job's custom operations alive without LOCK_GRAPH, when another thread may store their nodes. Both
+ * need that lock. */
+void job_retain_customs(const job *j);
+void job_release_customs(const job *j);
 
 /* Memory for a result. Needs LOCK_GRAPH, and drops it meanwhile. Fails with NULL. */
 storage *job_allocate(tarry_device *device, int64_t bytes);

@@ -62,8 +62,7 @@ static tarry_status note_if_new(void *context, job *j) {
     if (!copy)
         return TARRY_ERROR_MEMORY;
     *copy = *j;
-    for (int slot = 0; slot < j->program.custom_count; slot++)
-        custom_retain(j->program.customs[slot]);
+    job_retain_customs(copy);
     b->jobs[b->count++] = copy;
     return TARRY_OK;
 }
@@ -82,8 +81,7 @@ void rehearse_and_compile(int count, node *const *nodes) {
     workers_run(b.count, compile_one, &b);
     lock_take(LOCK_GRAPH);
     for (int i = 0; i < b.count; i++) {
-        for (int slot = 0; slot < b.jobs[i]->program.custom_count; slot++)
-            node_release_custom((tarry_custom *)b.jobs[i]->program.customs[slot]);
+        job_release_customs(b.jobs[i]);
         free(b.jobs[i]);
     }
     error_resume(&saved);
