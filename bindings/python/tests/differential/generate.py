@@ -1,0 +1,74 @@
+"""Writes and checks the program of one seed."""
+
+import contextlib
+import warnings
+
+import numpy as np
+
+import tarry as xp
+
+from . import choices, effects, expressions
+from .casts import Unspecified
+from .program import Program, Variable
+
+# How likely each step is, by family. A program favours some families and lacks others.
+_FAMILIES = [
+    {
+        expressions.unary: 8,
+        expressions.binary: 18,
+        expressions.compare: 2,
+        expressions.where: 2,
+        expressions.clip: 1.5,
+        expressions.convert: 7,
+        expressions.custom: 1,
+        expressions.source: 1,
+    },
+    {expressions.index: 7, expressions.permute: 7, expressions.reshape: 5, expressions.spread: 3},
+    {expressions.pad: 5, expressions.join: 4, expressions.gather: 3},
+    {expressions.reduce: 9},
+    {effects.assign: 4, effects.assign_overlapping: 3, effects.update: 3, effects.assign_where: 1},
+    {effects.wrap: 2, effects.export: 1, effects.overwrite: 1},
+    {effects.evaluate: 2, effects.read: 2, effects.release: 1, expressions.copy: 2},
+]
+
+
+def _write(p):
+    weights = {}
+    for family in _FAMILIES:
+        favour = p.random.choice([0.1, 1, 1, 3])
+        weights |= {step: weight * favour for step, weight in family.items()}
+    expressions.source(p)
+    # A long program reaches the limits of a kernel, where the engine cuts its graph.
+    is_long = p.variables[0].size < 500 and p.chance(0.01)
+    count = p.random.randint(60, 200) if is_long else p.random.randint(3, 14)
+    if is_long:
+        weights |= {step: weight * 30 for step, weight in _FAMILIES[0].items()}
+    for step in p.random.choices(list(weights), list(weights.values()), k=count):
+        newest = p.variables[-1]
+        with contextlib.suppress(Unspecified):
+            used = step(p, choices.variable(p))
+            for x in dict.fromkeys(x for x in used if isinstance(x, Variable)):
+                if x is not p.variables[-1] and p.chance(
+                    0.5 if x.shared or newest is p.variables[-1] else 0.8
+                ):
+                    p.release(x)
+    p.random.shuffle(p.variables)
+    for x in p.variables:
+        p.check(x, x.value)
+    for memory in p.memories:
+        p.check(memory, memory.value)
+
+
+def check(seed, stepwise=True, echo=False):
+    """Raises on a mismatch, with the seed and the program's text as a note."""
+    p = Program(seed, stepwise, echo)
+    with np.errstate(all="ignore"), warnings.catch_warnings():
+        warnings.simplefilter("ignore", xp.LostWriteWarning)
+        try:
+            _write(p)
+        except Exception as error:
+            error.add_note("\n".join([f"# The program of seed {seed}, on {xp.current_device()}:", *p.lines]))
+            raise
+        finally:
+            p.close()
+    return len(p.lines) - 1

@@ -1,0 +1,103 @@
+"""The names that a program's text uses, so that a printed program runs as it stands."""
+
+import contextlib
+import functools
+import types
+
+import numpy as np
+
+import tarry as xp
+
+from .casts import BOOL, COMPLEX, INTEGERS, cast, join
+
+inf, nan = np.inf, np.nan
+
+_EDGES = [0.0, -0.0, inf, -inf, nan, 1.0, -1.0, 0.5, 2.5, 448.0, 65504.0, 6e-8, 1e-40, 5e-324, 3e38, 1e308]
+_EDGES += [255.5, -128.5, 2.0**31, 2.0**53, 2.0**63, -(2.0**63), 2.0**64, 1 + 2**-11 + 2**-30]
+
+
+class Mismatch(AssertionError):
+    """Tarry and the model disagree."""
+
+
+def require(wrong, what, actual, expected, *operands):
+    """Fails if any element is `wrong`, and shows the first."""
+    if wrong.any():
+        at = tuple(map(int, np.argwhere(wrong)[0]))
+        given = "".join(f", operand {x[at]!r}" for x in operands)
+        raise Mismatch(
+            f"{what}: {wrong.sum()} of {wrong.size} elements of {actual.dtype}, "
+            f"first at {at}: {actual[at]!r}, not {expected[at]!r}{given}"
+        )
+
+
+@contextlib.contextmanager
+def raises(kind):
+    try:
+        yield
+    except kind:
+        return
+    raise Mismatch(f"no {kind.__name__} was raised")
+
+
+def _floats(random, style, shape):
+    if style == "small":
+        return random.integers(-20, 21, shape) / 4
+    values = random.standard_normal(shape)
+    if style == "wild":
+        values = np.ldexp(values, random.integers(-12, 13, shape))
+        return np.where(random.random(shape) < 0.2, random.choice(_EDGES, shape), values)
+    return values
+
+
+@functools.lru_cache(4)
+def data(seed, style, dtype, shape):
+    """Values that are "small" and sum exactly, "plain", or "wild": of any size, and special."""
+    random, dtype = np.random.default_rng(seed), np.dtype(dtype)
+    if dtype == BOOL:
+        return np.asarray(random.random(shape) < {"small": 0.02, "plain": 0.5, "wild": 0.98}[style])
+    if dtype in INTEGERS and style == "wild":
+        near_powers = (1 << random.integers(0, 64, shape)) + random.integers(-2, 2, shape)
+        anything = random.integers(-(2**63), 2**63, shape)
+        return np.where(random.random(shape) < 0.5, near_powers, anything).astype(dtype)
+    if dtype in INTEGERS:
+        reach = 6 if style == "small" else 120
+        return np.asarray(random.integers(-reach * (dtype.kind == "i"), reach, shape)).astype(dtype)
+    values = np.asarray(_floats(random, style, shape))
+    return cast(
+        join(values, np.asarray(_floats(random, style, shape))) if dtype in COMPLEX else values, dtype
+    )
+
+
+def outside(values):
+    """A vector in memory that windows can wrap: NumPy's, or on a GPU that of an exported array."""
+    return values.copy() if xp.current_device() == "cpu" else xp.asarray(values)
+
+
+def window(memory, offset, shape, strides):
+    """An array that wraps part of outside memory."""
+    strides = tuple(stride * memory.itemsize for stride in strides)
+    offset *= memory.itemsize
+    if isinstance(memory, np.ndarray):
+        return xp.asarray(np.ndarray(shape, memory.dtype, memory, offset, strides), copy=False)
+    interface = memory.__cuda_array_interface__
+    interface |= {"shape": shape, "strides": strides, "data": (interface["data"][0] + offset, False)}
+    return xp.asarray(types.SimpleNamespace(owner=memory, __cuda_array_interface__=interface), copy=False)
+
+
+def overwrite(memory, values):
+    """Writes outside memory as its owner must: after detaching it."""
+    xp.detach(window(memory, 0, memory.shape, (1,)))
+    memory[...] = values
+
+
+@functools.cache
+def custom(dtype):
+    """An operation of the user's own, x * x - y."""
+    operands = {"x": dtype, "y": dtype}
+    return xp.Operation("custom", operands, dtype, "return x * x - y;", host=lambda x, y: x * x - y)
+
+
+@functools.cache
+def stream(number):
+    return xp.Stream()
