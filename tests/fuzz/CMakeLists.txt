@@ -1,0 +1,17 @@
+# libFuzzer targets for the readers of files. Every build compiles them. They become programs where the
+# library is instrumented: with clang, and `fuzzer-no-link` in TARRY_SANITIZE.
+
+foreach(reader npy cache)
+  if(TARRY_SANITIZE MATCHES fuzzer-no-link)
+    add_executable(fuzz_${reader} ${reader}.c)
+    target_link_options(fuzz_${reader} PRIVATE -fsanitize=fuzzer)
+  else()
+    add_library(fuzz_${reader} OBJECT ${reader}.c)
+  endif()
+  target_link_libraries(fuzz_${reader} PRIVATE tarry_internal)
+endforeach()
+
+target_link_libraries(fuzz_npy PRIVATE tarry_static)
+if(TARRY_SANITIZE MATCHES fuzzer-no-link)
+  target_sources(fuzz_cache PRIVATE ${PROJECT_SOURCE_DIR}/jit/disk_cache.c)
+endif()
