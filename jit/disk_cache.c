@@ -12,6 +12,7 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
+#include <time.h>
 #include <unistd.h>
 
 #define XXH_INLINE_ALL
@@ -67,7 +68,8 @@ static void make_folders(char *path) {
     mkdir(path, 0700);
 }
 
-/* Entries are code that will run, so nothing that another user can write is opened. Fails with -1. */
+/* Entries are code that will run, so nothing is opened that a user other than this one or root can
+ * write. Fails with -1. */
 static int open_private(int folder, const char *name, int flags, struct stat *about) {
     int file = openat(folder, name, flags | O_CLOEXEC | O_NONBLOCK, 0600);
     if (file < 0)
@@ -142,22 +144,23 @@ static int oldest_first(const void *left, const void *right) {
     return a.tv_sec != b.tv_sec ? (a.tv_sec < b.tv_sec ? -1 : 1) : (int)(a.tv_nsec - b.tv_nsec);
 }
 
-/* Returns the bytes that remain. It leaves a quarter of the cap free, so that the next scan is far off. */
-static int64_t evict(int folder, listed_entry *entries, int count, int64_t cap) {
+/* Returns the bytes that remain. It leaves a quarter of the cap free, so that the next scan is far off.
+ * The entry called `newest` stays, though a coarse clock or another machine's may not date it last. */
+static int64_t evict(int folder, listed_entry *entries, int count, int64_t cap, const char *newest) {
     int64_t total = 0;
     for (int i = 0; i < count; i++)
         total += entries[i].bytes;
     if (total <= cap)
         return total;
     qsort(entries, (size_t)count, sizeof *entries, oldest_first);
-    for (int i = 0; i < count - 1 && total > cap - cap / 4; i++)
-        if (unlinkat(folder, entries[i].name, 0) == 0)
+    for (int i = 0; i < count && total > cap - cap / 4; i++)
+        if (strcmp(entries[i].name, newest) != 0 && unlinkat(folder, entries[i].name, 0) == 0)
             total -= entries[i].bytes;
     return total;
 }
 
 /* Measures the folder and brings it under the cap. Returns its size, or -1 if that is unknown. */
-static int64_t scan(int folder, int64_t cap) {
+static int64_t scan(int folder, int64_t cap, const char *newest) {
     struct dirent **files;
     int count = scandirat(folder, ".", &files, is_entry, NULL);
     if (count < 0)
@@ -169,7 +172,7 @@ static int64_t scan(int folder, int64_t cap) {
         if (fstatat(folder, files[i]->d_name, &about, AT_SYMLINK_NOFOLLOW) == 0)
             entries[listed++] = (listed_entry){files[i]->d_name, about.st_size, about.st_mtim};
     }
-    int64_t total = entries ? evict(folder, entries, listed, cap) : -1;
+    int64_t total = entries ? evict(folder, entries, listed, cap, newest) : -1;
     free(entries);
     for (int i = 0; i < count; i++)
         free(files[i]);
@@ -177,29 +180,30 @@ static int64_t scan(int folder, int64_t cap) {
     return total;
 }
 
-/* The usage file holds an upper bound of the folder's size, so only a write that may pass the cap scans it.
- */
-static void account_for(int folder, int64_t bytes, int64_t cap) {
+/* The usage file holds an upper bound of the folder's size, so only a write near the cap scans it. */
+static void account_for(int folder, const char *name, int64_t bytes, int64_t cap) {
     struct stat about;
     int file = open_private(folder, USAGE_FILE, O_RDWR | O_CREAT | O_NOFOLLOW, &about);
     if (file < 0) {
-        scan(folder, cap);
+        scan(folder, cap, name);
         return;
     }
     flock(file, LOCK_EX);
     int64_t total;
     bool fits = pread(file, &total, sizeof total, 0) == sizeof total && total >= 0 && total <= cap - bytes;
-    total = fits ? total + bytes : scan(folder, cap);
+    total = fits ? total + bytes : scan(folder, cap, name);
     if (pwrite(file, &total, sizeof total, 0) != sizeof total)
         unlinkat(folder, USAGE_FILE, 0);
     flock(file, LOCK_UN); /* Closing is not enough, if another thread has forked meanwhile. */
     close(file);
 }
 
-static bool publish(int folder, digest key, const binary *entry) {
-    char name[NAME_BYTES], draft[2 * NAME_BYTES];
-    name_entry(key, name);
-    snprintf(draft, sizeof draft, "%s.%d", name, gettid());
+static bool publish(int folder, const char *name, digest key, const binary *entry) {
+    /* Thread numbers alone repeat from one container to the next. */
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    char draft[2 * NAME_BYTES];
+    snprintf(draft, sizeof draft, "%s.%d.%ld", name, gettid(), now.tv_nsec);
     int file = openat(folder, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (file < 0)
         return false;
@@ -223,7 +227,9 @@ void disk_cache_store(digest key, const binary *entry) {
     int folder = bytes <= cap && may_write(bytes) ? open_folder(true) : -1;
     if (folder < 0)
         return;
-    if (publish(folder, key, entry))
-        account_for(folder, bytes, cap);
+    char name[NAME_BYTES];
+    name_entry(key, name);
+    if (publish(folder, name, key, entry))
+        account_for(folder, name, bytes, cap);
     close(folder);
 }

@@ -2,9 +2,13 @@
  * stays off the GPU, so that each of its children starts as a new program would. */
 #include <fcntl.h>
 #include <glob.h>
+#include <linux/capability.h>
 #include <pthread.h>
+#include <sched.h>
+#include <sys/mount.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 
 #include "support/check.h"
 #include "support/child.h"
@@ -165,10 +169,20 @@ Test(cache, a_folder_that_cannot_be_made_costs_only_the_compiles) {
     run_process(0, 2, 2);
 }
 
+/* Without its capabilities, root too obeys a folder's mode. */
+static void do_job_with_no_privilege(void) {
+    struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
+    child_require(syscall(SYS_capset, &header, (struct __user_cap_data_struct[2]){{0}}) == 0);
+    do_job();
+}
+
 Test(cache, a_read_only_folder_still_gives_its_entries) {
     run_process(0, 2, 2);
+    int64_t bytes = visit_entries(NULL);
     cr_assert_eq(chmod("cache", 0500), 0);
-    run_process(0, 3, 1);
+    job = (struct job){0, 3, 1};
+    check_child_succeeds(do_job_with_no_privilege);
+    cr_assert_eq(visit_entries(NULL), bytes);
     cr_assert_eq(chmod("cache", 0700), 0);
 }
 
@@ -184,6 +198,23 @@ Test(cache, no_room_for_a_file_costs_only_the_compiles) {
     setenv("TARRY_CACHE_DIR", "cache", 1);
     check_child_succeeds(do_job_with_no_room);
     cr_assert_eq(visit_entries(NULL), 0);
+}
+
+static bool mount_one_page(void) {
+    return unshare(CLONE_NEWNS) == 0 && mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) == 0 &&
+           mount("tmpfs", "cache", "tmpfs", 0, "size=4k,mode=700") == 0;
+}
+
+Test(cache, a_full_disk_costs_only_the_compiles_and_keeps_no_draft) {
+    cr_assert_eq(mkdir("cache", 0700), 0);
+    if (!mount_one_page())
+        cr_skip_test("this user cannot mount a small file system");
+    scratch_write("cache/filler", "full", 4);
+    run_process(0, 2, 2);
+    cr_assert_neq(glob("cache/*.kernel*", 0, NULL, &(glob_t){0}), 0);
+    cr_assert_eq(unlink("cache/filler"), 0);
+    run_process(0, 2, 2);
+    cr_assert_eq(umount("cache"), 0);
 }
 
 static void make_old(const char *path, size_t number, off_t bytes) {
@@ -210,6 +241,19 @@ Test(cache, the_least_recently_used_entries_go_at_the_cap) {
     run_process(9, 11, 11);
     cr_assert_leq(visit_entries(NULL), cap);
     cr_assert_eq(access("cache/notes.txt", F_OK), 0);
+}
+
+static void postdate(const char *path, size_t number, off_t bytes) {
+    (void)number, (void)bytes;
+    struct timespec tomorrow = {.tv_sec = time(NULL) + 86400};
+    cr_assert_eq(utimensat(AT_FDCWD, path, (struct timespec[]){tomorrow, tomorrow}, 0), 0);
+}
+
+Test(cache, a_new_entry_stays_though_the_others_are_dated_later) {
+    run_process(0, 3, 3);
+    set_cap(visit_entries(postdate));
+    run_process(3, 1, 1);
+    run_process(3, 1, 0);
 }
 
 Test(cache, a_cap_of_zero_turns_it_off) {
@@ -239,10 +283,52 @@ Test(cache, nothing_that_others_can_write_is_loaded) {
     run_process(0, 1, 1);
 }
 
+enum { NOBODY = 65534 };
+
+static void give_away(const char *path, size_t number, off_t bytes) {
+    (void)number, (void)bytes;
+    cr_assert_eq(chown(path, NOBODY, NOBODY), 0);
+}
+
+Test(cache, nothing_that_another_user_owns_is_loaded) {
+    run_process(0, 1, 1);
+    if (chown("cache", NOBODY, NOBODY) != 0)
+        cr_skip_test("only root can give files away");
+    run_process(0, 1, 1);
+    cr_assert_eq(chown("cache", geteuid(), getegid()), 0);
+    run_process(0, 1, 0);
+    visit_entries(give_away);
+    run_process(0, 1, 1);
+}
+
+static void move_behind_link(const char *path, size_t number, off_t bytes) {
+    (void)number, (void)bytes;
+    cr_assert(rename(path, "outside") == 0 && symlink("../outside", path) == 0);
+}
+
+Test(cache, an_entry_that_is_a_link_is_not_followed) {
+    run_process(0, 1, 1);
+    visit_entries(move_behind_link);
+    run_process(0, 1, 1);
+}
+
+static void check_private_entry(const char *path, size_t number, off_t bytes) {
+    (void)number, (void)bytes;
+    struct stat about;
+    cr_assert(stat(path, &about) == 0 && (about.st_mode & 0777) == 0600);
+}
+
 static void check_private_folder(const char *path) {
     struct stat about;
     cr_assert_eq(stat(path, &about), 0, "there is no %s", path);
     cr_assert_eq(about.st_mode & 0777, 0700);
+}
+
+Test(cache, the_folder_and_its_entries_are_private_under_any_umask) {
+    umask(0);
+    run_process(0, 1, 1);
+    check_private_folder("cache");
+    cr_assert_gt(visit_entries(check_private_entry), 0);
 }
 
 Test(cache, the_default_folder_is_private_and_follows_xdg) {
