@@ -1,5 +1,6 @@
 /* Compiling through the disk cache, with the compiler of the architecture's vendor. */
 #include <dlfcn.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,6 +16,10 @@ static const rtc *compiler_for(const char *architecture) {
 }
 
 int compiler_version(const char *architecture) { return compiler_for(architecture)->version; }
+
+const char *compiler_skip_mark(const char *source) {
+    return source + (strncmp(source, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0);
+}
 
 static digest with_text(digest before, const char *text) { return digest_extend(before, text, strlen(text)); }
 
@@ -88,6 +93,24 @@ static bool yields_to(const unit *u, const char *ours) {
     return yields;
 }
 
+/* NVRTC's first compile borrows these signals and gives their handlers back with signal(), which drops
+ * SA_SIGINFO and SA_ONSTACK, and adds SA_RESTART. An action that looks otherwise is someone else's doing. */
+static int compile_keeping_signals(const rtc *c, rtc_program program, int count, const char *const *options) {
+    static const int borrowed[] = {SIGINT, SIGTERM, SIGXFSZ};
+    enum { BORROWED_COUNT = sizeof borrowed / sizeof *borrowed };
+    struct sigaction before[BORROWED_COUNT], after;
+    for (int i = 0; i < BORROWED_COUNT; i++)
+        sigaction(borrowed[i], NULL, &before[i]);
+    int result = c->compile(program, count, options);
+    for (int i = 0; i < BORROWED_COUNT; i++) {
+        sigaction(borrowed[i], NULL, &after);
+        if (after.sa_handler == before[i].sa_handler && after.sa_flags != before[i].sa_flags &&
+            (after.sa_flags & (SA_SIGINFO | SA_ONSTACK | SA_RESTART)) == SA_RESTART)
+            sigaction(borrowed[i], &before[i], NULL);
+    }
+    return result;
+}
+
 static tarry_status compile(const rtc *c, const unit *u, binary *out) {
     char target[64];
     snprintf(target, sizeof target, "--gpu-architecture=%s", u->architecture);
@@ -103,7 +126,7 @@ static tarry_status compile(const rtc *c, const unit *u, binary *out) {
     int result = c->create(&program, u->source, u->is_module ? "module.cu" : "kernel.cu",
                            u->is_module ? 0 : embedded_count, embedded_texts, embedded_names);
     if (result == RTC_OK)
-        result = c->compile(program, count, options);
+        result = compile_keeping_signals(c, program, count, options);
     if (result == RTC_OK)
         result = take_binary(c, program, out);
     tarry_status status = result == RTC_OK ? TARRY_OK : fail_with_log(c, program, result, u->architecture);
@@ -167,5 +190,5 @@ tarry_status compiler_build_module(const char *source, const char *architecture,
         if (strstr(options[i], "-offload-arch") || strstr(options[i], "-gpu-architecture"))
             return fail(TARRY_ERROR_ARGUMENT, "%.100s cannot be given; the module is compiled for %s",
                         options[i], architecture);
-    return build(&(unit){source, architecture, true, option_count, options}, out);
+    return build(&(unit){compiler_skip_mark(source), architecture, true, option_count, options}, out);
 }

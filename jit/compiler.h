@@ -21,6 +21,9 @@ tarry_status nvrtc_check(int driver_version, int capability);
 /* The same for hiprtc, TARRY_HIPRTC and a GPU such as "gfx90a". */
 tarry_status hiprtc_check(const char *architecture);
 
+/* Past the byte order mark that some editors start a file with, which NVRTC takes for code. */
+const char *compiler_skip_mark(const char *source);
+
 /* The calls below take an architecture that has passed one of those checks. */
 
 /* Its compiler's version: 12040 for 12.4. */

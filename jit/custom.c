@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "jit/compiler.h"
 #include "jit/disk_cache.h"
 
 int program_argument(program *p, int value, int previous) {
@@ -67,7 +68,7 @@ tarry_status custom_define(tarry_custom *c, const char *const *names, const char
     }
     fputs(") -> ", t.file);
     write_type(t.file, c->result);
-    fprintf(t.file, " {\n#line 1\n%s \n}", body);
+    fprintf(t.file, " {\n#line 1\n%s \n}", compiler_skip_mark(body));
     if (!(c->source = text_close(&t)))
         return error_status();
     digest identity = digest_extend((digest){0}, c->source, strlen(c->source));

@@ -29,6 +29,7 @@ static const struct {
     {"--ftz=false", OLDEST_VERSION},
     {"--prec-div=true", OLDEST_VERSION},
     {"--prec-sqrt=true", OLDEST_VERSION},
+    {"--modify-stack-limit=false", OLDEST_VERSION}, /* the limit is the whole process's, and its children's */
     {"--minimal", 12040},  /* leaves out texture and runtime declarations, which every compile would parse */
     {"--no-cache", 12090}, /* NVRTC's own cache would hold a second copy of ours */
 };
@@ -42,8 +43,7 @@ static int major, minor;
 static __typeof__(&nvrtcGetNumSupportedArchs) count_architectures;
 static __typeof__(&nvrtcGetSupportedArchs) list_architectures;
 
-/* NVRTC opens its builtins by bare name, which fails outside the loader's search path unless they are loaded.
- */
+/* NVRTC opens its builtins by bare name, which fails off the loader's search path unless they are loaded. */
 static void open_builtins_beside(const char *library_path) {
     const char *slash = strrchr(library_path, '/');
     char path[PATH_MAX];

@@ -1,5 +1,4 @@
-/* A vendor's run-time compiler, as jit/compiler.c drives it. NVRTC and hiprtc have calls of the same shape.
- */
+/* A vendor's run-time compiler, as jit/compiler.c drives it. NVRTC's and hiprtc's calls have one shape. */
 #pragma once
 
 #include <stdbool.h>

@@ -1,5 +1,10 @@
 /* The real NVRTC and hiprtc compile all that the generator can write, each for two architectures. The
  * stand-in driver checks that each result is a binary for its device, and runs none. */
+#include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <sys/resource.h>
+
 #include "support/check.h"
 #include "support/child.h"
 #include "support/scratch.h"
@@ -239,6 +244,8 @@ ScopedTest(nvrtc, compiles_custom_operations_of_every_dtype) {
 
 ScopedTest(nvrtc, a_body_that_may_not_return_is_an_error) {
     choose_real_nvrtc("90");
+    if (tarry_device_query(tarry_current_device(), TARRY_DEVICE_COMPILER_VERSION) < 12040)
+        cr_skip_test("NVRTC notices from 12.4 on");
     check_fails(tarry_eval(customised("if (x)\n    return 1;", operand(TARRY_INT32))), TARRY_ERROR_COMPILE,
                 "mine(3): error");
 }
@@ -267,6 +274,78 @@ Test(nvrtc, a_modules_options_take_the_place_of_tarrys) {
                 TARRY_ERROR_COMPILE, "--nonsense");
     check_fails(tarry_module_compile(tarry_current_device(), "", 1, (const char *[]){"-arch=compute_90"}),
                 TARRY_ERROR_COMPILE, "no machine code");
+}
+
+ScopedTest(nvrtc, takes_source_as_windows_editors_save_it) {
+    choose_real_nvrtc("90");
+    check_module_compiles("\xEF\xBB\xBF#define N \\\r\n 4\r\n// caf\xE9\r\nstatic_assert(N == 4);\r\n", 0,
+                          NULL);
+    check_ok(
+        tarry_eval(customised("\xEF\xBB\xBFint y = \\\r\n x;\r\nreturn y; // last", operand(TARRY_INT32))));
+    check_fails(tarry_eval(customised("\xEF\xBB\xBF\r\n\r\nreturn missing;", operand(TARRY_INT32))),
+                TARRY_ERROR_COMPILE, "mine(3): error");
+}
+
+static void ignore_signal(int number, siginfo_t *details, void *context) {
+    (void)number, (void)details, (void)context;
+}
+
+Test(nvrtc, leaves_the_programs_signal_handlers_as_they_were) {
+    choose_real_nvrtc("90");
+    const int signals[] = {SIGINT, SIGTERM, SIGXFSZ}, flags = SA_SIGINFO | SA_ONSTACK;
+    struct sigaction action = {.sa_sigaction = ignore_signal, .sa_flags = flags};
+    for (int i = 0; i < 3; i++)
+        cr_assert_eq(sigaction(signals[i], &action, NULL), 0);
+    check_module_compiles("", 0, NULL);
+    for (int i = 0; i < 3; i++) {
+        cr_assert_eq(sigaction(signals[i], NULL, &action), 0);
+        cr_assert_eq(action.sa_sigaction, ignore_signal);
+        cr_assert_eq(action.sa_flags & (flags | SA_RESTART), flags);
+    }
+}
+
+static atomic_bool compiled;
+
+static void *watch_stack_limit(void *highest) {
+    for (struct rlimit now; !compiled && getrlimit(RLIMIT_STACK, &now) == 0; usleep(100))
+        if (now.rlim_cur > *(rlim_t *)highest)
+            *(rlim_t *)highest = now.rlim_cur;
+    return NULL;
+}
+
+Test(nvrtc, leaves_the_stack_limit_alone_while_it_compiles) {
+    choose_real_nvrtc("90");
+    cr_assert_eq(setrlimit(RLIMIT_STACK, &(struct rlimit){4 << 20, 8 << 20}), 0);
+    rlim_t highest = 0;
+    pthread_t watcher;
+    cr_assert_eq(pthread_create(&watcher, NULL, watch_stack_limit, &highest), 0);
+    check_module_compiles("", 0, NULL);
+    compiled = true;
+    pthread_join(watcher, NULL);
+    cr_assert_leq(highest, 4 << 20);
+}
+
+static void *compile_long_chain(void *x) {
+    tarry_scope scope = tarry_scope_open();
+    tarry_array *y = x;
+    for (int i = 0; i < 190; i++)
+        y = i % 2 ? tarry_negative(y) : tarry_square(y);
+    tarry_status status = tarry_eval(y);
+    tarry_scope_close(scope);
+    return status == TARRY_OK ? x : NULL;
+}
+
+ScopedTest(nvrtc, compiles_on_a_thread_with_a_small_stack) {
+    skip_if_sanitized();
+    choose_real_nvrtc("90");
+    pthread_attr_t small;
+    pthread_attr_init(&small);
+    pthread_attr_setstacksize(&small, 256 << 10);
+    pthread_t thread;
+    void *result = NULL;
+    cr_assert_eq(pthread_create(&thread, &small, compile_long_chain, operand(TARRY_FLOAT32)), 0);
+    pthread_join(thread, &result);
+    cr_assert_not_null(result);
 }
 
 static void write_header(const char *text) {
@@ -337,6 +416,7 @@ Test(nvrtc, architectures_and_compilers_share_no_cache_entry, .init = scratch_en
 
     setenv("TARRY_NVRTC", TARRY_STANDIN_NVRTC, 1);
     unsetenv("TARRY_STANDIN_REAL_CUBINS");
+    setenv("TARRY_STANDIN_NVRTC_VERSION", "12010", 1);
     check_new_process_counts(TARRY_STAT_COMPILES);
     setenv("TARRY_STANDIN_NVRTC_VERSION", "12000", 1);
     check_new_process_counts(TARRY_STAT_COMPILES);
