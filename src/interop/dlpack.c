@@ -183,11 +183,19 @@ static void release_unversioned(void *tensor) {
         t->deleter(t);
 }
 
+/* Managed memory belongs to no one GPU, and the specification gives it the number 0 wherever it is used. */
+static tarry_device *importing_device(const dlpack_tensor *t, const tarry_stream *stream) {
+    tarry_device *named = find_device(t->device_type, t->device_number);
+    if (!named || !named->gpu)
+        return named;
+    if (t->device_type == DLPACK_CUDA_MANAGED && stream->device->gpu)
+        return stream->device;
+    return check_stream(stream, named) ? NULL : named;
+}
+
 static tarry_array *import_tensor(const char *function, const dlpack_tensor *t, wrapping w,
                                   tarry_stream *stream) {
-    if ((w.dtype = dtype_of(t)) == DTYPE_NONE ||
-        !(w.device = find_device(t->device_type, t->device_number)) ||
-        (w.device->gpu && check_stream(stream, w.device)))
+    if ((w.dtype = dtype_of(t)) == DTYPE_NONE || !(w.device = importing_device(t, stream)))
         return NULL;
     w.data = t->data ? (char *)t->data + t->byte_offset : NULL;
     w.rank = t->rank;

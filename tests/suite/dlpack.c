@@ -152,6 +152,37 @@ ScopedTest(dlpack, imports_take_offsets_and_negative_strides) {
     free(other);
 }
 
+ScopedTest(dlpack, managed_memory_goes_to_the_streams_gpu) {
+    if (own_device_type() != 2 || tarry_gpu_count() < 2)
+        cr_skip_test("this needs two CUDA devices");
+    void *memory, *managed = malloc(80);
+    check_ok(tarry_alloc(&memory, 32, TARRY_MEMORY_MANAGED, tarry_gpu(0)));
+    memcpy(memory, (int32_t[]){0, 1, 2, 3, 4, 5, 6, 7}, 32);
+    tarry_stream *second = tarry_default_stream(tarry_gpu(1));
+    check_fails(tarry_from_dlpack(describe(managed, memory), second), TARRY_ERROR_ARGUMENT, "is on cuda:0");
+    TENSOR_FIELD(int32_t, managed, DEVICE_TYPE) = 13;
+    tarry_array *x = tarry_from_dlpack(managed, second);
+    check_array(x, TARRY_INT32, TARRY_DIMS(4), VALUES(4, 5, 6, 7));
+    cr_assert_eq(tarry_device_of(x), tarry_gpu(1));
+    tarry_release(x);
+    check_ok(tarry_synchronize());
+    check_ok(tarry_free(memory));
+    free(managed);
+}
+
+ScopedTest(dlpack, a_later_minor_version_with_no_deleter_is_taken) {
+    int32_t *memory = device_ints(INTS(0, 1, 2, 3, 4, 5, 6, 7));
+    void *managed = describe(malloc(80), memory);
+    FIELD(uint32_t, managed, 4) = 99;
+    FIELD(deleter, managed, VERSIONED_DELETER) = NULL;
+    tarry_array *x = tarry_from_dlpack(managed, current_stream());
+    check_array(x, TARRY_INT32, TARRY_DIMS(4), VALUES(4, 5, 6, 7));
+    tarry_release(x);
+    check_ok(tarry_synchronize());
+    check_ok(tarry_free(memory));
+    free(managed);
+}
+
 ScopedTest(dlpack, a_refused_tensor_stays_the_callers) {
     void *managed = malloc(80);
     FIELD(uint32_t, describe(managed, NULL), 0) = 2;
