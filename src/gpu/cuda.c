@@ -66,7 +66,8 @@ static tarry_status describe(CUdevice handle, int ordinal, driver_device *device
             return driver_fail(&cuda, result, "query the device");
     }
     if (!has_pools)
-        return fail(TARRY_ERROR_DEVICE, "cuda:%d has no stream-ordered memory pools, which Tarry needs",
+        return fail(TARRY_ERROR_DEVICE,
+                    "cuda:%d has no stream-ordered memory pools, which Tarry needs; set TARRY_DEVICE=cpu",
                     ordinal);
     if (driver_check(&cuda, calls.cuDeviceGetName(device->model, sizeof device->model, handle),
                      "query the device"))

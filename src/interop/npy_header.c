@@ -152,6 +152,10 @@ static tarry_status parse_dictionary(parser *p, const char *end) {
     skip_space(p);
     if (p->at != end)
         return damaged(p, "only spaces after the dictionary");
+    /* The newline that belongs here is now the first of the elements, and each one among them has grown. */
+    if (end[-1] == '\r')
+        return fail(TARRY_ERROR_FORMAT, "%s was damaged by being written or copied as text, with CRLF",
+                    p->path);
     if (seen != (1U << ENTRY_COUNT) - 1)
         return damaged(p, "all of the keys 'descr', 'fortran_order' and 'shape'");
     const npy_header *header = p->header;
@@ -183,8 +187,8 @@ static tarry_status read_length(FILE *file, const char *path, size_t *length) {
     status = npy_read(file, path, "header", field, major == 1 ? 2 : 4);
     *length = field[0] | (size_t)field[1] << 8 | (size_t)field[2] << 16 | (size_t)field[3] << 24;
     if (!status && *length > LONGEST_HEADER)
-        return fail(TARRY_ERROR_FORMAT, "%s declares a header of %zu bytes, which is too long", path,
-                    *length);
+        return fail(TARRY_ERROR_FORMAT, "%s declares a header of %zu bytes, and the limit is %d", path,
+                    *length, LONGEST_HEADER);
     return status;
 }
 

@@ -25,7 +25,7 @@ static bool parse_bytes(const char **at, parameter *p) {
     long bytes = strtol(*at, &end, 10);
     *at = end;
     *p = (parameter){TARRY_ROLE_VALUE, DTYPE_NONE, (size_t)bytes};
-    return bytes > 0 && bytes <= MOST_VALUE_BYTES && accept(at, "]");
+    return bytes > 0 && accept(at, "]");
 }
 
 static bool parse_parameter(const char **at, parameter *p) {
@@ -58,6 +58,9 @@ static tarry_status parse_signature(tarry_kernel *k, const char *at) {
                 TARRY_ERROR_ARGUMENT,
                 "parameter %d of the signature, \"%.*s\", is not like const float32*, int64 or bytes[24]",
                 k->count, (int)min64((int64_t)strcspn(start, ","), 64), start);
+        if (k->parameters[k->count].bytes > MOST_VALUE_BYTES)
+            return fail(TARRY_ERROR_ARGUMENT, "parameter %d of the signature has more than %d bytes",
+                        k->count, MOST_VALUE_BYTES);
     }
     return TARRY_OK;
 }

@@ -226,6 +226,16 @@ ScopedTest(modules, a_signature_is_checked_against_the_kernel) {
                 "parameter 0 of axpy has 4 bytes, but the signature gives it 8");
 }
 
+ScopedTest(modules, lists_past_their_limits_are_refused) {
+    char signature[129 * 5];
+    for (int i = 0; i < 129; i++)
+        memcpy(signature + 5 * i, i < 128 ? "int8," : "int8", 5);
+    check_fails(find("axpy", signature), TARRY_ERROR_ARGUMENT, "at most 128 parameters");
+    check_fails(find("axpy", "bytes[32765]"), TARRY_ERROR_ARGUMENT, "more than 32764 bytes");
+    check_fails(tarry_module_compile(tarry_current_device(), "", 257, (const char *[257]){0}),
+                TARRY_ERROR_ARGUMENT, "0 to 256 options, not 257");
+}
+
 ScopedTest(modules, bad_arguments_launch_nothing) {
     tarry_array *x = INTS(1), *y = INTS(2), *host = tarry_to_device(x, tarry_device_get("cpu"));
     tarry_kernel *k = find(AXPY);
@@ -238,6 +248,8 @@ ScopedTest(modules, bad_arguments_launch_nothing) {
     check_fails(launch(AXPY, 1, ARGUMENTS(&ten, host, y)), TARRY_ERROR_ARGUMENT, "is on cpu");
     check_fails(launch(AXPY, 1, ARGUMENTS(&ten, x, tarry_int(1))), TARRY_ERROR_ARGUMENT, "weak scalar");
     check_fails(launch(AXPY, 2048, ARGUMENTS(&ten, x, y)), TARRY_ERROR_ARGUMENT, "blocks of (2048, 1, 1)");
+    check_fails(tarry_launch(k, TARRY_DIMS(1L << 32), TARRY_DIMS(1), 0, ARGUMENTS(&ten, x, y)),
+                TARRY_ERROR_ARGUMENT, "extent of 4294967296");
     check_fails(tarry_launch(k, TARRY_DIMS(-1), TARRY_DIMS(1), 0, ARGUMENTS(&ten, x, y)),
                 TARRY_ERROR_ARGUMENT, "-1");
     check_fails(tarry_launch(k, TARRY_DIMS(1), TARRY_DIMS(1, 1, 1, 1), 0, ARGUMENTS(&ten, x, y)),

@@ -145,6 +145,14 @@ ScopedTest(npy, refuses_a_file_cut_at_any_length) {
     }
 }
 
+ScopedTest(npy, refuses_a_file_whose_newlines_were_converted) {
+    char file[1024];
+    size_t length = compose(file, 1, 128, HEADER("'<u2'", "False", "(2,)"), BYTES("\nabcd"));
+    file[127] = '\r';
+    scratch_write("in.npy", file, length);
+    check_fails(tarry_load("in.npy"), TARRY_ERROR_FORMAT, "copied as text");
+}
+
 ScopedTest(npy, refuses_other_files) {
     scratch_write("a", BYTES("plain text, no more"));
     check_fails(tarry_load("a"), TARRY_ERROR_FORMAT, "a is not a .npy file");
