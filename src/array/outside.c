@@ -30,7 +30,7 @@ static node *wrapped_leaf(const wrapping *w, storage *s, tarry_stream *stream) {
         if (w->shape[axis] > 1)
             strides[axis] = w->strides[axis];
     place found;
-    if (pointer_locate("data", w->data, w->dtype, w->rank, w->shape, strides, &found) ||
+    if (pointer_find("data", w->device, w->data, w->dtype, w->rank, w->shape, strides, &found) ||
         check_place(w, found))
         return NULL;
     span reach = shape_span(w->rank, w->shape, strides);

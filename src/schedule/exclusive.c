@@ -99,7 +99,7 @@ static bool is_writable(const node *n) {
 }
 
 bool schedule_is_exclusive(const node *n) {
-    return is_writable(n) && n->holds == 1 && !n->users && !other_leaf(n) && !n->storage->jobs;
+    return is_writable(n) && n->holds == 1 && !n->users && !other_leaf(n) && !storage_jobs(n->storage);
 }
 
 /* Puts a new, held node at `*leaf`, stored. */
@@ -129,7 +129,7 @@ tarry_status schedule_make_exclusive(node **leaf) {
             return move_writer(leaf);
         if (reader && (status = part_one(reader, plan.by_leaves)))
             return status;
-        if (!reader && !(*leaf)->storage->jobs)
+        if (!reader && !storage_jobs((*leaf)->storage))
             return TARRY_OK;
         if (!reader)
             lock_wait(LOCK_GRAPH);
@@ -177,7 +177,7 @@ tarry_status schedule_detach(storage *s, range addresses) {
         readers r = {.storage = s->region->aliases, .addresses = &addresses};
         bool busy = false;
         for (; r.storage && !first_reader(&r); r.storage = r.storage->next_alias)
-            busy |= r.storage->jobs > 0;
+            busy |= storage_jobs(r.storage) > 0;
         if (!r.storage && !busy)
             return TARRY_OK;
         if (!r.storage) {

@@ -153,10 +153,10 @@ tarry_status job_relieve(bool *exhausted) {
     return status;
 }
 
-void job_pin(storage *s) { storage_retain(s)->jobs++; }
+void job_pin(storage *s) { storage_add_jobs(storage_retain(s), 1); }
 
 void job_unpin(storage *s) {
-    if (--s->jobs == 0)
+    if (storage_add_jobs(s, -1) == 0)
         lock_wake(LOCK_GRAPH);
     storage_release(s);
 }
