@@ -3,8 +3,8 @@
  * Rules that hold for every call:
  * - A function that returns a pointer returns NULL on failure. A NULL handle never means "omitted": given
  *   one, a function fails and keeps the earlier error, so a pipeline is checked once, at its end.
- * - A failed call changes nothing, unless a device or a custom operation's host function fails in the middle
- *   of a write, which leaves that destination unspecified.
+ * - A failed call changes nothing, unless the device fails in the middle of a write, which leaves that
+ *   destination unspecified.
  * - Each returned array is the caller's to release. No function consumes an argument.
  * - Any function may be called from any thread. Only writing to or releasing a handle while another thread
  *   uses that same handle is the caller's fault. */

@@ -71,10 +71,14 @@ def main():
         if sys.argv[1:] == ["--add"]:
             recorded |= entries
             file.write_text("".join(f"{entry}\n" for entry in sorted(recorded, key=by_name)))
-        problems += [f"gone or changed, which breaks callers: {entry}" for entry in sorted(recorded - entries)]
+        problems += [
+            f"gone or changed, which breaks callers: {entry}" for entry in sorted(recorded - entries)
+        ]
         problems += [f"not recorded; run record.py --add: {entry}" for entry in sorted(entries - recorded)]
         if kind == "constants":
-            problems += [f"has no fixed value: {entry}" for entry in entries if not re.search(r"= \d+$", entry)]
+            problems += [
+                f"has no fixed value: {entry}" for entry in entries if not re.search(r"= \d+$", entry)
+            ]
     sys.exit("\n".join(problems) or None)
 
 
