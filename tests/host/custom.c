@@ -64,6 +64,28 @@ ScopedTest(custom_host, a_failure_stops_the_evaluation_and_leaves_the_value_pend
     check_total(x);
 }
 
+ScopedTest(custom_host, a_failure_leaves_the_destination_of_a_write_or_a_read_as_it_was) {
+    witness w = {.result = -1};
+    const tarry_array *x = negated_range(&w, false), *source = tarry_slice(x, TARRY_DIMS(1, 4, 1));
+    int64_t memory[] = {7, 8, 9};
+    tarry_array *stored = tarry_from_host(memory, TARRY_INT64, TARRY_DIMS(3));
+    tarry_array *wrapped =
+        tarry_wrap(memory, tarry_device_of(x), TARRY_INT64, TARRY_DIMS(3), NULL, false, NULL, NULL);
+    cr_assert_eq(tarry_copy_into(stored, source), TARRY_ERROR_CALLBACK);
+    cr_assert_eq(tarry_assign(stored, TARRY_DIMS(1, 3, 1), tarry_slice(x, TARRY_DIMS(1, 3, 1))),
+                 TARRY_ERROR_CALLBACK);
+    cr_assert_eq(tarry_copy_into(wrapped, source), TARRY_ERROR_CALLBACK);
+    cr_assert_eq(tarry_to_host(source, TARRY_INT64, memory, sizeof memory), TARRY_ERROR_CALLBACK);
+    cr_assert_eq(tarry_to_host(source, TARRY_INT32, memory, 3 * sizeof(int32_t)), TARRY_ERROR_CALLBACK);
+    cr_assert_eq(tarry_get_scalar(source, TARRY_INT64, memory), TARRY_ERROR_CALLBACK);
+    check_array(stored, TARRY_INT64, TARRY_DIMS(3), VALUES(7, 8, 9));
+    check_array(wrapped, TARRY_INT64, TARRY_DIMS(3), VALUES(7, 8, 9));
+    w.result = 0;
+    check_ok(tarry_copy_into(wrapped, source));
+    cr_assert_arr_eq(memory, ((int64_t[]){-1, -2, -3}), sizeof memory);
+    tarry_release(wrapped);
+}
+
 ScopedTest(custom_host, is_needed_on_the_cpu) {
     tarry_custom *c = tarry_custom_create("lonely", 1, (const char *[]){"x"}, (tarry_dtype[]){TARRY_INT64},
                                           TARRY_INT64, "return x;");
