@@ -93,6 +93,8 @@ static void check_empty_shape(int rank, const int64_t *shape) {
     check_ok(tarry_copy_into(x, y));
     check_ok(tarry_scale_inplace(x, 2));
     check_shape(y, TARRY_FLOAT16, rank, shape);
+    tarry_stream *stream = tarry_current_stream(tarry_current_device());
+    check_shape(tarry_from_dlpack(tarry_to_dlpack(y, false, stream), stream), TARRY_FLOAT16, rank, shape);
     check_fails(tarry_get_scalar(y, TARRY_FLOAT32, &(float){0}), TARRY_ERROR_INDEX, "is empty");
 }
 

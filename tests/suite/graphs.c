@@ -2,6 +2,7 @@
 #include <pthread.h>
 
 #include "arrays.h"
+#include "support/reference.h"
 
 static tarry_array *filled(float value, int rank, const int64_t *shape) {
     tarry_array *x = tarry_full(rank, shape, tarry_float(value), TARRY_FLOAT32);
@@ -9,6 +10,7 @@ static tarry_array *filled(float value, int rank, const int64_t *shape) {
     return x;
 }
 
+/* With no place for the result, the value is released unread. */
 static void *count_to_a_million(void *result) {
     tarry_array *x = INTS(0), *one = tarry_int(1);
     for (int i = 0; i < 1000000; i++) {
@@ -16,24 +18,30 @@ static void *count_to_a_million(void *result) {
         tarry_release(x);
         x = next;
     }
-    tarry_release(tarry_add(x, one));
-    tarry_get_scalar(x, TARRY_INT32, result);
+    if (result)
+        tarry_get_scalar(x, TARRY_INT32, result);
     tarry_release(x);
     tarry_release(one);
     return NULL;
 }
 
-ScopedTest(graphs, a_million_steps_fit_a_small_stack_and_few_kernels) {
+static void count_on_a_small_stack(int32_t *result) {
     pthread_attr_t attributes;
     pthread_t thread;
-    int32_t result = 0;
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, 256 << 10);
     check_allocates_at_most(8,
-                            cr_assert_eq(pthread_create(&thread, &attributes, count_to_a_million, &result) ||
+                            cr_assert_eq(pthread_create(&thread, &attributes, count_to_a_million, result) ||
                                              pthread_join(thread, NULL),
                                          0));
     pthread_attr_destroy(&attributes);
+}
+
+ScopedTest(graphs, a_million_steps_are_released_on_a_small_stack) { count_on_a_small_stack(NULL); }
+
+ScopedTest(graphs, a_million_steps_fit_a_small_stack_and_few_kernels) {
+    int32_t result = 0;
+    count_on_a_small_stack(&result);
     cr_assert_eq(result, 1000000);
     cr_assert_leq(kernel_count(), 4);
     cr_assert_leq(launch_count(), 1000000 / 50);
@@ -135,12 +143,12 @@ ScopedTest(graphs, new_scalars_and_lengths_compile_almost_nothing) {
 ScopedTest(graphs, an_accumulator_does_not_keep_its_dropped_uploads) { check_accumulation(12); }
 
 ScopedTest(graphs, arrays_evaluated_together_share_one_launch) {
-    tarry_array *t = tarry_exp(filled(0, TARRY_DIMS(2)));
-    const tarry_array *both[] = {plus(t, 2), tarry_scale(t, 2)};
+    tarry_array *t = tarry_exp(vector_of(TARRY_FLOAT32, NUMBERS(0, -INFINITY)));
+    const tarry_array *both[] = {plus(t, 1), tarry_multiply(t, tarry_int(2))};
     check_launches(1, check_allocates_at_most(16, check_ok(tarry_eval_many(2, both))));
     check_launches(0, check_ok(tarry_eval_many(2, both)));
-    check_array(both[0], TARRY_FLOAT32, TARRY_DIMS(2), VALUES(3, 3));
-    check_array(both[1], TARRY_FLOAT32, TARRY_DIMS(2), VALUES(2, 2));
+    check_array(both[0], TARRY_FLOAT32, TARRY_DIMS(2), VALUES(2, 1));
+    check_array(both[1], TARRY_FLOAT32, TARRY_DIMS(2), VALUES(2, 0));
 }
 
 ScopedTest(graphs, a_list_to_evaluate_may_hold_anything) {
@@ -165,7 +173,9 @@ ScopedTest(graphs, a_long_list_is_evaluated_sixteen_at_a_time) {
 }
 
 ScopedTest(graphs, one_element_is_computed_alone) {
-    tarry_array *x = tarry_scale(tarry_broadcast_to(INTS(21), TARRY_DIMS(1 << 28)), 2);
+    tarry_array *stored = tarry_full(TARRY_DIMS(1 << 28), tarry_int(21), TARRY_INT8);
+    check_ok(tarry_eval(stored));
+    tarry_array *x = tarry_multiply(tarry_int(2), stored);
     int32_t first;
     check_launches(1, check_allocates_at_most(0, check_ok(tarry_get_scalar(x, TARRY_INT32, &first))));
     cr_assert_eq(first, 42);

@@ -94,15 +94,16 @@ ScopedTest(outside, an_array_can_be_read_into_the_memory_that_it_wraps) {
 }
 
 static void check_unwritable(const int64_t *strides, bool read_only, const char *words) {
-    int32_t *memory = device_ints(INTS(1, 2, 3, 4));
-    tarry_array *x = adopt_ints(memory, TARRY_DIMS(2, 2), strides, read_only);
+    const int32_t values[16] = {1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16};
+    int32_t *memory = device_ints(16, values);
+    tarry_array *x = adopt_ints(memory, TARRY_DIMS(4, 4), strides, read_only);
     void *data;
     int64_t given[2];
     check_fails(tarry_scale_inplace(x, 2), TARRY_ERROR_ARGUMENT, words);
     check_fails(tarry_copy_into(x, tarry_int(0)), TARRY_ERROR_ARGUMENT, words);
     check_fails(tarry_data_mutable(x, &data, given), TARRY_ERROR_ARGUMENT, words);
     check_ok(tarry_copy_into(tarry_retain(x), tarry_int(0)));
-    check_memory(memory, current_stream(), INTS(1, 2, 3, 4));
+    check_memory(memory, current_stream(), 16, values);
 }
 
 ScopedTest(outside, read_only_and_overlapping_memory_cannot_be_written) {

@@ -7,6 +7,12 @@ static tarry_status assign_seven(tarry_array *x) {
     return tarry_assign(x, TARRY_DIMS(0, 1, 1), tarry_int(7));
 }
 static tarry_status copy_seven(tarry_array *x) { return tarry_copy_into(x, INTS(7, 4)); }
+static tarry_status poke_seven(tarry_array *x) {
+    void *data = NULL;
+    tarry_stream *stream = tarry_current_stream(tarry_current_device());
+    tarry_status status = tarry_data_mutable(x, &data, &(int64_t){0});
+    return status ? status : tarry_memcpy(data, TARRY_INT32, &(int32_t){7}, TARRY_INT32, 1, stream);
+}
 static tarry_status double_in_place(tarry_array *x) { return tarry_scale_inplace(x, 2); }
 
 static void check_unseen(tarry_status (*write)(tarry_array *), int first, int second) {
@@ -22,6 +28,7 @@ static void check_unseen(tarry_status (*write)(tarry_array *), int first, int se
 ScopedTest(writes, are_not_seen_by_an_earlier_expression) {
     check_unseen(assign_seven, 7, 4);
     check_unseen(copy_seven, 7, 4);
+    check_unseen(poke_seven, 7, 4);
     check_unseen(double_in_place, 6, 8);
 }
 
@@ -93,6 +100,23 @@ ScopedTest(writes, read_an_overlapping_source_first) {
     for (int axis = 0; axis < 2; axis++) {
         check_shifts(axis, 1);
         check_shifts(axis, -1);
+    }
+}
+
+ScopedTest(writes, move_every_row_down_by_one_each_time_that_they_are_tried) {
+    static int32_t rows[ROWS][COLUMNS], expected[ROWS][COLUMNS];
+    for (int i = 0; i < ROWS; i++) {
+        for (int j = 0; j < COLUMNS; j++) {
+            rows[i][j] = i;
+            expected[i][j] = i ? i - 1 : 0;
+        }
+    }
+    for (int i = 0; i < SHIFTS; i++) {
+        tarry_scope scope = tarry_scope_open();
+        tarry_array *x = tarry_from_host(rows, TARRY_INT32, TARRY_DIMS(ROWS, COLUMNS));
+        check_ok(tarry_assign(x, TARRY_DIMS(1, TARRY_END, 1), tarry_slice(x, TARRY_DIMS(0, -1, 1))));
+        check_elements(x, TARRY_INT32, TARRY_DIMS(ROWS, COLUMNS), expected);
+        tarry_scope_close(scope);
     }
 }
 
