@@ -33,6 +33,8 @@ def shape(p):
         extents.pop()
     if p.chance(0.015):
         extents.append(0)
+    if p.chance(0.01):
+        extents = [2] * p.random.randint(5, 11) + [1] * p.random.randint(0, 12)
     random.shuffle(extents)
     return tuple(extents)
 
@@ -83,6 +85,9 @@ def key(p, extents):
             entries.append(None)
         if extent and p.chance(0.15):
             entries.append(p.random.randrange(-extent, extent))
+        elif p.chance(0.03):
+            bounds = p.random.choices([None, -2, 1, extent + 3, -extent - 3, 2**62, -(2**70)], k=2)
+            entries.append(slice(*bounds, p.random.choice([1, -1, 2**62, -(2**63)])))
         elif not extent or p.chance(0.3):
             entries.append(slice(None, None, p.random.choice([None, None, -1])))
         else:
@@ -98,6 +103,16 @@ def key_text(entries):
         return ":".join("" if x is None else str(x) for x in (entry.start, entry.stop, entry.step))
 
     return ", ".join(map(text, entries))
+
+
+def matching_parts(p, x, y):
+    """A key for a region of x, and the text and the value of a view of y that has its shape."""
+    order = tuple(p.random.sample(range(y.ndim), y.ndim) if p.chance(0.25) else range(y.ndim))
+    source = y.value.transpose(order)
+    shorter = map(min, x.shape, source.shape)
+    counts = [max(extent - p.random.choice([0, 1, 1, 2]), min(extent, 1)) for extent in shorter]
+    to, of = ((*map(run_of, itertools.repeat(p), z.shape, counts), ...) for z in (x, source))
+    return to, f"{y}.transpose({order})[{key_text(of)}]", source[of]
 
 
 def weak(p, own):

@@ -1,13 +1,14 @@
 """Steps that write, share memory, evaluate, read or release. Each returns the variables that it used up."""
 
-import itertools
 import math
 
 import numpy as np
 
 from . import casts, choices, elementwise
-from .casts import BFLOAT16, BOOL, DTYPES, FLOAT8, Unspecified, cast, kind
+from .casts import BFLOAT16, BOOL, DTYPES, FLOAT8, INTEGERS, Unspecified, cast, kind
 from .choices import key_text, model, text
+from .program import Variable
+from .runtime import strided
 
 _IN_PLACE = {"+": "add", "-": "subtract", "*": "multiply", "/": "divide", "^": "bitwise_xor"}
 _WRAPPABLE = [dtype for dtype in DTYPES if dtype not in (BFLOAT16, *FLOAT8)]
@@ -37,7 +38,8 @@ def assign(p, x):
     x = _target(p, x)
     key = (...,) if p.chance(0.2) else choices.key(p, x.shape)
     value = choices.partner(p, x.dtype, x.value[key].shape)
-    _write(p, x, f"{x}[{key_text(key)}] = {text(value)}", key, lambda: model(value))
+    source = f"{value}.to_device('cpu')" if isinstance(value, Variable) and p.chance(0.15) else text(value)
+    _write(p, x, f"{x}[{key_text(key)}] = {source}", key, lambda: model(value))
     return (value,) * (value is not x)
 
 
@@ -45,18 +47,12 @@ def assign_overlapping(p, x):
     """One region from another of the same array, or of another array that may share its memory."""
     x = _target(p, x)
     y = choices.variable(p, lambda y: y is x or (y.ndim == x.ndim and y.shared))
-    order = tuple(p.random.sample(range(y.ndim), y.ndim) if p.chance(0.25) else range(y.ndim))
-    source = y.value.transpose(order)
-    counts = [
-        max(min(pair) - p.random.choice([0, 1, 1, 2]), min(*pair, 1)) for pair in zip(x.shape, source.shape)
-    ]
-    to, of = ((*map(choices.run_of, itertools.repeat(p), z.shape, counts), ...) for z in (x, source))
-    expression = f"{y}.transpose({order})[{key_text(of)}]"
+    to, expression, source = choices.matching_parts(p, x, y)
     if p.chance(0.5):
-        _write(p, x, f"{x}[{key_text(to)}] = {expression}", to, lambda: source[of])
+        _write(p, x, f"{x}[{key_text(to)}] = {expression}", to, lambda: source)
     else:
         statement = f"{x}[{key_text(to)}] = {expression} + {x}[{key_text(to)}]"
-        _write(p, x, statement, to, lambda: elementwise.apply("add", source[of], x.value[to]))
+        _write(p, x, statement, to, lambda: elementwise.apply("add", source, x.value[to]))
     return ()
 
 
@@ -114,23 +110,32 @@ def _layout(p, extents):
     return strides, True
 
 
+def _memory(p, x, needed):
+    """Outside memory, and the model's view of it in a dtype of which it holds `needed` elements."""
+    for memory in p.memories:
+        # Integers of any width may share it, since all their bits are specified.
+        of = choices.dtype(p, INTEGERS) if memory.dtype in INTEGERS and p.chance(0.3) else memory.dtype
+        if memory.nbytes >= needed * of.itemsize:
+            return memory, memory.value.view(of)
+    of = x.dtype if x.dtype in _WRAPPABLE else choices.dtype(p, _WRAPPABLE)
+    source, values = choices.host_data(p, of, (8 * math.ceil(needed * 1.5 / 8),))
+    p.memories.append(p.declare(f"outside({source})", values.copy()))
+    return p.memories[-1], p.memories[-1].value
+
+
 def wrap(p, x):
     """A window on outside memory, which often overlaps an earlier one."""
     if not x.size or x.size > 100_000:
         raise Unspecified
-    strides, writable = _layout(p, x.shape)
+    strides, is_distinct = _layout(p, x.shape)
     spans = [(extent - 1) * stride for extent, stride in zip(x.shape, strides, strict=True)]
     needed = sum(map(abs, spans)) + 1
-    memory = next((each for each in p.memories if each.size >= needed), None)
-    if memory is None:
-        of = x.dtype if x.dtype in _WRAPPABLE else choices.dtype(p, _WRAPPABLE)
-        source, values = choices.host_data(p, of, (math.ceil(needed * 1.5) + 3,))
-        memory = p.declare(f"outside({source})", values.copy())
-        p.memories.append(memory)
-    offset = p.random.randint(0, memory.size - needed) - sum(span for span in spans if span < 0)
-    size = memory.itemsize
-    value = np.ndarray(x.shape, memory.dtype, memory.value, offset * size, [each * size for each in strides])
-    _add_shared(p, f"window({memory}, {offset}, {x.shape}, {strides})", value, wraps=True, writable=writable)
+    memory, elements = _memory(p, x, needed)
+    offset = p.random.randint(0, elements.size - needed) - sum(span for span in spans if span < 0)
+    layout, read_only = (elements.dtype.name, offset, x.shape, strides), p.chance(0.08)
+    expression = f"window({memory}, *{layout}, read_only={read_only})"
+    value = strided(elements, *layout)
+    _add_shared(p, expression, value, wraps=True, writable=is_distinct and not read_only)
     return wrap(p, x) if p.chance(0.4) else ()
 
 

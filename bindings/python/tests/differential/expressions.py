@@ -75,6 +75,15 @@ def binary(p, x):
     return _apply(p, _operation(p, _BINARY, x), *operands[:: p.random.choice([1, 1, -1])])
 
 
+def neighbours(p, x):
+    """One array under two views, as in a stencil."""
+    key, expression, other = choices.matching_parts(p, x, x)
+    name = p.random.choice(["add", "add", "multiply", "not_equal"])
+    expression = f"xp.{name}({x}[{choices.key_text(key)}], {expression})"
+    p.define(expression, lambda: elementwise.apply(name, x.value[key], other))
+    return (x,)
+
+
 def compare(p, x):
     """With numbers next to x's own, where rounding either side would show."""
     if not x.size or x.dtype in COMPLEX:
@@ -245,6 +254,17 @@ def gather(p, x):
     expression = f"xp.{name}({x}, {at}, {axis}, mode={mode!r})"
     p.define(expression, lambda: getattr(np, name)(x.value, _resolved(at.value, extent, mode), axis))
     return x, at
+
+
+def index_by_arrays(p, x):
+    if not 2 <= x.ndim <= 5 or not 0 < x.size < 50_000:
+        raise Unspecified
+    entries, count = [slice(None)] * x.ndim, p.random.randint(1, 6)
+    for axis in p.random.sample(range(x.ndim), 2):
+        entries[axis] = choices.indices(p, p.random.choice([(count,), (2, 1)]), x.shape[axis])
+    used = [entry for entry in entries if not isinstance(entry, slice)]
+    p.define(f"{x}[{choices.key_text(entries)}]", lambda: x.value[tuple(map(model, entries))])
+    return x, *used
 
 
 def _reduce(p, x, axis, keepdims):

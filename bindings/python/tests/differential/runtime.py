@@ -74,20 +74,31 @@ def outside(values):
     return values.copy() if xp.current_device() == "cpu" else xp.asarray(values)
 
 
-def window(memory, offset, shape, strides):
+def strided(memory, dtype, offset, shape, strides):
+    """NumPy's view of its own memory. The offset and strides count elements."""
+    size = np.dtype(dtype).itemsize
+    return np.ndarray(shape, dtype, memory, offset * size, [stride * size for stride in strides])
+
+
+def window(memory, dtype, offset, shape, strides, read_only=False):
     """An array that wraps part of outside memory."""
-    strides = tuple(stride * memory.itemsize for stride in strides)
-    offset *= memory.itemsize
     if isinstance(memory, np.ndarray):
-        return xp.asarray(np.ndarray(shape, memory.dtype, memory, offset, strides), copy=False)
-    interface = memory.__cuda_array_interface__
-    interface |= {"shape": shape, "strides": strides, "data": (interface["data"][0] + offset, False)}
+        view = strided(memory, dtype, offset, shape, strides)
+        view.flags.writeable = not read_only
+        return xp.asarray(view, copy=False)
+    interface, dtype = memory.__cuda_array_interface__, np.dtype(dtype)
+    interface |= {
+        "typestr": dtype.str,
+        "shape": shape,
+        "strides": tuple(stride * dtype.itemsize for stride in strides),
+        "data": (interface["data"][0] + offset * dtype.itemsize, read_only),
+    }
     return xp.asarray(types.SimpleNamespace(owner=memory, __cuda_array_interface__=interface), copy=False)
 
 
 def overwrite(memory, values):
     """Writes outside memory as its owner must: after detaching it."""
-    xp.detach(window(memory, 0, memory.shape, (1,)))
+    xp.detach(window(memory, memory.dtype, 0, memory.shape, (1,)))
     memory[...] = values
 
 
