@@ -11,7 +11,7 @@ if(TARRY_SANITIZE)
   endforeach()
   list(TRANSFORM sanitizer_environment APPEND :detect_leaks=0 REGEX ^ASAN)
   list(APPEND sanitizer_environment LD_PRELOAD=${asan}:${ubsan} PYTHONMALLOC=malloc)
-  set(cpu_selection --ignore test_dask.py --ignore test_guide.py)
+  set(cpu_selection --ignore test_dask.py)
 endif()
 
 foreach(back_end cpu ${gpu_back_ends})
