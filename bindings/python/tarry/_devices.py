@@ -34,6 +34,7 @@ _choices = _Choices()
 class Device:
     """The device called "cpu" or "cuda:N". Inside `with device:`, this thread makes new arrays on it."""
 
+    __module__ = "tarry"
     __slots__ = ("name",)
 
     def __init__(self, name: DeviceLike, /) -> None:
@@ -118,6 +119,7 @@ class Stream:
     current when an array is evaluated, and Tarry orders an array's uses on different streams.
     """
 
+    __module__ = "tarry"
     __slots__ = ("_capsule", "_owner", "device")
 
     def __init__(self, device: DeviceLike | None = None) -> None:
@@ -152,6 +154,12 @@ class Stream:
 
     def __cuda_stream__(self) -> tuple[int, int]:
         return 0, self.native
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Stream) and (self.device, self.native) == (other.device, other.native)
+
+    def __hash__(self) -> int:
+        return hash((self.device, self.native))
 
     def __repr__(self) -> str:
         return f"<tarry.Stream {self.native:#x} on {self.device}>"

@@ -20,6 +20,7 @@ class DType:
     `kind` is NumPy's letter: b, i, u, f or c.
     """
 
+    __module__ = "tarry"
     __slots__ = ("itemsize", "kind", "name")
 
     def __init__(self, name: str, itemsize: int, kind: str) -> None:

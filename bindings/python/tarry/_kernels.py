@@ -67,6 +67,7 @@ class Operation:
     must not use Tarry. What it raises, the evaluation raises. An operation can be pickled if `host` can.
     """
 
+    __module__ = "tarry"
     __slots__ = ("_capsule", "_definition", "_host", "name")
 
     def __init__(
@@ -111,6 +112,7 @@ def _packer(number: int) -> Callable[[Any], Any]:
 class Kernel:
     """A kernel of a module, from Module.kernel. It keeps the module loaded."""
 
+    __module__ = "tarry"
     __slots__ = ("_capsule", "_packers", "name")
 
     def __init__(self, module: Module, name: str, signature: str, /) -> None:
@@ -147,6 +149,7 @@ class Module:
     A compile error is a RuntimeError that holds the compiler's log.
     """
 
+    __module__ = "tarry"
     __slots__ = ("_capsule", "device")
 
     def __init__(

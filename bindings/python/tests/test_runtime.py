@@ -137,6 +137,14 @@ def test_a_wrapped_stream_is_the_same_stream():
     assert xp.Stream.wrap(stream).native == xp.Stream.wrap(stream.native).native == stream.native != 0
 
 
+def test_streams_are_equal_if_they_are_one_queue():
+    stream = xp.Stream()
+    with stream:
+        assert {xp.current_stream()} == {stream}
+    # The CPU runs all work at once, so it has one queue.
+    assert (xp.current_stream() == stream) == (xp.current_device() == "cpu")
+
+
 def test_threads_may_update_and_read_one_array():
     x = xp.zeros((4, 8), xp.int32, device="cpu")
 
