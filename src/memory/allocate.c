@@ -15,13 +15,24 @@ typedef struct shortage {
 
 static _Thread_local shortage last_shortage;
 
+/* The bytes that this thread has reserved, less those that it has returned. */
+static _Thread_local int64_t balance;
+
 tarry_status memory_reserve(tarry_device *device, int64_t bytes) {
     int64_t now = device->bytes.now, limit = device->limit;
-    while (bytes <= limit - now)
-        if (atomic_compare_exchange_weak(&device->bytes.now, &now, now + bytes))
+    while (bytes <= limit - now) {
+        if (atomic_compare_exchange_weak(&device->bytes.now, &now, now + bytes)) {
+            balance += bytes;
             return TARRY_OK;
+        }
+    }
     last_shortage = (shortage){device, bytes, limit != INT64_MAX};
     return MEMORY_SHORT;
+}
+
+void memory_return(tarry_device *device, int64_t bytes) {
+    device->bytes.now -= bytes;
+    balance -= bytes;
 }
 
 tarry_status memory_settle(tarry_device *device, int64_t bytes, const driver *d, int result) {
@@ -83,11 +94,12 @@ tarry_status memory_relieve(bool *exhausted) {
         *exhausted = false;
         return report(s);
     }
-    int64_t before = s.device->bytes.now;
+    int64_t before = s.device->bytes.now, balance_before = balance;
     callback_run_hook(s.device, s.bytes);
     callback_run_deleters(true);
-    /* What was freed may have been another library's, so there is one more try in any case. */
-    bool barren = s.device->bytes.now >= before;
+    /* Another thread may have taken what the hook freed. And that may have been another library's memory, so
+     * there is one more try in any case. */
+    bool barren = s.device->bytes.now >= before && balance >= balance_before;
     tarry_status status = s.by_limit ? TARRY_OK : trim(s.device);
     *exhausted = barren && !status;
     return status;

@@ -17,7 +17,7 @@ void memory_free(void *data, int64_t bytes, tarry_stream *stream);
  * result for the allocation, and if that succeeded is later returned. */
 tarry_status memory_reserve(tarry_device *device, int64_t bytes);
 tarry_status memory_settle(tarry_device *device, int64_t bytes, const driver *d, int result);
-static inline void memory_return(tarry_device *device, int64_t bytes) { device->bytes.now -= bytes; }
+void memory_return(tarry_device *device, int64_t bytes);
 
 /* Tries to make room after the thread's last shortage. Succeeds if the work is worth trying again, and
  * otherwise records the failure. `exhausted` starts as false, and is kept between the tries. */

@@ -31,8 +31,6 @@ typedef struct place {
 tarry_status pointer_find(const char *what, const tarry_device *user, const void *data, tarry_dtype dtype,
                           int rank, const int64_t *shape, const int64_t *strides, place *found);
 
-#define pointer_locate(what, ...) pointer_find(what, w->device, __VA_ARGS__)
-
 tarry_status pointer_check_alignment(const char *what, const void *data, tarry_dtype dtype);
 
 /* As in "device memory". */
