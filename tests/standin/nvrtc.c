@@ -35,7 +35,9 @@ struct _nvrtcProgram {
 static const int architectures[] = {75, 80, 86, 89, 90, 100, 120};
 enum { ARCHITECTURE_COUNT = sizeof architectures / sizeof *architectures };
 
-/* A kernel gets the sanitizers whose run time the process has. Misalignment traps even with none. */
+/* A kernel gets the sanitizers whose run time the process has, and is checked for misalignment even with
+ * none. Undefined behaviour traps, which compiles a quarter sooner than a report; ASan then shows the line.
+ */
 static const char *address_checks(void) {
     return dlsym(RTLD_DEFAULT, "__asan_init") ? "-fsanitize=address" : "-fno-sanitize=address";
 }
@@ -46,10 +48,6 @@ static const char *behaviour_checks(void) {
     return has_ubsan() ? "-fsanitize=alignment,bounds,shift,signed-integer-overflow,integer-divide-by-zero,"
                          "float-cast-overflow,return"
                        : "-fsanitize=alignment,bounds";
-}
-
-static const char *on_failed_check(void) {
-    return has_ubsan() ? "-fno-sanitize-recover=all" : "-fsanitize-undefined-trap-on-error";
 }
 
 static uint64_t hash_text(uint64_t before, const char *text) {
@@ -117,8 +115,8 @@ static bool run_host_compiler(nvrtcProgram program, const char *output, int log)
     const char *command[] = {
         HOST_COMPILER, "-xc++", "-std=c++17", "-Og", "-g1", "-pipe", "-w", "-fno-exceptions", "-fno-rtti",
         "-ffp-contract=off", "-fno-strict-aliasing", "-fno-math-errno", "-fno-threadsafe-statics",
-        address_checks(), behaviour_checks(), on_failed_check(), "-nostdinc", folder, source, PRELUDE,
-        program->is_module ? "-DSTANDIN_MODULE" : "-USTANDIN_MODULE", "-fno-gnu-unique",
+        address_checks(), behaviour_checks(), "-fsanitize-undefined-trap-on-error", "-nostdinc", folder,
+        source, PRELUDE, program->is_module ? "-DSTANDIN_MODULE" : "-USTANDIN_MODULE", "-fno-gnu-unique",
         program->is_hip ? HIP_OPTION : "-USTANDIN_HIP",
         "-shared", "-fPIC", "-nostdlib", "-Wl,-Bsymbolic", "-lm", "-lgcc", "-o", output, NULL};
     // clang-format on
