@@ -1,8 +1,10 @@
 # The test programs, and their runs:
 #   suite/, examples/  on every back end
+#   threads/, unload/  the same; the first also under ThreadSanitizer
 #   gpu/               on every GPU back end
 #   host/              once, with the CPU as the device
 #   faults/            on the CPU and the stand-in, with each allocation, compile and driver call failing in turn
+#   soak/              by hand: build the target `soak`, and run it
 #   install/           once, against an installed copy
 # The back ends are `cpu`, `standin` (generated CUDA source run on the host) and `cuda` (a real GPU of either
 # vendor; skipped without one). `standin_hip` is the stand-in as a HIP runtime.
@@ -40,6 +42,20 @@ target_link_libraries(test_faults PRIVATE tarry_test_plain tarry::static)
 target_link_options(test_faults PRIVATE LINKER:--wrap=dlopen,--wrap=dlsym)
 set_source_files_properties(faults/allocator.c PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)
 
+file(GLOB sources CONFIGURE_DEPENDS threads/*.c)
+add_executable(test_threads ${sources})
+target_link_libraries(test_threads PRIVATE tarry_test_plain tarry::tarry)
+
+add_executable(unload_host unload/host.c)
+target_link_libraries(unload_host PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+foreach(library tarry static)
+  add_library(unload_with_${library} MODULE unload/plugin.c)
+  target_link_libraries(unload_with_${library} PRIVATE tarry::${library})
+endforeach()
+
+add_executable(soak EXCLUDE_FROM_ALL soak/main.c soak/steps.c)
+target_link_libraries(soak PRIVATE tarry::tarry Threads::Threads)
+
 add_executable(require_gpu support/require_gpu.c)
 target_link_libraries(require_gpu PRIVATE tarry::tarry)
 
@@ -47,7 +63,9 @@ target_link_libraries(require_gpu PRIVATE tarry::tarry)
 target_compile_definitions(test_host PRIVATE TARRY_LIBRARY="$<TARGET_FILE:tarry>")
 if(CUDAToolkit_FOUND)
   add_subdirectory(standin)
-  add_dependencies(test_host tarry_standin_cuda tarry_standin_nvrtc)
+  foreach(program test_host test_faults test_threads)
+    add_dependencies(${program} tarry_standin_cuda tarry_standin_nvrtc)
+  endforeach()
   target_compile_definitions(test_host PRIVATE
     TARRY_STANDIN_CUDA="$<TARGET_FILE:tarry_standin_cuda>"
     TARRY_STANDIN_NVRTC="$<TARGET_FILE:tarry_standin_nvrtc>"
@@ -71,8 +89,9 @@ set(cuda_launcher require_gpu)
 # Criterion notices a leak only if it ends the test with a signal.
 # GCC 12's ASan misjudges where a loaded library's thread-local block lies, and its leak check then crashes at random.
 set(sanitizer_environment
-  ASAN_OPTIONS=abort_on_error=1:allocator_may_return_null=1:protect_shadow_gap=0:intercept_tls_get_addr=0
+  ASAN_OPTIONS=abort_on_error=1:handle_sigill=1:allocator_may_return_null=1:protect_shadow_gap=0:intercept_tls_get_addr=0
   LSAN_OPTIONS=print_suppressions=0
+  TSAN_OPTIONS=halt_on_error=1:atexit_sleep_ms=0
   UBSAN_OPTIONS=abort_on_error=1:print_stacktrace=1)
 
 # Every run starts with an empty disk cache of its own.
@@ -100,7 +119,16 @@ add_runs(suite cpu ${gpu_back_ends} ${hip_back_end})
 add_runs(gpu ${gpu_back_ends} ${hip_back_end})
 add_runs(host cpu)
 add_runs(faults cpu ${standin_back_end})
+add_runs(threads cpu ${gpu_back_ends})
 add_runs(examples cpu ${gpu_back_ends})
+
+foreach(library tarry static)
+  foreach(back_end cpu ${gpu_back_ends})
+    set(run unload_with_${library}.${back_end})
+    add_test(NAME ${run} COMMAND ${${back_end}_launcher} $<TARGET_FILE:unload_host> $<TARGET_FILE:unload_with_${library}>)
+    configure_run(${run} ${back_end})
+  endforeach()
+endforeach()
 
 # Only GCC's sanitizer runtime is a shared library that an interpreter can preload.
 if(TARRY_BUILD_PYTHON AND (NOT TARRY_SANITIZE OR CMAKE_C_COMPILER_ID STREQUAL GNU))

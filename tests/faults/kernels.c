@@ -7,11 +7,6 @@
 #include "fault.h"
 #include "trial.h"
 
-static void need_gpu(void) {
-    if (!plain_has_gpu())
-        plain_skip("needs a GPU");
-}
-
 /* It has two kernels, which are built ahead, and each evicts the other. */
 static void build_kernels(void) {
     tarry_array *x, *y;
@@ -23,7 +18,7 @@ static void build_kernels(void) {
 
 static void run_with_one_kernel(void) {
     setenv("TARRY_CACHE_KERNELS", "1", 1);
-    need_gpu();
+    plain_need_gpu();
     trials_run(build_kernels);
 }
 
@@ -84,7 +79,7 @@ static void launch_module(void) {
 
 PlainTest(modules_survive_faults) {
     setenv("TARRY_CACHE_BYTES", "0", 1);
-    need_gpu();
+    plain_need_gpu();
     trials_run(launch_module);
 }
 
@@ -103,7 +98,7 @@ static tarry_kernel *trap(tarry_device *device) {
 }
 
 PlainTest(after_a_kernel_traps_calls_fail_and_releasing_works) {
-    need_gpu();
+    plain_need_gpu();
     tarry_device *device = tarry_current_device();
     tarry_stream *stream = tarry_stream_create(device);
     require_ok(tarry_set_stream(stream));
@@ -148,7 +143,7 @@ static void scale_ours(void) {
 
 PlainTest(a_child_does_not_wait_for_a_kernel_that_its_parent_is_building) {
     setenv("TARRY_CACHE_BYTES", "0", 1);
-    need_gpu();
+    plain_need_gpu();
     theirs = plain_row(INTS(1, 2));
     ours = plain_row(INTS(3, 4));
     sem_init(&compiling, 0, 0);

@@ -62,6 +62,26 @@ ScopedTest(streams, a_pipeline_waits_for_the_step_that_it_needs_and_not_the_next
     tarry_stream_release(reader);
 }
 
+ScopedTest(streams, an_export_and_an_import_wait_for_no_other_stream) {
+    load_kernel();
+    tarry_stream *idle = enter_new_stream(), *consumer = enter_new_stream(), *producer = enter_new_stream();
+    tarry_array *x = two_ints();
+    delay(idle);
+    struct DLManagedTensorVersioned *tensor = tarry_to_dlpack(doubled_late(x), true, consumer);
+    check_not_waited_for(producer);
+    tarry_array *imported = tarry_from_dlpack(tensor, consumer);
+    check_not_waited_for(consumer);
+    tarry_stream *reader = enter_new_stream();
+    check_array(imported, TARRY_INT32, TARRY_DIMS(2), VALUES(2, 4));
+    check_not_waited_for(idle);
+    tarry_release(imported);
+    tarry_stream_release(idle);
+    tarry_stream_release(consumer);
+    tarry_stream_release(producer);
+    tarry_stream_release(reader);
+    check_ok(tarry_synchronize());
+}
+
 static void check_readers_are_safe(int count, bool by_release) {
     tarry_array *x = two_ints(), *results[8];
     tarry_stream *readers[8];

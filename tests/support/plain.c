@@ -40,7 +40,10 @@ tarry_array *plain_row(int count, const int32_t *values) {
     return tarry_from_host(values, TARRY_INT32, TARRY_DIMS(count));
 }
 
-bool plain_has_gpu(void) { return tarry_device_query(tarry_current_device(), TARRY_DEVICE_IS_GPU) == 1; }
+void plain_need_gpu(void) {
+    if (tarry_device_query(tarry_current_device(), TARRY_DEVICE_IS_GPU) == 0)
+        plain_skip("needs a GPU");
+}
 
 /* Returns its exit status, or minus the signal that ended it. */
 static int run_child(void (*body)(void)) {

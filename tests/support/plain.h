@@ -23,8 +23,9 @@ bool plain_holds(const tarry_array *x, int count, const int32_t *expected);
 /* A row of int32 on the current device. */
 tarry_array *plain_row(int count, const int32_t *values);
 
-bool plain_has_gpu(void);
+/* Skip the rest of the test: always, or if the current device is the CPU. */
 __attribute__((noreturn)) void plain_skip(const char *reason);
+void plain_need_gpu(void);
 
 /* Runs `body` in a forked process, and says whether it succeeded within two minutes. The child runs exit
  * handlers, and so the leak checks, only if `body` calls exit. */

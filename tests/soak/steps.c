@@ -1,0 +1,251 @@
+/* The steps. Operands are stored before they are used, so the usual steps need only a few kernels. */
+#include "steps.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define SQUARE TARRY_DIMS(SIDE, SIDE)
+#define ROW(i) TARRY_DIMS(i, (i) + 1, 1)
+
+static _Thread_local world *own;
+
+/* Each counts one operation. */
+#define done(call) tally((call) == TARRY_OK, __LINE__)
+#define made(call) made_at(call, __LINE__)
+#define expect(condition) expect_at(condition, __LINE__)
+
+static void expect_at(bool holds, int line) {
+    if (holds)
+        return;
+    fprintf(stderr, "the check at line %d failed, after %lld operations: %s\n", line,
+            (long long)own->operations, tarry_last_error());
+    _Exit(EXIT_FAILURE);
+}
+
+static void tally(bool succeeded, int line) {
+    own->operations++;
+    expect_at(succeeded, line);
+}
+
+static void *made_at(void *result, int line) {
+    tally(result, line);
+    return result;
+}
+
+static uint32_t draw(void) {
+    own->random = own->random * 6364136223846793005u + 1442695040888963407u;
+    return (uint32_t)(own->random >> 32);
+}
+
+static slot *any_slot(void) { return &own->slots[draw() % SLOTS]; }
+
+static slot *stored_slot(void) {
+    slot *s = any_slot();
+    if (s->pending)
+        done(tarry_eval(s->array));
+    s->pending = false;
+    return s;
+}
+
+static void put(slot *to, const slot *result) {
+    tarry_release(to->array);
+    *to = *result;
+    tarry_keep(to->array);
+}
+
+static void upload_into(slot *to) {
+    slot result = {0};
+    for (int i = 0; i < SIDE; i++)
+        for (int j = 0; j < SIDE; j++)
+            result.values[i][j] = draw();
+    result.array = made(tarry_from_host(result.values, TARRY_UINT32, SQUARE));
+    put(to, &result);
+}
+
+static void upload(void) { upload_into(any_slot()); }
+
+static void combine(void) {
+    const slot *a = stored_slot(), *b = stored_slot();
+    bool adds = draw() % 2;
+    slot result = {.array = made((adds ? tarry_add : tarry_bitwise_xor)(a->array, b->array)),
+                   .pending = true};
+    for (int i = 0; i < SIDE; i++)
+        for (int j = 0; j < SIDE; j++)
+            result.values[i][j] =
+                adds ? a->values[i][j] + b->values[i][j] : a->values[i][j] ^ b->values[i][j];
+    put(any_slot(), &result);
+}
+
+static void turn(void) {
+    const slot *a = stored_slot();
+    tarry_array *view = made(tarry_flip(made(tarry_permute_dims(a->array, TARRY_DIMS(1, 0))), TARRY_DIMS(0)));
+    slot result = {.array = made(tarry_copy(view)), .pending = true};
+    for (int i = 0; i < SIDE; i++)
+        for (int j = 0; j < SIDE; j++)
+            result.values[i][j] = a->values[j][SIDE - 1 - i];
+    put(any_slot(), &result);
+}
+
+static void share(void) {
+    slot result = *any_slot();
+    result.array = made(tarry_retain(result.array));
+    put(any_slot(), &result);
+}
+
+static void copy_row(void) {
+    slot *to = stored_slot(), *from = stored_slot();
+    int i = (int)(draw() % SIDE), k = (int)(draw() % SIDE);
+    done(tarry_assign(to->array, ROW(i), made(tarry_slice(from->array, ROW(k)))));
+    memmove(to->values[i], from->values[k], sizeof to->values[i]);
+}
+
+static void subtract_row_maxima(void) {
+    const slot *a = stored_slot();
+    slot result = {.array = made(tarry_subtract(a->array, made(tarry_max(a->array, TARRY_DIMS(1), true)))),
+                   .pending = true};
+    uint32_t maxima[SIDE] = {0};
+    for (int i = 0; i < SIDE; i++)
+        for (int j = 0; j < SIDE; j++)
+            maxima[i] = a->values[i][j] > maxima[i] ? a->values[i][j] : maxima[i];
+    for (int i = 0; i < SIDE; i++)
+        for (int j = 0; j < SIDE; j++)
+            result.values[i][j] = a->values[i][j] - maxima[i];
+    put(any_slot(), &result);
+}
+
+static void check_sum(void) {
+    const slot *a = stored_slot();
+    uint64_t sum = 0;
+    done(tarry_get_scalar(made(tarry_sum(a->array, TARRY_ALL_AXES, false)), TARRY_UINT64, &sum));
+    for (int i = 0; i < SIDE; i++)
+        for (int j = 0; j < SIDE; j++)
+            sum -= a->values[i][j];
+    expect(sum == 0);
+}
+
+static void check_slot(const slot *a) {
+    uint32_t values[SIDE][SIDE];
+    done(tarry_to_host(a->array, TARRY_UINT32, values, sizeof values));
+    expect(memcmp(values, a->values, sizeof values) == 0);
+}
+
+static void check_values(void) { check_slot(any_slot()); }
+
+static void visit_the_cpu(void) {
+    slot result = *stored_slot();
+    tarry_array *away = made(tarry_to_device(result.array, tarry_device_get("cpu")));
+    result.array = made(tarry_to_device(away, tarry_current_device()));
+    put(any_slot(), &result);
+}
+
+static void free_memory(void *memory) {
+    tarry_free_async(memory, tarry_default_stream(tarry_current_device()));
+}
+
+static void pass_through_outside_memory(void) {
+    slot result = *stored_slot();
+    tarry_device *device = tarry_current_device();
+    void *memory;
+    done(tarry_alloc_async(&memory, sizeof result.values, tarry_current_stream(device)));
+    tarry_array *wrapped =
+        made(tarry_wrap(memory, device, TARRY_UINT32, SQUARE, NULL, false, free_memory, memory));
+    done(tarry_copy_into(wrapped, result.array));
+    result.array = made(tarry_retain(wrapped));
+    put(any_slot(), &result);
+}
+
+static void pass_through_dlpack(void) {
+    slot result = *stored_slot();
+    tarry_stream *stream = tarry_current_stream(tarry_current_device());
+    tarry_array *imported =
+        made(tarry_from_dlpack(made(tarry_to_dlpack(made(tarry_copy(result.array)), false, stream)), stream));
+    result.array = made(tarry_retain(imported));
+    put(any_slot(), &result);
+}
+
+static void change_stream(void) {
+    tarry_device *device = tarry_current_device();
+    tarry_event *event = made(tarry_event_create(device));
+    done(tarry_event_record(event, tarry_current_stream(device)));
+    tarry_stream_release(own->stream);
+    own->stream = draw() % 2 ? made(tarry_stream_create(device)) : tarry_default_stream(device);
+    done(tarry_set_stream(own->stream));
+    done(tarry_stream_wait_event(own->stream, event));
+    tarry_event_release(event);
+}
+
+static void fail_to_broadcast(void) {
+    expect(!tarry_add(any_slot()->array, made(tarry_zeros(TARRY_DIMS(SIDE + 1), TARRY_UINT32))));
+    tarry_clear_error();
+}
+
+/* One of 64, which with the usual ones are more than stay loaded. */
+static void run_rare_kernel(void) {
+    const slot *a = stored_slot();
+    slot result = *a;
+    uint32_t choice = draw();
+    for (int step = 0; step < 6; step++, choice /= 2) {
+        result.array = made((choice % 2 ? tarry_multiply : tarry_add)(result.array, a->array));
+        for (int i = 0; i < SIDE; i++)
+            for (int j = 0; j < SIDE; j++)
+                result.values[i][j] = choice % 2 ? result.values[i][j] * a->values[i][j]
+                                                 : result.values[i][j] + a->values[i][j];
+    }
+    check_slot(&result);
+}
+
+static void make_large_round_trip(void) {
+    int64_t count = 16 * (10000 + (int64_t)draw() % 60000), *host = malloc(count * sizeof *host);
+    expect(host);
+    for (int64_t i = 0; i < count; i++)
+        host[i] = i;
+    tarry_array *x = made(tarry_from_host_strided(host, TARRY_INT64, 1, &count, NULL, TARRY_INT32));
+    done(tarry_to_host(made(tarry_negative(x)), TARRY_INT64, host, count * sizeof *host));
+    for (int64_t i = 0; i < count; i++)
+        expect(host[i] == -i);
+    free(host);
+}
+
+/* Weights are out of 10,000. */
+static const struct {
+    void (*take)(void);
+    int weight;
+} steps[] = {{upload, 600},
+             {combine, 2400},
+             {turn, 1200},
+             {share, 700},
+             {copy_row, 1400},
+             {subtract_row_maxima, 700},
+             {check_sum, 500},
+             {check_values, 1200},
+             {visit_the_cpu, 300},
+             {pass_through_outside_memory, 400},
+             {pass_through_dlpack, 300},
+             {change_stream, 100},
+             {fail_to_broadcast, 180},
+             {run_rare_kernel, 18},
+             {make_large_round_trip, 2}};
+
+void world_advance(world *w, int64_t end) {
+    own = w;
+    if (w->stream)
+        done(tarry_set_stream(w->stream));
+    for (slot *s = w->slots; s < w->slots + SLOTS; s++)
+        if (!s->array)
+            upload_into(s);
+    while (w->operations < end) {
+        int chosen = 0;
+        for (int left = (int)(draw() % 10000); left >= steps[chosen].weight; chosen++)
+            left -= steps[chosen].weight;
+        tarry_scope scope = tarry_scope_open();
+        steps[chosen].take();
+        expect(tarry_scope_close(scope) == TARRY_OK);
+    }
+}
+
+void world_clear(world *w) {
+    for (slot *s = w->slots; s < w->slots + SLOTS; s++)
+        tarry_release(s->array);
+    tarry_stream_release(w->stream);
+}
