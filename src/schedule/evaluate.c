@@ -102,6 +102,8 @@ static tarry_status run(evaluation *e) {
 
 /* Another thread may have stored a node while the lock was dropped; its result stands. */
 static tarry_status run_and_store(evaluation *e, int count, node *const *nodes) {
+    bool is_last = count == e->goal_count && nodes[0] == e->goals[0];
+    e->may_compile_ahead &= !is_last;
     tarry_status status = run(e);
     for (int i = 0; !status && e->job.ran && i < count; i++) {
         if (nodes[i]->kind != NODE_STORED)
