@@ -161,6 +161,20 @@ ScopedTest(transfers, uploads_take_any_strides) {
     free(host);
 }
 
+ScopedTest(transfers, one_column_of_two_is_uploaded_exactly) {
+    enum { LENGTH = 1 << 22 };
+    float(*pairs)[2] = malloc(LENGTH * sizeof *pairs), *column = malloc(LENGTH * sizeof *column);
+    for (int i = 0; i < LENGTH; i++) {
+        pairs[i][0] = column[i] = (float)i;
+        pairs[i][1] = -1;
+    }
+    check_elements(
+        tarry_from_host_strided(pairs, TARRY_FLOAT32, TARRY_DIMS(LENGTH), (int64_t[]){2}, TARRY_FLOAT32),
+        TARRY_FLOAT32, TARRY_DIMS(LENGTH), column);
+    free(pairs);
+    free(column);
+}
+
 ScopedTest(transfers, a_misaligned_dense_buffer_is_read_and_written) {
     char in[1 + 3 * sizeof(double)], out[1 + 3 * sizeof(double)];
     memcpy(in + 1, (double[]){1, 2, 3}, 3 * sizeof(double));
