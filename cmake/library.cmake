@@ -31,10 +31,9 @@ set(tarry_extra_objects "")
 include(cmake/cpu.cmake)
 set(objects $<TARGET_OBJECTS:tarry_objects> ${tarry_extra_objects})
 
-# Never unloaded, since its threads and thread-exit destructors outlive a dlclose.
 add_library(tarry SHARED ${objects})
 set(exports ${CMAKE_CURRENT_LIST_DIR}/exports.map)
-target_link_options(tarry PRIVATE LINKER:--version-script=${exports} LINKER:-z,nodelete)
+target_link_options(tarry PRIVATE LINKER:--version-script=${exports})
 set_target_properties(tarry PROPERTIES
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} LINK_DEPENDS ${exports})
 

@@ -154,3 +154,5 @@ if(NOT TARRY_SANITIZE)
   add_test(NAME install COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install/run.sh
                                 ${PROJECT_BINARY_DIR} ${CMAKE_CURRENT_BINARY_DIR}/installed)
 endif()
+
+add_subdirectory(manual)
