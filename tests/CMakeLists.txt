@@ -56,6 +56,8 @@ endforeach()
 add_executable(soak EXCLUDE_FROM_ALL soak/main.c soak/steps.c)
 target_link_libraries(soak PRIVATE tarry::tarry Threads::Threads)
 
+add_subdirectory(fuzz)
+
 add_executable(require_gpu support/require_gpu.c)
 target_link_libraries(require_gpu PRIVATE tarry::tarry)
 

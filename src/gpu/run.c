@@ -1,4 +1,6 @@
 /* Runs a program on a GPU: as a copy or fill by the driver, or as a kernel. */
+#include <inttypes.h>
+
 #include "base/error.h"
 #include "gpu/kernel_cache.h"
 #include "jit/rows.h"
@@ -18,6 +20,11 @@ static void plan_for(const gpu *g, plan *planned, program *p) {
 
 static tarry_status launch(gpu *g, native_stream stream, native_function function, int64_t blocks,
                            const plan *planned, kernel_arguments *arguments) {
+    /* Only a reduction of rows that overlap in memory gets this far. */
+    if (blocks > INT32_MAX)
+        return fail(TARRY_ERROR_SHAPE,
+                    "the work needs %" PRId64 " thread blocks, and a kernel has at most %d", blocks,
+                    INT32_MAX);
     unsigned threads = (unsigned)planned->form.threads;
     int64_t most = planned->form.sliced ? g->device.most_grid_threads / threads : blocks;
     tarry_status status = TARRY_OK;

@@ -348,6 +348,17 @@ ScopedTest(nvrtc, compiles_on_a_thread_with_a_small_stack) {
     cr_assert_not_null(result);
 }
 
+ScopedTest(nvrtc, work_too_large_for_any_grid_is_an_error) {
+    choose_real_nvrtc("90");
+    void *signal;
+    check_ok(tarry_data_mutable(stored(TARRY_BOOL, TARRY_DIMS(1 << 18)), &signal, (int64_t[1]){0}));
+    tarry_array *windows =
+        tarry_wrap(signal, tarry_current_device(), TARRY_BOOL, TARRY_DIMS(1 << 15, 1 << 16, 1 << 16),
+                   (int64_t[]){1, 1, 1}, true, NULL, NULL);
+    check_fails(tarry_eval(tarry_any(windows, TARRY_DIMS(2), false)), TARRY_ERROR_SHAPE,
+                "2147483648 thread blocks");
+}
+
 static void write_header(const char *text) {
     FILE *file = fopen("mine.h", "w");
     cr_assert(file && fputs(text, file) >= 0 && fclose(file) == 0);

@@ -136,6 +136,11 @@ ScopedTest(loading_gpus, a_gpu_too_old_for_nvrtc_is_an_error) {
     check_unusable("sm_61", "install an older CUDA Toolkit");
 }
 
+ScopedTest(loading_gpus, a_gpu_with_no_memory_pools_is_an_error) {
+    setenv("TARRY_STANDIN_POOLS", "0", 1);
+    check_unusable("no stream-ordered memory pools", "TARRY_DEVICE=cpu");
+}
+
 static void *current_context(void) {
     int (*get)(void **) = (int (*)(void **))dlsym(dlopen(TARRY_STANDIN_CUDA, RTLD_NOW), "cuCtxGetCurrent");
     void *context;
