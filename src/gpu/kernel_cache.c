@@ -17,6 +17,7 @@ enum { DEFAULT_MOST_KERNELS = 2048 };
 typedef struct cached_kernel {
     kernel kernel;
     bool built;
+    uint64_t loans; /* as many as its returns, unless some thread has it */
     uint64_t last_use;
     native_module module;
     UT_hash_handle hh;
@@ -27,7 +28,7 @@ typedef struct cached_kernel {
 
 static kernel *lend(gpu *g, cached_kernel *k) {
     k->last_use = ++g->kernel_uses;
-    atomic_fetch_add_explicit(&k->kernel.borrowers, 1, memory_order_relaxed);
+    k->loans++;
     return &k->kernel;
 }
 
@@ -58,7 +59,7 @@ static cached_kernel *take_surplus(gpu *g) {
         return NULL;
     cached_kernel *oldest = NULL;
     for (cached_kernel *k = g->kernels; k; k = k->hh.next)
-        if (!k->kernel.borrowers && (!oldest || k->last_use < oldest->last_use))
+        if (k->loans == k->kernel.returns && (!oldest || k->last_use < oldest->last_use))
             oldest = k;
     if (oldest)
         HASH_DEL(g->kernels, oldest);

@@ -9,7 +9,7 @@
 
 typedef struct kernel {
     native_function function;
-    atomic_int borrowers;
+    _Atomic uint64_t returns;
 } kernel;
 
 /* The kernel for a planned program, which stays loaded until it has been returned and its launches have run.
@@ -17,9 +17,7 @@ typedef struct kernel {
  * Fails with NULL. */
 kernel *kernel_cache_borrow(gpu *g, const plan *planned, const program *p);
 
-static inline void kernel_cache_return(kernel *k) {
-    atomic_fetch_sub_explicit(&k->borrowers, 1, memory_order_release);
-}
+static inline void kernel_cache_return(kernel *k) { k->returns++; }
 
 /* Whether that kernel is loaded, or being built. */
 bool kernel_cache_has(gpu *g, const plan *planned, const program *p);

@@ -109,3 +109,20 @@ FaultTest(a_long_explanation_is_whole_or_fails) {
     ATTEMPT(text = tarry_explain(tarry_square(tarry_eye(2, 2, 0, TARRY_INT32)), TARRY_EXPLAIN_SOURCE));
     tarry_free_text(text);
 }
+
+/* Large enough for the pool's threads, which may fail to start, and for a block that is kept for reuse. */
+static void compute_on_threads(void) {
+    enum { LARGE = 1 << 20 };
+    require_ok(tarry_set_device(tarry_device_get("cpu")));
+    tarry_array *x;
+    int64_t total = 0;
+    ATTEMPT(x = tarry_copy(tarry_arange(tarry_int(0), tarry_int(LARGE), tarry_int(1), TARRY_INT32)));
+    ATTEMPT(tarry_eval(x));
+    ATTEMPT(tarry_get_scalar(tarry_sum(x, TARRY_ALL_AXES, false), TARRY_INT64, &total));
+    require(total == (int64_t)LARGE * (LARGE - 1) / 2);
+}
+
+PlainTest(starting_the_pool_survives_faults) {
+    setenv("TARRY_THREADS", "3", 1);
+    trials_run_fresh(compute_on_threads);
+}
