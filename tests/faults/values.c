@@ -112,14 +112,12 @@ FaultTest(a_long_explanation_is_whole_or_fails) {
 
 /* Large enough for the pool's threads, which may fail to start, and for a block that is kept for reuse. */
 static void compute_on_threads(void) {
-    enum { LARGE = 1 << 20 };
     require_ok(tarry_set_device(tarry_device_get("cpu")));
-    tarry_array *x;
-    int64_t total = 0;
-    ATTEMPT(x = tarry_copy(tarry_arange(tarry_int(0), tarry_int(LARGE), tarry_int(1), TARRY_INT32)));
+    tarry_array *x, *samples;
+    ATTEMPT(x = tarry_copy(tarry_full(TARRY_DIMS(4 << 20), tarry_int(7), TARRY_UINT8)));
     ATTEMPT(tarry_eval(x));
-    ATTEMPT(tarry_get_scalar(tarry_sum(x, TARRY_ALL_AXES, false), TARRY_INT64, &total));
-    require(total == (int64_t)LARGE * (LARGE - 1) / 2);
+    ATTEMPT(samples = tarry_slice(x, TARRY_DIMS(1 << 19, TARRY_END, 1 << 20)));
+    ATTEMPT_READ(samples, INTS(7, 7, 7, 7));
 }
 
 PlainTest(starting_the_pool_survives_faults) {
