@@ -1,5 +1,6 @@
 /* Runs a program on a GPU: as a copy or fill by the driver, or as a kernel. */
 #include <inttypes.h>
+#include <string.h>
 
 #include "base/error.h"
 #include "gpu/kernel_cache.h"
@@ -67,29 +68,32 @@ static tarry_status run_kernel(gpu *g, native_stream stream, const lender *memor
     return status;
 }
 
-/* Folds into scratch memory in the order of the rows, and copies from there to the store. Not inlined, so
- * that only this path has a second program on its stack. */
+void gpu_rearrange(program *p, void *scratch, program *copy) {
+    program_access *store = &p->accesses[p->access_count - 1], to = *store;
+    program_access from = {.role = ACCESS_LOAD, .dtype = to.dtype, .guard = PROGRAM_NONE, .base = scratch};
+    store->base = scratch;
+    store->offset = 0;
+    program_begin(copy, p->rank - p->row_rank, p->extents + p->row_rank);
+    int64_t count = 1;
+    for (int axis = 0; axis < copy->rank; count *= copy->extents[axis++]) {
+        to.strides[axis] = store->strides[p->row_rank + axis];
+        store->strides[p->row_rank + axis] = from.strides[axis] = count;
+    }
+    int value = program_read(copy, program_add_access(copy, &from));
+    program_write(copy, program_add_access(copy, &to), value);
+    program_simplify(copy);
+}
+
+/* Not inlined, so that only this path has a second program on its stack. */
 __attribute__((noinline)) static tarry_status
 run_rearranged(gpu *g, native_stream stream, const lender *memory, program *p, const char **loop_name) {
-    program_access *store = &p->accesses[p->access_count - 1], to = *store;
-    program_access from = {.role = ACCESS_LOAD, .dtype = to.dtype, .guard = PROGRAM_NONE};
-    int64_t count = 1, bytes = access_bytes(p, store);
+    int64_t bytes = access_bytes(p, &p->accesses[p->access_count - 1]);
     void *scratch = NULL;
     tarry_status status = memory->lend(memory->context, bytes, &scratch);
     if (status)
         return status < 0 ? run_kernel(g, stream, memory, p, loop_name) : status;
-    store->base = from.base = scratch;
-    store->offset = 0;
     program copy;
-    program_begin(&copy, p->rank - p->row_rank, p->extents + p->row_rank);
-    for (int axis = 0; axis < copy.rank; count *= copy.extents[axis++]) {
-        to.strides[axis] = store->strides[p->row_rank + axis];
-        store->strides[p->row_rank + axis] = from.strides[axis] = count;
-    }
-    int value = program_read(&copy, program_add_access(&copy, &from));
-    program_write(&copy, program_add_access(&copy, &to), value);
-    program_simplify(&copy);
-
+    gpu_rearrange(p, scratch, &copy);
     const char *copy_name;
     if (!(status = run_kernel(g, stream, memory, p, loop_name)))
         status = run_kernel(g, stream, memory, &copy, &copy_name);
@@ -112,7 +116,11 @@ __attribute__((noinline)) bool gpu_has_kernel(gpu *g, const program *p) {
     const char *loop_name;
     if (is_for_driver(p, &bulk, &loop_name) || rows_are_scattered(p))
         return true;
-    program copy = *p;
+    /* Planning changes a program. Most of one is unused, and copying that would cost more than the plan. */
+    program copy;
+    memcpy(&copy, p, offsetof(program, instructions) + p->instruction_count * sizeof *p->instructions);
+    memcpy(copy.accesses, p->accesses, p->access_count * sizeof *p->accesses);
+    memcpy(copy.customs, p->customs, sizeof copy.customs);
     plan planned;
     plan_for(g, &planned, &copy);
     return kernel_cache_has(g, &planned, &copy);

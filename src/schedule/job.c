@@ -10,6 +10,7 @@
 #include "base/lock.h"
 #include "base/stats.h"
 #include "cpu/cpu.h"
+#include "jit/rows.h"
 
 static struct {
     job_audience *audience;
@@ -32,18 +33,28 @@ static void write_summary(FILE *out, const char *prefix, const tarry_device *dev
             shape_text(p->rank, extents).text, p->instruction_count, program_bytes(p));
 }
 
-tarry_status job_describe(job *j, FILE *out, const char *prefix, bool with_source) {
+static tarry_status describe(FILE *out, const char *prefix, const tarry_device *device, program *p,
+                             bool with_source) {
     const char *loop_name = NULL;
     char *source = NULL;
-    if (!j->device->gpu)
-        loop_name = cpu_loop_name(&j->program);
-    else if (gpu_describe(&j->program, &loop_name, with_source ? &source : NULL))
+    if (!device->gpu)
+        loop_name = cpu_loop_name(p);
+    else if (gpu_describe(p, &loop_name, with_source ? &source : NULL))
         return error_status();
-    write_summary(out, prefix, j->device, &j->program, loop_name);
+    write_summary(out, prefix, device, p, loop_name);
     if (source)
         fprintf(out, "\n%s\n", source);
     free(source);
     return TARRY_OK;
+}
+
+tarry_status job_describe(job *j, FILE *out, const char *prefix, bool with_source) {
+    if (!j->device->gpu || !rows_are_scattered(&j->program))
+        return describe(out, prefix, j->device, &j->program, with_source);
+    program copy;
+    gpu_rearrange(&j->program, NULL, &copy);
+    tarry_status status = describe(out, prefix, j->device, &j->program, with_source);
+    return status ? status : describe(out, "    and then", j->device, &copy, with_source);
 }
 
 bool job_needs_compiling(const job *j) {

@@ -36,6 +36,14 @@ ScopedTest(inspect, an_explanation_has_the_kernels_that_evaluation_runs) {
     check_launches(3, check_ints(sum, TARRY_DIMS(2, 3), VALUES(0, 6, 2, 8, 4, 10)));
 }
 
+ScopedTest(inspect, an_explanation_has_the_kernel_that_transposes_a_reductions_results) {
+    tarry_array *x = tarry_zeros(TARRY_DIMS(512, 512, 2), TARRY_UINT8);
+    check_ok(tarry_eval(x));
+    tarry_array *turned = tarry_max(tarry_permute_dims(x, TARRY_DIMS(1, 0, 2)), TARRY_DIMS(2), false);
+    check_explanation(turned, TARRY_EXPLAIN_PLAN,
+                      device_is_gpu() ? " tiled over (512, 512)" : "kernel 1: cpu");
+}
+
 static void check_copy(const tarry_array *x, const char *loop) {
     tarry_array *copy = tarry_copy(x);
     check_explanation(copy, TARRY_EXPLAIN_PLAN, loop);
