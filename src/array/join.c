@@ -4,23 +4,75 @@
 #include <string.h>
 
 #include "array/handle.h"
+#include "schedule/schedule.h"
 
-/* Lays pieces of one rank, none NULL, end to end. Their other extents agree. */
-static node *lay_out(int count, node **pieces, int axis, int64_t *origins) {
-    int rank = pieces[0]->rank;
-    int64_t shape[TARRY_MAX_RANK], end = 0;
-    memcpy(shape, pieces[0]->shape, rank * sizeof(int64_t));
-    memset(origins, 0, (size_t)count * rank * sizeof(int64_t));
-    for (int i = 0; i < count; i++) {
-        origins[(size_t)i * rank + axis] = end;
-        if (__builtin_add_overflow(end, pieces[i]->shape[axis], &end)) {
-            for (int k = 0; k < count; k++)
-                node_drop(pieces[k]);
-            return fail_null(TARRY_ERROR_SHAPE, "the joined extent overflows 63 bits");
+static void drop_all(int count, node **pieces) {
+    for (int i = 0; i < count; i++)
+        node_drop(pieces[i]);
+}
+
+/* Lays held pieces of one rank, none NULL, end to end. Their other extents agree. */
+static node *lay_out(int count, node **pieces, int axis) {
+    int rank = pieces[0]->rank, laid = 0;
+    int64_t shape[TARRY_MAX_RANK], end = 0, *origins = error_malloc((size_t)count * rank * sizeof(int64_t));
+    for (; origins && laid < count; laid++) {
+        memset(origins + (size_t)laid * rank, 0, rank * sizeof(int64_t));
+        origins[(size_t)laid * rank + axis] = end;
+        if (__builtin_add_overflow(end, pieces[laid]->shape[axis], &end)) {
+            error_record(TARRY_ERROR_SHAPE, "the joined extent overflows 63 bits");
+            break;
         }
     }
+    memcpy(shape, pieces[0]->shape, rank * sizeof(int64_t));
     shape[axis] = end;
-    return node_mosaic(count, pieces, origins, rank, shape);
+    node *joined = laid == count ? node_mosaic(count, pieces, origins, rank, shape) : NULL;
+    if (laid < count)
+        drop_all(count, pieces);
+    free(origins);
+    return joined;
+}
+
+/* Whether n is two pieces end to end along the axis. */
+static bool is_pair(const node *n, int axis) {
+    return n->kind == NODE_MOSAIC && n->operand_count == 2 &&
+           node_operand(n, 0)->shape[axis] == n->shape[axis] - node_operand(n, 1)->shape[axis] &&
+           node_operand(n, 0)->shape[axis] == n->origins[n->rank + axis] &&
+           node_operand(n, 0)->size == n->size - node_operand(n, 1)->size;
+}
+
+enum { LONGEST_TAIL = 256, TAIL_GROWTH = 4 };
+
+/* Appending makes a chain of pairs, each with the one before as operand `side`. Returns how many of the last
+ * pieces to merge: all up to the deepest that is not far larger than those after it together. */
+static int tail_length(const node *n, int axis, int side) {
+    int length = 0;
+    int64_t size = 0;
+    for (int depth = 1; depth <= LONGEST_TAIL && is_pair(n, axis); depth++, n = node_operand(n, side)) {
+        if (node_operand(n, !side)->size / TAIL_GROWTH <= size)
+            length = depth;
+        size += node_operand(n, !side)->size;
+    }
+    return length;
+}
+
+/* Where a chain has grown too large, stores its tail as one piece. Storing all of it would make a loop of
+ * appends quadratic. Takes over the hold on n, which may be NULL. */
+static node *merge_tail(node *n, int axis) {
+    if (!n || !is_pair(n, axis) || !schedule_is_too_large(n) || !node_is_affordable(n))
+        return n;
+    int side = node_operand(n, 1)->size > node_operand(n, 0)->size, count = tail_length(n, axis, side);
+    if (count < 2)
+        return n;
+    node *pieces[LONGEST_TAIL], *rest = n, *pair[2];
+    for (int i = 0; i < count; i++, rest = node_operand(rest, side))
+        pieces[side ? i : count - 1 - i] = node_hold(node_operand(rest, !side));
+    pair[side] = node_hold(rest);
+    node_drop(n);
+    pair[!side] = lay_out(count, pieces, axis);
+    if (pair[!side] && !schedule_store(pair[!side]))
+        return lay_out(2, pair, axis);
+    drop_all(2, pair);
+    return NULL;
 }
 
 /* All extents must agree, but for that of `free_axis`. */
@@ -43,12 +95,10 @@ static node *join(int count, const tarry_array *const *arrays, int axis, bool ne
     if ((axis = shape_axis(axis, rank)) < 0 || check_shapes(count, arrays, new_axis ? -1 : axis))
         return NULL;
     tarry_dtype dtype = handle_promote(count, arrays);
-    int64_t *origins =
-        dtype == DTYPE_NONE ? NULL : error_malloc(count * (rank * sizeof(int64_t) + sizeof(node *)));
-    if (!origins)
+    node **pieces = dtype == DTYPE_NONE ? NULL : error_malloc(count * sizeof(node *)), *joined = NULL;
+    if (!pieces)
         return NULL;
     tarry_device *device = handle_first_device(count, arrays);
-    node **pieces = (node **)(origins + (size_t)count * rank), *joined = NULL;
     int made = 0;
     for (; made < count; made++) {
         node *piece = handle_operand_as(arrays[made], dtype, device);
@@ -56,11 +106,10 @@ static node *join(int count, const tarry_array *const *arrays, int axis, bool ne
             break;
     }
     if (made == count)
-        joined = lay_out(count, pieces, axis, origins);
+        joined = merge_tail(lay_out(count, pieces, axis), axis);
     else
-        while (made--)
-            node_drop(pieces[made]);
-    free(origins);
+        drop_all(made, pieces);
+    free(pieces);
     return joined;
 }
 

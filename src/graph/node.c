@@ -105,6 +105,7 @@ void node_store(node *n, storage *s, int64_t offset, const int64_t *strides) {
     if (!s->leaves)
         DL_APPEND(node_storages, s);
     DL_APPEND(s->leaves, n);
+    region_activate(s);
     n->kind = NODE_STORED;
     n->device = s->device;
     n->storage = s;

@@ -38,6 +38,7 @@ static void absorb(region *into, region *other) {
     for (storage *s = other->aliases; s; s = s->next_alias)
         s->region = into;
     DL_CONCAT2(into->aliases, other->aliases, prev_alias, next_alias);
+    DL_CONCAT2(into->active, other->active, prev_active, next_active);
     merge_history(&into->history, &other->history);
     free(other);
 }
@@ -64,6 +65,17 @@ static region *plant(range own) {
     return fail_null(TARRY_ERROR_MEMORY, "out of host memory for the list of shared memory");
 }
 
+void region_activate(storage *s) {
+    if (s->region && !s->prev_active)
+        DL_APPEND2(s->region->active, s, prev_active, next_active);
+}
+
+void region_deactivate(storage *s) {
+    if (s->prev_active)
+        DL_DELETE2(s->region->active, s, prev_active, next_active);
+    s->prev_active = NULL;
+}
+
 tarry_status region_join(storage *s) {
     if (s->region)
         return TARRY_OK;
@@ -77,11 +89,13 @@ tarry_status region_join(storage *s) {
     DL_APPEND2(r->aliases, s, prev_alias, next_alias);
     s->region = r;
     lock_drop(LOCK_ORDER);
+    region_activate(s);
     return TARRY_OK;
 }
 
 void region_leave(storage *s) {
     region *r = s->region;
+    region_deactivate(s);
     s->region = NULL;
     DL_DELETE2(r->aliases, s, prev_alias, next_alias);
     if (r->aliases) {

@@ -23,9 +23,11 @@ typedef struct storage {
     bool lost; /* its owner has taken it back while values still read it */
 
     /* The graph's, under LOCK_GRAPH. */
-    struct node *leaves;         /* the stored nodes that read it */
-    struct storage *prev, *next; /* among all storage that has leaves */
-    int jobs;                    /* programs that read it and are being queued; see storage_jobs */
+    struct node *leaves;                       /* the stored nodes that read it */
+    struct storage *prev, *next;               /* among all storage that has leaves */
+    struct storage *prev_active, *next_active; /* among its region's; prev_active is NULL if it is not */
+    int64_t looks; /* that writes have spent on readers which were not in their way */
+    int jobs;      /* programs that read it and are being queued; see storage_jobs */
     unsigned jobs_fork_count;
 } storage;
 
@@ -33,6 +35,7 @@ typedef struct storage {
 typedef struct region {
     range range;
     storage *aliases;
+    storage *active; /* the aliases that may have readers or jobs; under LOCK_GRAPH */
     history history;
 } region;
 
@@ -74,6 +77,10 @@ int64_t storage_bytes_kept(void);
  * needs LOCK_ORDER too, and gives the storage a copy of the region's history. */
 tarry_status region_join(storage *s);
 void region_leave(storage *s);
+
+/* Put outside storage on its region's active list, and take it off. Both need LOCK_GRAPH. */
+void region_activate(storage *s);
+void region_deactivate(storage *s);
 
 typedef struct storage_use {
     storage *storage;

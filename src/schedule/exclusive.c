@@ -156,12 +156,24 @@ static tarry_status move_span(const readers *r, tarry_dtype dtype, range all) {
     return status;
 }
 
+/* What a launch and a look at one leaf cost, in bytes copied. The first makes small views move together. */
+enum { LAUNCH_BYTES = 4096, LOOK_BYTES = 16 };
+
+/* Returns how many readers there are. */
+static int64_t span_readers(const readers *r, range *all) {
+    int64_t count = 0;
+    *all = (range){UINTPTR_MAX, 0};
+    EACH_READER (r, leaf) {
+        range_widen(all, node_range(leaf));
+        count++;
+    }
+    return count;
+}
+
 static tarry_status part_readers(const readers *r) {
-    enum { LAUNCH_BYTES = 4096 }; /* so that many small views move together */
     const node *first = first_reader(r);
-    range all = node_range(first);
-    EACH_READER (r, leaf)
-        range_widen(&all, node_range(leaf));
+    range all;
+    span_readers(r, &all);
     double span_bytes = (double)(all.high - all.low) + LAUNCH_BYTES;
     parting plan = cheapest_parting(r, span_bytes, LAUNCH_BYTES);
     if (plan.bytes >= span_bytes)
@@ -172,12 +184,44 @@ static tarry_status part_readers(const readers *r) {
     return status;
 }
 
+/* Readers that are in no write's way still cost each write a look, so filling shared memory row by row while
+ * keeping a view of each would take quadratic time. Counts the looks past a write's first few, and returns
+ * whether those spent on this alias have come to cost as much as parting its readers would. */
+static bool is_costly_to_pass(storage *s, int64_t *passed) {
+    enum { FREE_LOOKS = 256 };
+    range all;
+    int64_t count = span_readers(&(readers){.storage = s}, &all), bytes = (int64_t)(all.high - all.low);
+    if (!count && !storage_jobs(s))
+        region_deactivate(s);
+    if (!count || (*passed += count) <= FREE_LOOKS)
+        return false;
+    s->looks += count;
+    if (s->looks * LOOK_BYTES - LAUNCH_BYTES < bytes)
+        return false;
+    s->looks = 0;
+    return bytes <= s->device->limit - s->device->bytes.now;
+}
+
+/* This only saves time, so a failure is not reported. Returns whether it succeeded. */
+static bool part_bystanders(storage *s) {
+    error_state saved;
+    error_suspend(&saved);
+    tarry_status status = part_readers(&(readers){.storage = s});
+    error_resume(&saved);
+    return status == TARRY_OK;
+}
+
 tarry_status schedule_detach(storage *s, range addresses) {
-    for (;;) {
-        readers r = {.storage = s->region->aliases, .addresses = &addresses};
-        bool busy = false;
-        for (; r.storage && !first_reader(&r); r.storage = r.storage->next_alias)
+    for (bool tidying = true;;) {
+        readers r = {.storage = s->region->active, .addresses = &addresses};
+        bool busy = false, costly = false;
+        int64_t passed = 0;
+        for (storage *next; r.storage && !first_reader(&r); r.storage = next) {
+            next = r.storage->next_active;
             busy |= storage_jobs(r.storage) > 0;
+            if ((costly = tidying && is_costly_to_pass(r.storage, &passed)))
+                break;
+        }
         if (!r.storage && !busy)
             return TARRY_OK;
         if (!r.storage) {
@@ -185,7 +229,9 @@ tarry_status schedule_detach(storage *s, range addresses) {
             continue;
         }
         storage_retain(r.storage);
-        tarry_status status = part_readers(&r);
+        tarry_status status = costly ? TARRY_OK : part_readers(&r);
+        if (costly)
+            tidying = part_bystanders(r.storage);
         storage_release(r.storage);
         if (status)
             return status;

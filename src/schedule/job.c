@@ -164,7 +164,10 @@ tarry_status job_relieve(bool *exhausted) {
     return status;
 }
 
-void job_pin(storage *s) { storage_add_jobs(storage_retain(s), 1); }
+void job_pin(storage *s) {
+    storage_add_jobs(storage_retain(s), 1);
+    region_activate(s);
+}
 
 void job_unpin(storage *s) {
     if (storage_add_jobs(s, -1) == 0)

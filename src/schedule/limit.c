@@ -26,11 +26,15 @@ static void recount(node *n) {
     }
 }
 
-tarry_status schedule_limit(node *n) {
+bool schedule_is_too_large(node *n) {
     if (too_large(n))
         recount(n);
+    return too_large(n);
+}
+
+tarry_status schedule_limit(node *n) {
     /* What would be stored in any case makes the best cut, and in a loop the same one each time. */
-    if (too_large(n)) {
+    if (schedule_is_too_large(n)) {
         if (schedule_store_needs(n))
             return error_status();
         recount(n);

@@ -20,7 +20,10 @@ tarry_status schedule_store_with_folds(node *n);
 /* Writes a value that is not empty to memory on its device, without storing it. */
 tarry_status schedule_into(node *value, const target *into);
 
-/* Called before a node becomes an operand: stores it if its graph should grow no further. */
+/* Whether n's graph should grow no further. */
+bool schedule_is_too_large(node *n);
+
+/* Called before a node becomes an operand: stores it if it is too large, or keeps growing. */
 tarry_status schedule_limit(node *n);
 
 /* Called before memory is taken. Once the bytes in use have grown enough, stores the values that keep far
