@@ -28,20 +28,27 @@ def broken_links(page):
             yield f"{page}: the link to {link} leads nowhere"
 
 
+def known_names():
+    """Every word of the sources, and every ending of their paths."""
+    names = set()
+    for path in [
+        ROOT / "CMakeLists.txt",
+        *(path for top in SOURCE_FOLDERS for path in (ROOT / top).rglob("*")),
+    ]:
+        parts = path.relative_to(ROOT).parts
+        names |= {"/".join(parts[start:]) for start in range(len(parts))}
+        if path.is_file():
+            names |= set(re.findall(r"\w+", path.read_text("latin-1")))
+    return names | {name for _, name in functions_by_header()}
+
+
 def unknown_names(page, known):
-    """Tarry's identifiers, and paths in the repository, that are not there."""
+    """Tarry's identifiers, source files and folders that are not there."""
     for span in re.findall("`(.*?)`", prose(page)):
-        names = set(re.findall(r"\b(?:tarry|TARRY)_\w*[^\W_]\b", span)) - known
-        if re.fullmatch(f"({'|'.join(SOURCE_FOLDERS)})/[\\w./]+", span) and not (ROOT / span).exists():
+        names = set(re.findall(r"\b(?:tarry|TARRY)_\w*[^\W_]\b", span))
+        if re.fullmatch(f"({'|'.join(SOURCE_FOLDERS)})/[\\w./]*\\w|\\w+/[\\w/]+\\.(c|h|cuh)", span):
             names.add(span)
-        yield from (f"{page}: there is no {name}" for name in sorted(names))
-
-
-def words_of_the_sources():
-    files = [ROOT / "CMakeLists.txt", *(file for top in SOURCE_FOLDERS for file in (ROOT / top).rglob("*"))]
-    return {
-        word for file in files if file.is_file() for word in re.findall(r"\w+", file.read_text("latin-1"))
-    }
+        yield from (f"{page}: there is no {name}" for name in sorted(names - known))
 
 
 def reference_section(title):
@@ -87,7 +94,7 @@ def python_differences():
 
 
 def problems():
-    known = words_of_the_sources() | {name for _, name in functions_by_header()}
+    known = known_names()
     for page in PAGES:
         yield from broken_links(page)
         yield from unknown_names(page, known)
