@@ -35,12 +35,12 @@ target_compile_definitions(tarry_test_plain PUBLIC _GNU_SOURCE)
 target_link_libraries(tarry_test_plain PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
 
 # Linked statically, so that it can stand between the library and the drivers that it opens. Its allocator
-# runs before a sanitizer has started.
+# runs before a sanitizer has started, and its relays read arguments that were not passed.
 file(GLOB sources CONFIGURE_DEPENDS faults/*.c)
 add_executable(test_faults ${sources})
 target_link_libraries(test_faults PRIVATE tarry_test_plain tarry::static)
 target_link_options(test_faults PRIVATE LINKER:--wrap=dlopen,--wrap=dlsym)
-set_source_files_properties(faults/allocator.c PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)
+set_source_files_properties(faults/allocator.c faults/relay.c PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)
 
 file(GLOB sources CONFIGURE_DEPENDS threads/*.c)
 add_executable(test_threads ${sources})

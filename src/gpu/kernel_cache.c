@@ -24,7 +24,7 @@ typedef struct cached_kernel {
     char key[];
 } cached_kernel;
 
-/* The functions from here to `build` need LOCK_KERNELS. */
+/* The functions before `build` need LOCK_KERNELS. */
 
 static kernel *lend(gpu *g, cached_kernel *k) {
     k->last_use = ++g->kernel_uses;
@@ -52,28 +52,27 @@ static long most_kernels(void) {
     return asked > 0 ? asked : DEFAULT_MOST_KERNELS;
 }
 
-/* Takes out the oldest that nobody has borrowed, if there are too many. The search costs far less than the
- * load that led to it, and spares each hit the upkeep of a list. */
-static cached_kernel *take_surplus(gpu *g) {
-    if (HASH_COUNT(g->kernels) <= most_kernels())
-        return NULL;
+/* The least recently used that nobody has borrowed, or NULL. The search costs far less than the load that led
+ * to it, and spares each hit the upkeep of a list. */
+static cached_kernel *oldest_idle(const gpu *g) {
     cached_kernel *oldest = NULL;
     for (cached_kernel *k = g->kernels; k; k = k->hh.next)
         if (k->loans == k->kernel.returns && (!oldest || k->last_use < oldest->last_use))
             oldest = k;
-    if (oldest)
-        HASH_DEL(g->kernels, oldest);
     return oldest;
 }
 
 /* Drops the lock meanwhile. Launches may be queued on any stream, and no driver promises to wait for them. */
-static void evict(gpu *g) {
-    for (cached_kernel *k; (k = take_surplus(g)); free(k)) {
-        lock_drop(LOCK_KERNELS);
-        gpu_try(g, context_synchronize, );
-        gpu_try(g, module_unload, k->module);
-        lock_take(LOCK_KERNELS);
-    }
+static void evict_if_full(gpu *g) {
+    cached_kernel *k = HASH_COUNT(g->kernels) > most_kernels() ? oldest_idle(g) : NULL;
+    if (!k)
+        return;
+    HASH_DEL(g->kernels, k);
+    lock_drop(LOCK_KERNELS);
+    gpu_try(g, context_synchronize, );
+    gpu_try(g, module_unload, k->module);
+    free(k);
+    lock_take(LOCK_KERNELS);
 }
 
 static tarry_status build(gpu *g, const plan *planned, const program *p, cached_kernel *k) {
@@ -104,7 +103,7 @@ static kernel *add(gpu *g, const plan *planned, const program *p, const kernel_k
         return NULL;
     }
     k->built = true;
-    evict(g);
+    evict_if_full(g);
     return &k->kernel;
 }
 

@@ -28,8 +28,8 @@ static tarry_status ask_driver(const void *pointer, const tarry_device *user, pl
     const driver *d = device_driver();
     driver_place answer;
     int result = d ? d->locate(pointer, &answer) : DRIVER_OK;
-    if (result && user != &device_cpu)
-        return driver_fail(d, result, "finding a pointer");
+    if (user != &device_cpu && driver_check(d, result, "finding a pointer"))
+        return error_status();
     if (result || !d)
         answer = (driver_place){.memory = TARRY_MEMORY_HOST};
     bool on_gpu = answer.memory == TARRY_MEMORY_DEVICE || answer.memory == TARRY_MEMORY_MANAGED;

@@ -1,11 +1,10 @@
-/* The linker sends the library's dlsym here, and for each function of CUDA or NVRTC it gets a relay. All take
- * at most 11 integers or pointers, so one signature serves. */
+/* How each function of CUDA and NVRTC fails. The linker sends the library's dlsym here, and it gets relays.
+ */
 #include <dlfcn.h>
-#include <stdint.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "fault.h"
+#include "relay.h"
 
 enum { OUT_OF_MEMORY = 2, COMPILATION_FAILED = 6, LAUNCH_FAILED = 719, UNKNOWN_FAILURE = 999 };
 
@@ -52,17 +51,7 @@ static const behaviour behaviours[] = {
     {"cu", .fails_by = FAULT_FATAL},
 };
 
-typedef uintptr_t word;
-#define PARAMETERS word a, word b, word c, word d, word e, word f, word g, word h, word i, word j, word k
-#define ARGUMENTS a, b, c, d, e, f, g, h, i, j, k
-typedef word function(PARAMETERS);
-
-typedef struct target {
-    function *real;
-    const behaviour *behaviour;
-} target;
-
-static function *synchronize;
+static int (*synchronize)(void);
 
 /* A dead device runs nothing more. This one finishes what it has, which comes to the same. */
 static bool finds_device_dead(fault_kind fails_by) {
@@ -72,15 +61,15 @@ static bool finds_device_dead(fault_kind fails_by) {
         fault_device_is_dead = true;
     if (fault_device_is_dead && synchronize) {
         fault.in_driver = true;
-        ((int (*)(void))(void (*)(void))synchronize)();
+        synchronize();
         fault.in_driver = false;
     }
     return fault_device_is_dead;
 }
 
 /* A dead device still takes things back, so that the census shows whether the library offered them. */
-static word relay(const target *t, PARAMETERS) {
-    const behaviour *how = t->behaviour;
+static word intercept(void *real, const void *context, const word *arguments) {
+    const behaviour *how = context;
     bool dead = finds_device_dead(how->fails_by);
     if (dead && how->change >= 0)
         return LAUNCH_FAILED;
@@ -91,36 +80,11 @@ static word relay(const target *t, PARAMETERS) {
     if (how->resource == RESOURCE_PROGRAMS && how->change > 0 && fault_before_compiling)
         fault_before_compiling();
     fault.in_driver = true;
-    word result = t->real(ARGUMENTS);
+    word result = relay_call(real, arguments);
     fault.in_driver = false;
     if ((int)result == 0)
         fault_census[how->resource] += how->change;
     return dead ? LAUNCH_FAILED : result;
-}
-
-/* Numbered in octal. */
-#define EIGHT(X, high) X(high##0) X(high##1) X(high##2) X(high##3) X(high##4) X(high##5) X(high##6) X(high##7)
-// clang-format off
-#define SLOTS(X)                                                                        \
-    EIGHT(X, 00) EIGHT(X, 01) EIGHT(X, 02) EIGHT(X, 03) EIGHT(X, 04) EIGHT(X, 05)       \
-    EIGHT(X, 06) EIGHT(X, 07) EIGHT(X, 010) EIGHT(X, 011) EIGHT(X, 012) EIGHT(X, 013)
-// clang-format on
-enum { SLOT_COUNT = 0140 };
-static target targets[SLOT_COUNT];
-
-#define DEFINE_RELAY(slot) \
-    static word relay_##slot(PARAMETERS) { return relay(&targets[slot], ARGUMENTS); }
-SLOTS(DEFINE_RELAY)
-#define LIST_RELAY(slot) relay_##slot,
-static function *const relays[] = {SLOTS(LIST_RELAY)};
-
-static void *relay_to(function *real, const behaviour *how) {
-    int slot = 0;
-    while (targets[slot].real && targets[slot].real != real)
-        if (++slot == SLOT_COUNT)
-            abort();
-    targets[slot] = (target){real, how};
-    return (void *)relays[slot];
 }
 
 // NOLINTBEGIN(bugprone-reserved-identifier): the linker's names
@@ -138,11 +102,11 @@ void *__wrap_dlopen(const char *path, int flags) {
 void *__wrap_dlsym(void *library, const char *name) {
     void *real = __real_dlsym(library, name);
     if (strcmp(name, "cuCtxSynchronize") == 0)
-        synchronize = (function *)real;
+        synchronize = (int (*)(void))real;
     for (size_t i = 0;
          real && strcmp(name, "nvrtcVersion") != 0 && i < sizeof behaviours / sizeof *behaviours; i++)
         if (strncmp(name, behaviours[i].prefix, strlen(behaviours[i].prefix)) == 0)
-            return relay_to((function *)real, &behaviours[i]);
+            return relay_new(real, intercept, &behaviours[i]);
     return real;
 }
 // NOLINTEND(bugprone-reserved-identifier)

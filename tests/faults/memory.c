@@ -109,7 +109,7 @@ static int32_t *device_row(int count, const int32_t *values) {
     return memory;
 }
 
-/* Were it to run too soon, the work still queued would read these bytes. */
+/* Were it to run too soon, the work still queued would read these bytes. A fault may strike the fill too. */
 static void spoil(void *memory) {
     trial_deleters_owed--;
     while (tarry_memset(memory, 0x7f, 8, default_stream()) && strstr(tarry_last_error(), "error 999"))

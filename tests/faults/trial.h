@@ -18,12 +18,10 @@ void trials_run_fresh(void (*scenario)(void));
     static void name##_scenario(void)
 
 /* Exposes an expression to faults. It has failed if it is a NULL pointer, or an int that is not 0. */
-#define ATTEMPT(...)                                             \
-    do                                                           \
-        trial_expose(__FILE__, __LINE__);                        \
-    while (trial_must_retry(_Generic((__VA_ARGS__), int          \
-                                     : trial_int_failed, default \
-                                     : trial_pointer_failed)(__VA_ARGS__)))
+#define ATTEMPT(...)                      \
+    do                                    \
+        trial_expose(__FILE__, __LINE__); \
+    while (trial_must_retry(TRIAL_FAILED(__VA_ARGS__)))
 
 /* For what returns nothing. */
 #define ATTEMPT_VOID(...) ATTEMPT(((__VA_ARGS__), 0))
@@ -44,6 +42,8 @@ extern int trial_deleters_owed;
 void trial_check_aftermath(void);
 
 /* What the macros are made of. */
+#define TRIAL_FAILED(...) \
+    _Generic((__VA_ARGS__), int : trial_int_failed, default : trial_pointer_failed)(__VA_ARGS__)
 void trial_expose(const char *file, int line);
 bool trial_must_retry(bool failed);
 static inline bool trial_int_failed(int status) { return status; }

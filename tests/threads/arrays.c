@@ -97,7 +97,7 @@ PlainTest(readers_on_other_threads_keep_their_values_while_an_array_is_written) 
     tarry_release(shared);
 }
 
-PlainTest(so_do_they_while_wrapped_memory_is_written_through) {
+PlainTest(readers_on_other_threads_keep_their_values_while_wrapped_memory_is_written) {
     void *memory;
     require_ok(tarry_alloc(&memory, 8, TARRY_MEMORY_DEVICE, tarry_current_device()));
     shared = tarry_wrap(memory, tarry_current_device(), TARRY_INT32, TARRY_DIMS(2), NULL, false, NULL, NULL);

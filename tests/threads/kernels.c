@@ -31,7 +31,6 @@ PlainTest(threads_evict_the_kernels_that_others_are_launching) {
     require(kernels_loaded() > 3);
 }
 
-static tarry_custom *custom;
 static atomic_int deletions;
 
 static int add_five(void *context, int64_t count, void *results, const void *const *operands) {
@@ -54,9 +53,9 @@ PlainTest(a_custom_operation_lasts_until_every_thread_has_run_it) {
     enum { ROUNDS = 20 };
     tarry_array *x = plain_row(INTS(1, 2));
     for (int round = 0; round < ROUNDS; round++) {
-        custom = tarry_custom_create_with_host("five more", 1, (const char *[]){"x"},
-                                               (tarry_dtype[]){TARRY_INT32}, TARRY_INT32, "return x + 5;",
-                                               add_five, true, count_deletion, &deletions);
+        tarry_custom *custom = tarry_custom_create_with_host(
+            "five more", 1, (const char *[]){"x"}, (tarry_dtype[]){TARRY_INT32}, TARRY_INT32, "return x + 5;",
+            add_five, true, count_deletion, &deletions);
         applied = tarry_custom_apply(custom, 1, (const tarry_array *[]){x});
         tarry_custom_release(custom);
         crowd_run(CROWD, true, read_applied);

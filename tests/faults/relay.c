@@ -1,0 +1,46 @@
+/* A fixed stock of relays. The calling convention lets a function ignore further arguments. */
+#include "relay.h"
+
+#include <stdlib.h>
+
+#define PARAMETERS word a, word b, word c, word d, word e, word f, word g, word h, word i, word j, word k
+typedef word function(PARAMETERS);
+
+/* Numbered in octal. */
+#define EIGHT(X, high) X(high##0) X(high##1) X(high##2) X(high##3) X(high##4) X(high##5) X(high##6) X(high##7)
+// clang-format off
+#define SLOTS(X)                                                                        \
+    EIGHT(X, 00) EIGHT(X, 01) EIGHT(X, 02) EIGHT(X, 03) EIGHT(X, 04) EIGHT(X, 05)       \
+    EIGHT(X, 06) EIGHT(X, 07) EIGHT(X, 010) EIGHT(X, 011) EIGHT(X, 012) EIGHT(X, 013)
+// clang-format on
+enum { SLOT_COUNT = 0140 };
+
+static struct slot {
+    void *real;
+    relay_handler *handler;
+    const void *context;
+} slots[SLOT_COUNT];
+
+#define DEFINE_RELAY(number)                                                               \
+    static word relay_##number(PARAMETERS) {                                               \
+        const struct slot *s = &slots[number];                                             \
+        return s->handler(s->real, s->context, (word[]){a, b, c, d, e, f, g, h, i, j, k}); \
+    }
+SLOTS(DEFINE_RELAY)
+
+#define LIST_RELAY(number) relay_##number,
+static function *const relays[SLOT_COUNT] = {SLOTS(LIST_RELAY)};
+
+void *relay_new(void *real, relay_handler *handler, const void *context) {
+    int number = 0;
+    while (slots[number].real && slots[number].real != real)
+        if (++number == SLOT_COUNT)
+            abort();
+    slots[number] = (struct slot){real, handler, context};
+    return (void *)relays[number];
+}
+
+word relay_call(void *real, const word *arguments) {
+    const word *w = arguments;
+    return ((function *)real)(w[0], w[1], w[2], w[3], w[4], w[5], w[6], w[7], w[8], w[9], w[10]);
+}
