@@ -1,5 +1,6 @@
 /* Compiling through the disk cache, with the compiler of the architecture's vendor. */
 #include <dlfcn.h>
+#include <limits.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -23,19 +24,29 @@ const char *compiler_skip_mark(const char *source) {
 
 static digest with_text(digest before, const char *text) { return digest_extend(before, text, strlen(text)); }
 
-/* Neither compiler reports its patch level, so its file's size and date stand for that. */
-const char *rtc_identify(rtc *c) {
+static const char *library_path(const rtc *c) {
     Dl_info origin = {.dli_fname = ""};
     dladdr((void *)c->get_version, &origin);
+    return origin.dli_fname;
+}
+
+void *rtc_open_beside(const rtc *c, const char *name) {
+    const char *own = library_path(c), *slash = strrchr(own, '/');
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%.*s%s", slash ? (int)(slash + 1 - own) : 0, own, name);
+    return dlopen(path, RTLD_NOW);
+}
+
+/* Neither compiler reports its patch level, so its file's size and date stand for that. */
+void rtc_identify(rtc *c) {
     struct stat about = {0};
-    stat(origin.dli_fname, &about);
+    stat(library_path(c), &about);
     int64_t release[] = {c->version, about.st_size, about.st_mtime};
     c->identity = digest_extend((digest){0}, release, sizeof release);
     for (int i = 0; i < c->option_count; i++)
         c->identity = with_text(c->identity, c->options[i]);
     for (int i = 0; i < embedded_count; i++)
         c->identity = with_text(with_text(c->identity, embedded_names[i]), embedded_texts[i]);
-    return origin.dli_fname;
 }
 
 /* A message holds only the start of a long log, which warnings could fill. */

@@ -37,8 +37,7 @@ static bool find_calls(void *library) {
     found = found && (*(void **)&hiprtc.member = dlsym(library, #symbol));
     RTC_CALLS(FIND)
     const char *comgr_name = HIP_VERSION < 60400000 ? "libamd_comgr.so.2" : "libamd_comgr.so.3";
-    return found &&
-           (find_comgr_in(library) || find_comgr_in(library_open(NULL, TARRY_HIP_LIBRARY_DIR, comgr_name)));
+    return found && (find_comgr_in(library) || find_comgr_in(rtc_open_beside(&hiprtc, comgr_name)));
 }
 
 static void load(void) {

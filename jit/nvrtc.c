@@ -7,7 +7,6 @@ rtc nvrtc;
 
 #include <cuda.h>
 #include <dlfcn.h>
-#include <limits.h>
 #include <nvrtc.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -43,15 +42,6 @@ static int major, minor;
 static __typeof__(&nvrtcGetNumSupportedArchs) count_architectures;
 static __typeof__(&nvrtcGetSupportedArchs) list_architectures;
 
-/* NVRTC opens its builtins by bare name, which fails off the loader's search path unless they are loaded. */
-static void open_builtins_beside(const char *library_path) {
-    const char *slash = strrchr(library_path, '/');
-    char path[PATH_MAX];
-    snprintf(path, sizeof path, "%.*slibnvrtc-builtins.so.%d.%d", slash ? (int)(slash + 1 - library_path) : 0,
-             library_path, major, minor);
-    dlopen(path, RTLD_NOW);
-}
-
 static bool find_calls(void *library) {
     bool found = library;
 #define FIND(pointer, symbol) found = found && (*(void **)&(pointer) = dlsym(library, #symbol));
@@ -63,7 +53,7 @@ static bool find_calls(void *library) {
 }
 
 static void load(void) {
-    char name[32];
+    char name[48];
     snprintf(name, sizeof name, "libnvrtc.so.%d", TOOLKIT_MAJOR);
     if (!find_calls(library_open("TARRY_NVRTC", TARRY_CUDA_LIBRARY_DIR, name))) {
         snprintf(nvrtc.problem, sizeof nvrtc.problem, "NVRTC could not be loaded (%s)", dlerror());
@@ -78,7 +68,9 @@ static void load(void) {
     for (int i = 0; i < KNOWN_OPTION_COUNT; i++)
         if (nvrtc.version >= known_options[i].since)
             nvrtc.options[nvrtc.option_count++] = known_options[i].text;
-    open_builtins_beside(rtc_identify(&nvrtc));
+    rtc_identify(&nvrtc);
+    snprintf(name, sizeof name, "libnvrtc-builtins.so.%d.%d", major, minor);
+    rtc_open_beside(&nvrtc, name);
 }
 
 static tarry_status load_once(void) {

@@ -39,5 +39,9 @@ typedef struct rtc {
 /* Each may be used once its vendor's check in compiler.h has passed. */
 extern rtc nvrtc, hiprtc;
 
-/* Sets the identity from the version, the options and the library, and returns the library's path. */
-const char *rtc_identify(rtc *compiler);
+/* Sets the identity from the version, the options and the library. */
+void rtc_identify(rtc *compiler);
+
+/* Opens a library in the compiler's own folder. A compiler opens its parts by bare name, and so would miss
+ * them, or meet another installation's, unless they are loaded already. Fails with NULL. */
+void *rtc_open_beside(const rtc *compiler, const char *name);
