@@ -135,7 +135,7 @@ static void *describe(uint64_t managed[10], void *data) {
 }
 
 ScopedTest(dlpack, imports_take_offsets_and_negative_strides) {
-    int32_t *memory = device_ints(INTS(0, 1, 2, 3, 4, 5, 6, 7));
+    int32_t *memory = device_ints(INTS(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15));
     void *one = malloc(80), *other = malloc(80);
     tarry_array *forwards = tarry_from_dlpack(describe(one, memory), current_stream());
     TENSOR_FIELD(int64_t *, describe(other, memory), STRIDES) = (int64_t[]){-1};
