@@ -18,7 +18,12 @@ def _write(p, x, statement, key, source):
     """`source` gives the model's value for x[key]."""
 
     def value():
-        result = np.array(cast(source(), x.dtype))
+        try:
+            result = np.array(cast(source(), x.dtype))
+        except (TypeError, OverflowError):
+            if x.writable:
+                raise
+            raise Unspecified from None  # which of two errors comes first
         if not x.writable:
             raise ValueError
         return result
@@ -38,7 +43,8 @@ def assign(p, x):
     x = _target(p, x)
     key = (...,) if p.chance(0.2) else choices.key(p, x.shape)
     value = choices.partner(p, x.dtype, x.value[key].shape)
-    source = f"{value}.to_device('cpu')" if isinstance(value, Variable) and p.chance(0.15) else text(value)
+    forms = ["{}"] * 5 + ["{}.to_device('cpu')", "{}[None]"] * isinstance(value, Variable)
+    source = p.random.choice(forms).format(text(value))
     _write(p, x, f"{x}[{key_text(key)}] = {source}", key, lambda: model(value))
     return (value,) * (value is not x)
 
@@ -153,6 +159,8 @@ def overwrite(p, x):
 def evaluate(p, x):
     together = [each for each in p.variables if each is x or p.chance(0.4)]
     p.random.shuffle(together)
+    if p.chance(0.2):
+        p.run(f"xp.explain({x})")
     p.run(f"xp.eval({', '.join(map(str, together))})")
     return ()
 

@@ -7,7 +7,7 @@ import numpy as np
 
 import tarry as xp
 
-from . import choices, effects, expressions
+from . import choices, effects, expressions, loops
 from .casts import Unspecified
 from .program import Program, Variable
 
@@ -23,6 +23,7 @@ _FAMILIES = [
         expressions.convert: 7,
         expressions.custom: 1,
         expressions.source: 1,
+        loops.iterate: 0.4,
     },
     {expressions.index: 7, expressions.permute: 7, expressions.reshape: 5, expressions.spread: 3},
     {expressions.pad: 5, expressions.join: 4, expressions.gather: 3, expressions.index_by_arrays: 0.5},
