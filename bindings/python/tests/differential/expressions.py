@@ -205,6 +205,16 @@ def pad(p, x):
     return (x,)
 
 
+def shift(p, x):
+    """A pad, cropped back to x's shape."""
+    if not x.ndim:
+        raise Unspecified
+    widths = [tuple(p.random.choices([0, 0, 1, 2], k=2)) for _ in x.shape]
+    key = tuple(slice(after, after + extent) for (_, after), extent in zip(widths, x.shape, strict=True))
+    p.define(f"xp.pad({x}, {widths})[{choices.key_text(key)}]", lambda: np.pad(x.value, widths)[key])
+    return (x,)
+
+
 def join(p, x):
     if x.size > 100_000 or x.ndim > 6:
         raise Unspecified
@@ -289,3 +299,15 @@ def reduce(p, x):
             _apply(p, p.random.choice(["subtract", "multiply", "add", "maximum"]), x, result)
             used += [result, p.variables[-1]]
     return used[:-1] or used
+
+
+def rearrange(p, x):
+    """Views upon views of a pending value, all of which lowering must push down to its loads."""
+    views = p.random.choices(
+        [reshape, index, permute, shift, spread], [4, 4, 2, 1, 1], k=p.random.randint(1, 3)
+    )
+    chain = [x]
+    for step in (p.random.choice([neighbours, neighbours, reduce]), *views, p.random.choice([index, shift])):
+        step(p, chain[-1])
+        chain.append(p.variables[-1])
+    return chain
