@@ -15,8 +15,8 @@ struct DLManagedTensorVersioned;
 struct DLManagedTensor;
 
 /* Evaluates x and exports it, ready in the order of `stream`, which is on x's device. The export owns a
- * reference until the consumer calls its deleter, from any thread. By then the consumer's own work on the
- * memory is complete or, if `stream` is the default stream, queued there.
+ * reference until the consumer calls its deleter, from any thread but not from a CUDA stream callback. By then
+ * the consumer's own work on the memory is complete or, if `stream` is the default stream, queued there.
  *
  * An export for writing is as tarry_data_mutable. A read-only one of an ordinary value keeps that value; of a
  * handle that writes through, it shares the memory.
@@ -30,7 +30,7 @@ struct DLManagedTensor *tarry_to_dlpack_unversioned(tarry_array *x, tarry_stream
 
 /* Wraps a tensor whose contents are ready in the order of `stream`, which for a tensor on a GPU is on that
  * device. On success the array owns the tensor and calls its deleter, as tarry_wrap does; on failure the
- * caller still owns it. */
+ * caller still owns it. Managed memory becomes an array on the stream's GPU. */
 tarry_array *tarry_from_dlpack(struct DLManagedTensorVersioned *tensor, tarry_stream *stream);
 tarry_array *tarry_from_dlpack_unversioned(struct DLManagedTensor *tensor, tarry_stream *stream);
 

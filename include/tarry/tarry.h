@@ -6,8 +6,8 @@
  * - A failed call changes nothing, unless the device fails in the middle of a write, which leaves that
  *   destination unspecified.
  * - Each returned array is the caller's to release. No function consumes an argument.
- * - Any function may be called from any thread. Only writing to or releasing a handle while another thread
- *   uses that same handle is the caller's fault. */
+ * - Any function may be called from any thread, though not from a CUDA stream callback. Only writing to or
+ *   releasing a handle while another thread uses that same handle is the caller's fault. */
 #ifndef TARRY_H
 #define TARRY_H
 
