@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 void *library_open(const char *variable, const char *folder, const char *name) {
-    const char *chosen = variable ? secure_getenv(variable) : NULL;
+    const char *chosen = secure_getenv(variable);
     if (chosen && *chosen)
         return dlopen(chosen, RTLD_NOW);
     char path[PATH_MAX];

@@ -54,7 +54,8 @@ tarry_status memory_allocate(void **data, int64_t bytes, tarry_stream *stream) {
     if (memory_reserve(stream->device, bytes))
         return MEMORY_SHORT;
     int result = g && (*data = spare_take(stream, bytes)) ? DRIVER_OK
-                 : g ? gpu_try(g, pool_allocate, data, (size_t)bytes, g->device.pool, stream_native(stream))
+                 : g ? gpu_try(g, pool_allocate, data, (size_t)memory_whole_words(bytes), g->device.pool,
+                               stream_native(stream))
                      : allocate_host(data, bytes);
     return memory_settle(stream->device, bytes, g ? g->driver : NULL, result);
 }

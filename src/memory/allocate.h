@@ -9,7 +9,12 @@
  * lock and job, and calls memory_relieve. */
 enum { MEMORY_SHORT = -1 };
 
-/* Memory from the pool of the stream's device, in the stream's order. On the CPU it is host memory. */
+static inline int64_t memory_whole_words(int64_t bytes) {
+    return (int64_t)(((uint64_t)bytes + 3) & ~(uint64_t)3);
+}
+
+/* Memory from the pool of the stream's device, in the stream's order, of whole words though only `bytes` are
+ * counted. On the CPU it is host memory of just that size. */
 tarry_status memory_allocate(void **data, int64_t bytes, tarry_stream *stream);
 void memory_free(void *data, int64_t bytes, tarry_stream *stream);
 

@@ -47,6 +47,11 @@ storage *storage_allocate(tarry_stream *stream, int64_t bytes);
 /* Storage that has no memory: it stands in for some in a rehearsal, or is about to wrap some. */
 storage *storage_placeholder(tarry_device *device);
 
+/* How many bytes from `data` a kernel may read. Tarry's own device memory ends at a whole word. */
+static inline int64_t storage_readable_bytes(const storage *s) {
+    return s->owned ? memory_whole_words(s->bytes) : s->bytes;
+}
+
 static inline storage *storage_retain(storage *s) {
     s->references++;
     return s;
