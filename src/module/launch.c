@@ -9,12 +9,12 @@
 
 typedef struct launch {
     const tarry_kernel *kernel;
+    int count;
     const void *const *arguments;
     int64_t grid[3], block[3];
     size_t shared_bytes;
 
-    /* Held, or NULL: the value of an array that is read, or a dense stand-in for wrapped memory that is not.
-     */
+    /* Held, or NULL: the value of an array that is read, or a dense stand-in for strided wrapped memory. */
     node *values[TARRY_MAX_PARAMETERS];
 
     int use_count;
@@ -105,7 +105,7 @@ static tarry_status make_writable(tarry_array *x) {
 
 /* Every value is taken before any memory is parted from its readers, so that it is one of them. */
 static tarry_status prepare(launch *l, const symbol *symbols) {
-    int count = l->kernel->count;
+    int count = l->count;
     tarry_status status = TARRY_OK;
     for (int i = 0; !status && i < count; i++)
         status = take_value(l, i);
@@ -122,7 +122,7 @@ static tarry_status prepare(launch *l, const symbol *symbols) {
 /* Leaves may move whenever the lock is dropped, so this comes last. */
 static void pin_arrays(launch *l) {
     l->use_count = 0;
-    for (int i = 0; i < l->kernel->count; i++) {
+    for (int i = 0; i < l->count; i++) {
         l->addresses[i] = (void *)l->arguments[i];
         if (role_of(l, i) == TARRY_ROLE_VALUE)
             continue;
@@ -144,13 +144,22 @@ static int try_launch(launch *l, const gpu *g, const tarry_stream *stream) {
                    (unsigned)l->shared_bytes, stream_native(stream), l->addresses, NULL);
 }
 
+/* A kernel has to ask for more than the default amount of shared memory. The lock keeps another thread from
+ * asking for less in between. */
+static int retry_with_more_shared(launch *l, const gpu *g, const tarry_stream *stream) {
+    lock_take(LOCK_KERNELS);
+    bool granted =
+        !gpu_try(g, function_set, l->kernel->function, DRIVER_MOST_DYNAMIC_SHARED, (int)l->shared_bytes);
+    int result = granted ? try_launch(l, g, stream) : DRIVER_INVALID_VALUE;
+    lock_drop(LOCK_KERNELS);
+    return result;
+}
+
 static tarry_status call_driver(launch *l, const tarry_stream *stream) {
     const gpu *g = stream->device->gpu;
     int result = l->shared_bytes <= INT_MAX ? try_launch(l, g, stream) : DRIVER_INVALID_VALUE;
-    /* A kernel has to ask for more than the default amount of shared memory. */
-    if (result == DRIVER_INVALID_VALUE && l->shared_bytes && l->shared_bytes <= INT_MAX &&
-        !gpu_try(g, function_set, l->kernel->function, DRIVER_MOST_DYNAMIC_SHARED, (int)l->shared_bytes))
-        result = try_launch(l, g, stream);
+    if (result == DRIVER_INVALID_VALUE && l->shared_bytes && l->shared_bytes <= INT_MAX)
+        result = retry_with_more_shared(l, g, stream);
     if (result == DRIVER_INVALID_VALUE || result == DRIVER_OUT_OF_RESOURCES)
         return fail(TARRY_ERROR_ARGUMENT,
                     "%.200s cannot run as a grid of %s blocks of %s threads with %zu bytes of shared memory",
@@ -177,7 +186,7 @@ static tarry_status queue(launch *l, const symbol *symbols) {
 static tarry_status run(launch *l) {
     const symbol *symbols = l->kernel->module->symbols;
     tarry_status status = TARRY_OK;
-    for (int i = 0; !status && i < l->kernel->count; i++)
+    for (int i = 0; !status && i < l->count; i++)
         status = check_argument(l, i);
     if (status || !l->grid[0] || !l->grid[1] || !l->grid[2] || (status = prepare(l, symbols)))
         return status;
@@ -187,7 +196,7 @@ static tarry_status run(launch *l) {
     lock_take(LOCK_GRAPH);
     for (int i = 0; i < l->use_count; i++)
         job_unpin(l->uses[i].storage);
-    for (int i = 0; !status && i < l->kernel->count; i++) {
+    for (int i = 0; !status && i < l->count; i++) {
         if (role_of(l, i) != TARRY_ROLE_WRITE || !l->values[i])
             continue;
         const node *leaf = array_at(l, i)->node;
@@ -211,6 +220,7 @@ tarry_status tarry_launch(const tarry_kernel *kernel, int grid_rank, const int64
     if (count && !arguments)
         return fail(TARRY_ERROR_ARGUMENT, "the list of arguments is NULL");
     l.kernel = kernel;
+    l.count = count;
     l.arguments = arguments;
     l.shared_bytes = shared_bytes;
     for (int i = 0; i < count; i++)

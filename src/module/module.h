@@ -3,8 +3,7 @@
 
 #include "array/handle.h"
 
-/* A variable that has been looked up. Its storage is the module's own, and stands for what kernels do to it.
- */
+/* A variable that has been looked up. Its storage is the module's own, and stands for kernels' writes. */
 typedef struct symbol {
     storage *storage;
     struct symbol *next;

@@ -227,9 +227,9 @@ ScopedTest(modules, a_signature_is_checked_against_the_kernel) {
 }
 
 ScopedTest(modules, lists_past_their_limits_are_refused) {
-    char signature[129 * 5];
+    char signature[129 * sizeof ",int8"], *end = signature;
     for (int i = 0; i < 129; i++)
-        memcpy(signature + 5 * i, i < 128 ? "int8," : "int8", 5);
+        end = stpcpy(end, i ? ",int8" : "int8");
     check_fails(find("axpy", signature), TARRY_ERROR_ARGUMENT, "at most 128 parameters");
     check_fails(find("axpy", "bytes[32765]"), TARRY_ERROR_ARGUMENT, "more than 32764 bytes");
     check_fails(tarry_module_compile(tarry_current_device(), "", 257, (const char *[257]){0}),
@@ -302,6 +302,19 @@ ScopedTest(modules, damaged_images_are_refused) {
     check_fails(tarry_module_load(device, "\x50\xed\x55\xba\1\0\20\0\0\1\0\0\0\0\0\0", 16),
                 TARRY_ERROR_FORMAT, "cut short");
     check_fails(tarry_module_load(device, "", 0), TARRY_ERROR_ARGUMENT, "empty");
+}
+
+ScopedTest(modules, a_bundle_of_code_objects_cut_at_any_length_is_refused) {
+    const struct {
+        char magic[24];
+        uint64_t count, offset, bytes, name_bytes;
+        char name[8], code[8];
+    } bundle = {"__CLANG_OFFLOAD_BUNDLE__", 1, 64, 8, 4, "host", "nonsense"};
+    for (size_t bytes = sizeof bundle.magic; bytes < sizeof bundle; bytes++)
+        check_fails(tarry_module_load(tarry_current_device(), &bundle, bytes), TARRY_ERROR_FORMAT,
+                    "cut short");
+    check_fails(tarry_module_load(tarry_current_device(), &bundle, sizeof bundle), TARRY_ERROR_COMPILE,
+                "did not load");
 }
 
 static const char ptx[] = ".version 7.0\n.target sm_75\n.address_size 64\n"
