@@ -1,4 +1,5 @@
 /* Requests past a limit, or past all memory, are refused by a process that has little memory or time. */
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
@@ -16,9 +17,8 @@
 
 /* Each test has a process of its own. Touching a terabyte would take far more than this time. */
 static void enter_small_process(void) {
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-    cr_skip_test("a sanitizer's shadow memory does not fit under the cap");
-#endif
+    if (dlsym(RTLD_DEFAULT, "__asan_init"))
+        cr_skip_test("AddressSanitizer's shadow memory does not fit under the cap");
     scratch_enter();
     setenv("TARRY_THREADS", "1", 1);
     cr_assert_eq(setrlimit(RLIMIT_AS, &(struct rlimit){512 << 20, 512 << 20}), 0);
