@@ -1,6 +1,7 @@
 # The package's runs, on each back end. This folder is added by tests/CMakeLists.txt, whose settings it uses.
 
-# The stand-in compiles each kernel slowly, so it runs only the tests of devices, streams and memory, and a few programs.
+# The stand-in compiles each kernel slowly, so it runs only a few random programs, and the tests of devices,
+# streams and memory.
 set(standin_selection test_differential.py test_exchange.py test_runtime.py)
 
 if(TARRY_SANITIZE)

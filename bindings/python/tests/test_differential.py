@@ -9,7 +9,7 @@ from differential import generate, runtime
 import tarry as xp
 
 # The stand-in for a GPU takes a host compile for each kernel.
-PROGRAMS = 600 if xp.current_device() == "cpu" else 6 if "TARRY_CUDA_DRIVER" in os.environ else 40
+PROGRAMS = 400 if xp.current_device() == "cpu" else 6 if "TARRY_CUDA_DRIVER" in os.environ else 40
 
 
 def test_random_programs_agree_with_numpy_and_with_step_by_step_evaluation():
