@@ -106,9 +106,17 @@ static tarry_status launch_in_order(job *j, tarry_stream *stream) {
     return status;
 }
 
+/* A rehearsal's result: no memory, but planned for as if it were allocated. Fails with NULL. */
+static storage *pretend_to_allocate(tarry_device *device, int64_t bytes) {
+    storage *s = storage_placeholder(device);
+    if (s)
+        s->bytes = memory_whole_words(bytes);
+    return s;
+}
+
 storage *job_allocate(tarry_device *device, int64_t bytes) {
     if (rehearsal.audience)
-        return storage_placeholder(device);
+        return pretend_to_allocate(device, bytes);
     lock_drop(LOCK_GRAPH);
     storage *s = storage_allocate(stream_current(device), bytes);
     lock_take(LOCK_GRAPH);
@@ -124,7 +132,7 @@ static tarry_status perform(job *j, tarry_stream *stream) {
             continue;
         if (stream)
             status = storage_try_allocate(stream, j->outputs[i].bytes, s);
-        else if (!(*s = storage_placeholder(j->device)))
+        else if (!(*s = pretend_to_allocate(j->device, j->outputs[i].bytes)))
             status = TARRY_ERROR_MEMORY;
         if (!status)
             j->program.accesses[j->outputs[i].access].base = (*s)->data;

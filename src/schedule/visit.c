@@ -83,7 +83,7 @@ static int read_leaf(lowering *l, const visit *v) {
     a.dtype = untidy ? TARRY_UINT8 : n->dtype;
     a.guard = stored ? v->guard : PROGRAM_NONE;
     a.base = stored ? n->storage->data : NULL;
-    a.limit = 0;
+    a.limit = stored && n->device->gpu ? storage_readable_bytes(n->storage) : 0;
     map_access(&l->space, v->map, n->rank, n->offset, n->strides, &a);
     int value = lowering_read(l, &a, stored ? n->storage : NULL);
     return untidy ? program_cast(l->program, value, TARRY_BOOL) : value;
