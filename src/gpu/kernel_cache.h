@@ -1,5 +1,5 @@
-/* The kernels loaded on a device. Past a limit, which TARRY_CACHE_KERNELS sets, the least recently used are
- * unloaded. */
+/* The kernels loaded on a device. Past a limit, which TARRY_CACHE_KERNELS sets, each load unloads the least
+ * recently used, unless all are borrowed. */
 #pragma once
 
 #include <stdatomic.h>

@@ -8,9 +8,12 @@ static int64_t kernels_loaded(void) {
     return tarry_stats(TARRY_STAT_COMPILES) + tarry_stats(TARRY_STAT_DISK_CACHE_HITS);
 }
 
+/* A borrowed kernel is never evicted, so there must be more kernels than threads. */
+enum { LENGTHS = CROWD + 1 };
+
 /* Each length of chain is another kernel. The results are read late, so that their launches stay queued. */
 static void run_chains(int number) {
-    enum { ROUNDS = 24, LENGTHS = 3 };
+    enum { ROUNDS = 4 * LENGTHS };
     tarry_array *x = plain_row(INTS(0, number)), *results[ROUNDS];
     for (int round = 0; round < ROUNDS; round++) {
         results[round] = x;
@@ -28,7 +31,7 @@ PlainTest(threads_evict_the_kernels_that_others_are_launching) {
     setenv("TARRY_CACHE_KERNELS", "1", 1);
     plain_need_gpu();
     crowd_run(CROWD, true, run_chains);
-    require(kernels_loaded() > 3);
+    require(kernels_loaded() > LENGTHS);
 }
 
 static atomic_int deletions;
