@@ -16,7 +16,7 @@ enum { STORE, LOAD, OVERWRITE, TRUNCATE, RENAME, SET_MODE, STEP_KINDS };
 static char folder[] = "/dev/shm/tarry-fuzz-XXXXXX";
 
 typedef struct name {
-    char text[64];
+    char text[128];
 } name;
 
 typedef struct run {
@@ -41,9 +41,11 @@ static digest key_of(int key) { return (digest){0, (uint64_t)key}; }
 
 /* The entries, then the count of bytes, then a draft that a killed process left. */
 static name name_of(int file) {
-    name n = {"kernels.usage"};
-    if (file != KEYS)
-        snprintf(n.text, sizeof n.text, "%032x.kernel%s", file, file < KEYS ? "" : ".1");
+    name n;
+    if (file == KEYS)
+        snprintf(n.text, sizeof n.text, "%s/kernels.usage", folder);
+    else
+        snprintf(n.text, sizeof n.text, "%s/%032x.kernel%s", folder, file, file < KEYS ? "" : ".1");
     return n;
 }
 
@@ -104,9 +106,6 @@ int LLVMFuzzerInitialize(int *argc, char ***argv) {
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    /* libFuzzer's own paths may be relative. */
-    int start = open(".", O_PATH);
-    REQUIRE(chdir(folder) == 0);
     run r = {.at = data, .end = data + size};
     for (int step = 0; step < MOST_STEPS && r.at < r.end; step++)
         take_step(&r);
@@ -114,7 +113,5 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         load(&r, key);
     for (int file = 0; file < KEYS + 2; file++)
         unlink(name_of(file).text);
-    REQUIRE(fchdir(start) == 0);
-    close(start);
     return 0;
 }
