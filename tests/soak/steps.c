@@ -196,15 +196,24 @@ static void run_rare_kernel(void) {
 }
 
 static void make_large_round_trip(void) {
-    int64_t count = 16 * (10000 + (int64_t)draw() % 60000), *host = malloc(count * sizeof *host);
-    expect(host);
-    for (int64_t i = 0; i < count; i++)
+    int64_t count = LARGE - 16 * (int64_t)(draw() % (LARGE / 20)), *host = own->large;
+    for (int64_t i = 0; i < LARGE; i++)
         host[i] = i;
     tarry_array *x = made(tarry_from_host_strided(host, TARRY_INT64, 1, &count, NULL, TARRY_INT32));
     done(tarry_to_host(made(tarry_negative(x)), TARRY_INT64, host, count * sizeof *host));
     for (int64_t i = 0; i < count; i++)
         expect(host[i] == -i);
-    free(host);
+}
+
+/* The round trip comes first so that even a short run has its buffers from the start. */
+static void begin(void) {
+    own->large = malloc(LARGE * sizeof *own->large);
+    expect(own->large);
+    tarry_scope scope = tarry_scope_open();
+    make_large_round_trip();
+    for (slot *s = own->slots; s < own->slots + SLOTS; s++)
+        upload_into(s);
+    tarry_scope_close(scope);
 }
 
 /* Weights are out of 10,000. */
@@ -229,11 +238,10 @@ static const struct {
 
 void world_advance(world *w, int64_t end) {
     own = w;
+    if (!w->large)
+        begin();
     if (w->stream)
         done(tarry_set_stream(w->stream));
-    for (slot *s = w->slots; s < w->slots + SLOTS; s++)
-        if (!s->array)
-            upload_into(s);
     while (w->operations < end) {
         int chosen = 0;
         for (int left = (int)(draw() % 10000); left >= steps[chosen].weight; chosen++)
@@ -248,4 +256,5 @@ void world_clear(world *w) {
     for (slot *s = w->slots; s < w->slots + SLOTS; s++)
         tarry_release(s->array);
     tarry_stream_release(w->stream);
+    free(w->large);
 }

@@ -3,7 +3,7 @@
 
 #include <tarry/tarry.h>
 
-enum { SIDE = 8, SLOTS = 8 };
+enum { SIDE = 8, SLOTS = 8, LARGE = 1 << 20 };
 
 typedef struct slot {
     tarry_array *array;
@@ -17,6 +17,7 @@ typedef struct world {
     int64_t operations; /* calls that make, write, read or order something; releases do not count */
     tarry_stream *stream;
     slot slots[SLOTS];
+    int64_t *large; /* a host buffer of LARGE elements */
 } world;
 
 /* Takes steps on the calling thread until the count of operations reaches `end`. A failed call or a wrong
