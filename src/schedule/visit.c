@@ -35,8 +35,30 @@ void lowering_need(lowering *l, node *n) {
         l->needs->nodes[l->needs->count++] = n;
 }
 
+static void withdraw_need(lowering *l, const node *n) {
+    needs *list = l->needs;
+    int kept = 0;
+    for (int i = 0; i < list->count; i++)
+        if (list->nodes[i] != n)
+            list->nodes[kept++] = list->nodes[i];
+    list->count = kept;
+}
+
+/* Storing a node makes those that were lowered on top of it cheaper, and some no longer worth storing. */
+static void reprice_users(lowering *l, const visit *v) {
+    for (visit *earlier = v->earlier; earlier; earlier = earlier->earlier) {
+        int saving = earlier->cost - load_cost(v->node);
+        for (visit *user = earlier; saving > 0 && user && user->done; user = user->parent) {
+            user->cost -= saving;
+            if (user != earlier && !worth_storing(user->node, user->cost))
+                withdraw_need(l, user->node);
+        }
+    }
+}
+
 /* The program will be thrown away, but the walk goes on past a placeholder, to find the other needs. */
 static void need(lowering *l, visit *v) {
+    reprice_users(l, v);
     lowering_need(l, v->node);
     v->cost = load_cost(v->node);
     complete(l, v, program_scalar(l->program, v->node->dtype, &(scalar){0}));
