@@ -90,8 +90,9 @@ def _expm1(x):
 
 
 def _log1p(x):
-    near = 2 * np.atanh(x / (2 + x))
-    return np.where(abs(x) < 0.5, near, np.log(x + 1)) if x.dtype.kind == "c" else np.log1p(x)
+    if x.dtype.kind != "c":
+        return np.log1p(x)
+    return np.where(abs(x) < 0.5, 2 * np.atanh(x / (2 + x)), np.log(join(x.real + 1, x.imag)))
 
 
 _REFERENCES = {
