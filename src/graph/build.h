@@ -26,7 +26,8 @@ node *node_apply(tarry_op op, node *const *operands);
 /* The same for a custom operation, in the dtypes that its body sees. */
 node *node_custom(const tarry_custom *c, node *const *operands);
 
-/* Lays piece i at the point origins[i * rank]. The pieces have one dtype, and together cover the shape. */
+/* Lays piece i at the point origins[i * rank]. The pieces have one dtype, and together cover the shape.
+ * They lie end to end along one axis, in order, or are a ground and one piece over it. */
 node *node_mosaic(int count, node *const *pieces, const int64_t *origins, int rank, const int64_t *shape);
 
 /* A constant zero on x's device, which stands for any empty result of x too. */

@@ -36,11 +36,30 @@ bool mosaic_shows(const lowering *l, const visit *v, int piece) {
     return true;
 }
 
+/* The last piece that starts within or before what is visited. Pieces start in order along every axis. */
+static int last_reached_piece(const lowering *l, const visit *v) {
+    int low = 0, high = v->node->operand_count - 1;
+    while (low < high) {
+        int middle = high - (high - low) / 2;
+        bool reached = true;
+        for (int axis = 0; reached && axis < v->node->rank; axis++)
+            reached = piece_span(v->node, middle, axis).low <= visited_span(l, v, axis).high;
+        if (reached)
+            low = middle;
+        else
+            high = middle - 1;
+    }
+    return low;
+}
+
 int mosaic_first_piece(const lowering *l, const visit *v) {
     int first = v->node->operand_count, showing = 0;
-    for (int piece = first - 1; piece >= 0; piece--) {
-        if (!mosaic_shows(l, v, piece))
-            continue;
+    for (int piece = last_reached_piece(l, v); piece >= 0; piece--) {
+        if (!mosaic_shows(l, v, piece)) {
+            if (piece == 1) /* the ground of a pad may show beneath it */
+                continue;
+            break;
+        }
         if (++showing > MOST_PIECES)
             return -1;
         first = piece;

@@ -172,7 +172,7 @@ static visit *enter_operand(lowering *l, visit *v) {
     double volume = n->kind == NODE_FOLD ? (double)x->size : v->volume;
     if (n->kind == NODE_MOSAIC) {
         if (!mosaic_shows(l, v, v->next_operand)) {
-            v->next_operand++;
+            v->next_operand = n->operand_count; /* the pieces that show are neighbours */
             return NULL;
         }
         guard = v->piece_guard = mosaic_guard(l, v, v->next_operand);
