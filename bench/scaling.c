@@ -100,6 +100,13 @@ static tarry_array *elements_of_concatenation(int count) {
     return joined(count);
 }
 
+static tarry_array *samples_of_concatenation(int count) {
+    tarry_array *all = concatenation(count);
+    for (int i = 0; i < count; i++)
+        require_ok(tarry_get_element(all, TARRY_DIMS(i), TARRY_INT32, &(int32_t){0}));
+    return all;
+}
+
 /* Earlier handles are released here, or they would hold every prefix. */
 static tarry_array *grow(int count, bool at_front) {
     tarry_array *x = stored_ones(1);
@@ -185,6 +192,7 @@ static void compare_on(const char *device) {
                                          {"concat", concatenation, FEWEST},
                                          {"stack", stack_of_pending, FEWEST},
                                          {"split a concat", elements_of_concatenation, FEWEST},
+                                         {"sample a concat", samples_of_concatenation, FEWEST},
                                          {"append", repeated_append, FEWEST},
                                          {"prepend", repeated_prepend, FEWEST},
                                          {"round trip", round_trip, 2000000}};
