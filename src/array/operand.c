@@ -13,8 +13,7 @@ tarry_device *handle_first_device(int count, const tarry_array *const *arrays) {
 
 tarry_dtype handle_promote(int count, const tarry_array *const *arrays) {
     tarry_dtype result = DTYPE_NONE;
-    /* Inexact arrays go first, as in NumPy: int8, uint8 and float16 give float16, not float32 through int16.
-     */
+    /* Inexact arrays go first, as in NumPy: int8, uint8 and float16 give float16, not float32 by int16. */
     for (int exact = 0; exact < 2; exact++) {
         for (int i = 0; i < count; i++) {
             if (!arrays[i]->device || dtype_is_inexact(arrays[i]->dtype) == exact)

@@ -66,7 +66,6 @@ void lower_note_work(void) {
 }
 
 lower_outcome lower(job *j, int count, node *const *values, const target *into, needs *first) {
-
     lowering *l = &state;
     l->job = j;
     l->program = &j->program;

@@ -19,8 +19,7 @@ typedef struct index_map {
 typedef struct space {
     int rank;
     int64_t extents[PROGRAM_MAX_RANK];
-    int64_t
-        row_steps[PROGRAM_MAX_RANK]; /* how far each axis counts through the row; 0 if it is not reduced */
+    int64_t row_steps[PROGRAM_MAX_RANK]; /* how far each counts through the row; 0 if it is not reduced */
     index_map map;
 } space;
 

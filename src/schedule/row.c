@@ -56,8 +56,7 @@ bool row_admit(lowering *l, const visit *v) {
     int64_t along = 1, across = 1;
     for (int j = 0; j < s->rank; j++)
         *(still >> j & 1 ? &along : &across) *= s->extents[j];
-    /* A reduction is computed whole and once, and what is read of it is kept, so that its bits never change.
-     */
+    /* A reduction is computed whole and once, and what is read of it is kept, so its bits never change. */
     bool for_reading = l->into && !l->into->storage, again = v->earlier || (n->computed > 0 && v->parent);
     if (across != n->size || v->guard != PROGRAM_NONE || for_reading || again)
         return false;

@@ -80,8 +80,7 @@ static bool repeats_work(const lowering *l, const visit *v) {
            worth_storing(n, v->earlier ? v->earlier->cost : n->cost);
 }
 
-/* Whether a broadcast makes this one visit compute each element so often that a launch of its own would pay.
- */
+/* Whether a broadcast makes this visit compute each element so often that a launch of its own would pay. */
 static bool multiplies_work(const visit *v) {
     const node *n = v->node;
     return v->parent && v->parent->node->size > n->size && !v->folds && v->volume > 1.5 * (double)n->size &&

@@ -46,6 +46,16 @@ _FAMILIES = [
 ]
 
 
+def _take_step(p, step):
+    """Most operands are then released, so that only pending values keep them."""
+    newest = p.variables[-1]
+    used = step(p, choices.variable(p))
+    for x in dict.fromkeys(x for x in used if isinstance(x, Variable)):
+        has_successor = not x.shared and newest is not p.variables[-1]
+        if x is not p.variables[-1] and p.chance(0.8 if has_successor else 0.5):
+            p.release(x)
+
+
 def _write(p):
     weights = {}
     for family in _FAMILIES:
@@ -58,14 +68,8 @@ def _write(p):
     if is_long:
         weights |= {step: weight * 30 for step, weight in _FAMILIES[0].items()}
     for step in p.random.choices(list(weights), list(weights.values()), k=count):
-        newest = p.variables[-1]
         with contextlib.suppress(Unspecified):
-            used = step(p, choices.variable(p))
-            for x in dict.fromkeys(x for x in used if isinstance(x, Variable)):
-                if x is not p.variables[-1] and p.chance(
-                    0.5 if x.shared or newest is p.variables[-1] else 0.8
-                ):
-                    p.release(x)
+            _take_step(p, step)
     p.random.shuffle(p.variables)
     for x in p.variables:
         p.check(x, x.value)
