@@ -1,8 +1,16 @@
 /* Packs what may change between launches of one kernel, as `Arguments` in kernels/loops/patch.cuh lays it
  * out. */
+#include <string.h>
+
 #include "jit/plan.h"
 
-enum { DIVISOR_WORDS = 3, HEADER_WORDS = 5 + 8 * DIVISOR_WORDS /* at most */ };
+enum { DIVISOR_WORDS = 3, HEADER_WORDS = 7 + 4 * DIVISOR_WORDS /* at most */ };
+
+/* A box takes more, but its program has few axes and accesses. */
+_Static_assert(sizeof(box_geometry) / sizeof(uint64_t) + 3L * BOX_MAX_RANK * DIVISOR_WORDS +
+                       BOX_MAX_ACCESSES * (2L + BOX_MAX_RANK) + PROGRAM_MAX_SCALAR_WORDS + 2 <=
+                   sizeof((kernel_arguments){0}.words) / sizeof(uint64_t),
+               "a box's arguments fit");
 
 bool plan_arguments_fit(const program *p) {
     int words =
@@ -35,13 +43,22 @@ void plan_arguments(const plan *planned, const program *p, kernel_arguments *arg
     for (int side = 0; side < plan_side_count(form); side++)
         *words++ = (uint64_t)planned->sides[side];
     words = pack_divisors(words, plan_side_count(form), planned->tiles, form);
-    words = pack_divisors(words, form->shape == LOOP_REALIGNED ? 3 : 0, planned->spans, form);
+    if (form->shape == LOOP_BOXED) {
+        memcpy(words, &planned->box, sizeof planned->box);
+        words = pack_divisors(words + sizeof planned->box / sizeof *words, p->rank, planned->boxes, form);
+        words = pack_divisors(words, p->rank, planned->periods, form);
+    }
+    if (form->overlaps)
+        *words++ = (uint64_t)planned->overlap;
     if (form->regroups) {
         int64_t repeats = planned->reuse.repeats, period = planned->reuse.period;
         *words++ = (uint64_t)(planned->blocks - planned->blocks % (repeats * period));
         words = pack_divisors(words, 2, (int64_t[]){repeats, period}, form);
     }
-    words = pack_divisors(words, p->rank, p->extents, form);
+    for (int axis = 0; axis < p->rank; axis++) {
+        int64_t extent = p->extents[axis] + (axis == p->row_rank ? planned->overlap : 0);
+        words = pack_divisors(words, 1, &extent, form);
+    }
     for (const program_access *a = p->accesses; a < p->accesses + p->access_count; a++) {
         *words++ = access_is_memory(a) ? access_address(a) : (uint64_t)a->offset;
         *words++ = (uint64_t)a->limit;

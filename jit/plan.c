@@ -3,19 +3,18 @@
 
 #include <string.h>
 
-#include "jit/realign.h"
+#include "jit/box.h"
 #include "jit/rows.h"
 #include "jit/tile.h"
 #include "jit/width.h"
 
 enum {
     THREADS = 256,
-    CACHED_BYTES = 4 << 20, /* what is read again after this much else is still in the cache */
     EXCHANGED_BYTES = 32 << 10,
     UNROLLED_COST = 1024 /* more unrolling than this costs compile time and gains nothing */
 };
 
-const char *const loop_names[] = {"linear", "strided", "interleaved", "tiled", "tiled", "reduce"};
+const char *const loop_names[] = {"linear", "strided", "interleaved", "tiled", "reduce", "boxed"};
 
 /* How many copies of the instructions a kernel may hold: a power of two. */
 static int unroll_budget(const program *p) {
@@ -60,8 +59,8 @@ static int count_loads(const program *p) {
     return count;
 }
 
-static void plan_rows(kernel_form *form, const program *p) {
-    int ideal = program_size(p) == 1 ? 1 : (int)min64(width_ideal(p, 0), unroll_budget(p));
+static void plan_rows(kernel_form *form, const program *p, int budget) {
+    int ideal = program_size(p) == 1 ? 1 : (int)min64(width_ideal(p, 0), budget);
     /* Sixteen single bytes per thread would spread each load of a warp over too many cache lines. */
     int most = ideal > 8 && has_narrow_loads(p) ? 8 : ideal, lanes = row_lanes(p, most);
     /* Wrapping makes every load narrow, which costs more than it gains if there are many, as in a stencil. */
@@ -74,12 +73,13 @@ static void plan_rows(kernel_form *form, const program *p) {
     form->shape = p->rank == 1 ? LOOP_LINEAR : LOOP_STRIDED;
     form->lanes[0] = (int16_t)lanes;
     form->repeat = (int16_t)min64(ideal / lanes, 4);
+    width_plan_accesses(form, p);
 }
 
 /* Axis 0 is the tiny one. */
-static void plan_interleaved(kernel_form *form, const program *p) {
+static void plan_interleaved(kernel_form *form, const program *p, int budget) {
     int tiny = (int)p->extents[0], ideal = width_ideal(p, 1);
-    while (ideal > 1 && ideal * tiny > min64(PLAN_MOST_LANES, unroll_budget(p)))
+    while (ideal > 1 && ideal * tiny > min64(PLAN_MOST_LANES, budget))
         ideal /= 2;
     int lanes = ideal;
     while (p->rank > 2 && p->extents[1] % lanes)
@@ -92,6 +92,7 @@ static void plan_interleaved(kernel_form *form, const program *p) {
     form->lanes[0] = (int16_t)tiny;
     form->lanes[1] = (int16_t)lanes;
     form->repeat = (int16_t)min64(ideal / lanes, 2);
+    width_plan_accesses(form, p);
 }
 
 /* The axis along which a load would rather be read than in the stores' order, or 0. Leading axes on which the
@@ -125,7 +126,7 @@ static bool interleaves(const program *p, const program_access *load, int tiny, 
            abs64(load->strides[other]) <= 2 * PLAN_TINY_EXTENT;
 }
 
-static void choose_shape(plan *out, program *p) {
+static void choose_shape(plan *out, program *p, int budget) {
     int preferred[PROGRAM_MAX_ACCESSES], lead = PROGRAM_NONE;
     int64_t most = 0;
     for (int i = 0; p->rank > 1 && i < p->access_count; i++) {
@@ -139,16 +140,16 @@ static void choose_shape(plan *out, program *p) {
     if (lead == PROGRAM_NONE) {
         if (p->rank > 1 && p->extents[0] <= PLAN_TINY_EXTENT &&
             row_lanes(p, PLAN_TINY_EXTENT) < width_ideal(p, 0))
-            plan_interleaved(&out->form, p);
+            plan_interleaved(&out->form, p, budget);
         else
-            plan_rows(&out->form, p);
+            plan_rows(&out->form, p, budget);
     } else if (preferred[lead] == 1 && interleaves(p, &p->accesses[lead], 0, 1)) {
-        plan_interleaved(&out->form, p);
+        plan_interleaved(&out->form, p, budget);
     } else if (interleaves(p, &p->accesses[lead], preferred[lead], 0)) {
         move_axis_first(p, preferred[lead]);
-        plan_interleaved(&out->form, p);
-    } else if (!realign_plan(out, p, &p->accesses[lead], preferred[lead], unroll_budget(p))) {
-        tile_plan(out, p, lead, preferred, unroll_budget(p));
+        plan_interleaved(&out->form, p, budget);
+    } else {
+        tile_plan(out, p, lead, preferred, budget);
     }
 }
 
@@ -167,7 +168,7 @@ static bool needs_long_index(const program *p) {
 
 static bool has_loose_complex(const program *p) {
     for (const program_access *a = p->accesses; a < p->accesses + p->access_count; a++)
-        if (access_is_memory(a) && access_address(a) & (uintptr_t)(dtypes[a->dtype].size - 1))
+        if (access_is_memory(a) && access_is_loose(a))
             return true;
     return false;
 }
@@ -198,17 +199,15 @@ static void plan_patches(plan *out, const program *p) {
 
 /* Finds the innermost axis that blocks step through, along which the largest load repeats after too long. */
 static void plan_reuse(plan *out, const program *p) {
-    const program_access *load = NULL;
-    for (const program_access *a = p->accesses; a < p->accesses + p->access_count; a++)
-        if (a->role == ACCESS_LOAD && (!load || access_bytes(p, a) > access_bytes(p, load)))
-            load = a;
-    if (!load || out->form.split || access_bytes(p, load) <= CACHED_BYTES)
+    const program_access *load = program_heaviest_load(p);
+    if (!load || out->form.split || access_bytes(p, load) <= PLAN_CACHED_BYTES)
         return;
     int64_t inner = 1, size = program_size(p);
     for (int axis = 0; axis < p->rank; inner *= p->extents[axis++]) {
         bool outer = axis >= out->form.batch_axis && axis >= p->row_rank;
         int64_t period = out->blocks / (size / inner);
-        if (outer && !load->strides[axis] && period > 1 && inner * dtypes[load->dtype].size > CACHED_BYTES) {
+        if (outer && !load->strides[axis] && period > 1 &&
+            inner * dtypes[load->dtype].size > PLAN_CACHED_BYTES) {
             out->reuse.repeats = p->extents[axis];
             out->reuse.period = period;
             out->form.regroups = true;
@@ -217,24 +216,31 @@ static void plan_reuse(plan *out, const program *p) {
     }
 }
 
+static void begin_plan(plan *out, const program *p) {
+    memset(out, 0, offsetof(plan, form.accesses));
+    out->form.lanes[0] = out->form.lanes[1] = 1;
+    out->form.rank = (int16_t)p->rank;
+    out->form.access_count = (int16_t)p->access_count;
+    out->form.threads = THREADS;
+    out->form.loose = has_loose_complex(p);
+}
+
 void plan_program(plan *out, program *p) {
     kernel_form *form = &out->form;
-    memset(out, 0, offsetof(plan, form.accesses));
-    form->lanes[0] = form->lanes[1] = 1;
-    form->rank = (int16_t)p->rank;
-    form->access_count = (int16_t)p->access_count;
-    form->threads = THREADS;
-    form->loose = has_loose_complex(p);
-    if (p->row_rank)
-        rows_plan(out, p, unroll_budget(p));
-    else
-        choose_shape(out, p);
+    int budget = unroll_budget(p);
+    begin_plan(out, p);
+    if (!p->row_rank)
+        choose_shape(out, p, budget);
+    if (p->row_rank ? box_takes_rows(p) : box_beats(form, p)) {
+        begin_plan(out, p);
+        box_plan(out, p, budget);
+    } else if (p->row_rank) {
+        rows_plan(out, p, budget);
+    }
     form->long_index = needs_long_index(p);
-    if (form->shape != LOOP_TILED)
-        width_plan_accesses(form, p);
     if (form->shape < LOOP_TILED)
         plan_patches(out, p);
-    if (p->rank > 1)
+    if (p->rank > 1 && form->shape != LOOP_BOXED)
         plan_reuse(out, p);
 }
 

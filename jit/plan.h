@@ -2,23 +2,25 @@
 #pragma once
 
 #include "jit/program.h"
+#include "loops/box.h"
 
 typedef enum loop_shape {
     LOOP_LINEAR,
     LOOP_STRIDED,
     LOOP_INTERLEAVED,
     LOOP_TILED,
-    LOOP_REALIGNED,
-    LOOP_REDUCE
+    LOOP_REDUCE,
+    LOOP_BOXED
 } loop_shape;
 
 extern const char *const loop_names[];
 
 enum {
     PLAN_ANY_STEP = 127,
-    PLAN_SECTOR_BYTES = 32, /* the unit in which memory is read and written */
-    PLAN_TINY_EXTENT = 8,   /* an axis that a thread can hold whole */
-    PLAN_MOST_LANES = 48    /* of a patch that holds one */
+    PLAN_SECTOR_BYTES = 32,      /* the unit in which memory is read and written */
+    PLAN_CACHED_BYTES = 4 << 20, /* what is read again after this much else is still in the cache */
+    PLAN_TINY_EXTENT = 8,        /* an axis that a thread can hold whole */
+    PLAN_MOST_LANES = 48         /* of a patch that holds one */
 };
 
 typedef struct access_plan {
@@ -27,6 +29,7 @@ typedef struct access_plan {
     int8_t along;    /* the side of a patch along which vectors run */
     int8_t width;    /* elements per memory instruction */
     int8_t staged;   /* passes through shared memory */
+    int8_t shifted;  /* its vectors are not aligned, and are read as the words that they touch */
 } access_plan;
 
 /* All that a kernel's source depends on besides the instructions. It has no padding: its bytes are a cache
@@ -37,20 +40,21 @@ typedef struct kernel_form {
     int16_t threads;    /* per block */
     int16_t repeat;     /* patches per thread */
     int16_t lanes[2];   /* a patch's extents along axis 0 and along axis_1 */
-    int16_t axis_1, axis_2;
+    int16_t axis_1;
     int16_t loose;      /* some complex number is aligned only as its parts are */
     int16_t regroups;   /* blocks run in another order; see `reuse` */
     int16_t sliced;     /* set by the back end: the blocks are too many for one launch */
     int16_t wraps;      /* a patch may run from the end of one row into the next */
     int16_t ragged;     /* some thread has part of its patches past the end */
     int16_t exchanges;  /* interleaved: some store is staged */
-    int16_t batch_axis; /* tiled: the first axis outside the tile's two sides */
-    int16_t tile[2];    /* tiled: patches along each side of a tile; realigned: ACROSS, COLUMNS */
-    int16_t first_side; /* realigned: the one that consecutive blocks advance along */
-    int16_t image_kibibytes, depths; /* realigned */
+    int16_t batch_axis; /* tiled, boxed: the first axis outside the tile or the box */
+    int16_t tile[2];    /* tiled: patches along each side of a tile*/
+
+    /* boxed: as kernels/loops/boxed.cuh describes them */
+    int16_t input, cut_axis, segment_axis, run_axes, dense, swizzles, turns;
 
     /* reduce: as kernels/loops/fold.cuh describes them */
-    int16_t team, team_stride, passes, resident, split, writes_points, writes_rows;
+    int16_t team, team_stride, passes, resident, split, writes_points, writes_rows, overlaps;
 
     access_plan accesses[PROGRAM_MAX_ACCESSES];
 } kernel_form;
@@ -58,10 +62,9 @@ typedef struct kernel_form {
 typedef struct plan {
     int64_t blocks;
 
-    /* tiled, realigned: the elements and the tiles along each side of the matrix.
+    /* tiled: the elements and the tiles along each side of the matrix.
      * reduce: the length and the number of rows; the blocks across the rows, and along each. */
-    int64_t sides[3], tiles[3];
-    int64_t spans[3]; /* realigned: a tile's elements along each side */
+    int64_t sides[2], tiles[2];
 
     /* Blocks `period` apart read the same memory, `repeats` times over, and are made to run together. */
     struct {
@@ -71,7 +74,12 @@ typedef struct plan {
     /* If it is not 0, the kernel needs this much memory, and is launched again on tiles[0] blocks to merge
      * it. */
     int64_t partial_bytes;
+    int64_t overlap; /* reduce: the rows that an axis lacks for whole patches */
     kernel_form form;
+
+    /* boxed: the boxes along each axis, and how many blocks apart they are. */
+    int64_t boxes[BOX_MAX_RANK], periods[BOX_MAX_RANK];
+    box_geometry box;
 } plan;
 
 /* Plans a simplified program whose addresses are known. It may reorder the program's axes. */
@@ -79,7 +87,7 @@ void plan_program(plan *out, program *p);
 
 /* How many of the plan's sides its kernel takes. */
 static inline int plan_side_count(const kernel_form *form) {
-    return form->shape < LOOP_TILED ? 0 : form->shape == LOOP_REALIGNED ? 3 : 2;
+    return form->shape == LOOP_TILED || form->shape == LOOP_REDUCE ? 2 : 0;
 }
 
 /* The bytes that identify a kernel. */

@@ -152,7 +152,7 @@ int access_axis_order(const program *p, const program_access *a, int *order) {
     return count;
 }
 
-static void reverse_axis(program *p, int axis) {
+void program_reverse_axis(program *p, int axis) {
     for (program_access *a = p->accesses; a < p->accesses + p->access_count; a++) {
         a->offset += a->strides[axis] * (p->extents[axis] - 1);
         a->strides[axis] = -a->strides[axis];
@@ -173,7 +173,7 @@ static int merge_axes(program *p, const program_access *lead, int count, int *or
     for (int i = 0; i < count; i++) {
         int axis = order[i];
         if (lead->strides[axis] < 0)
-            reverse_axis(p, axis);
+            program_reverse_axis(p, axis);
         if (kept && continues(p, order[kept - 1], axis))
             p->extents[order[kept - 1]] *= p->extents[axis];
         else
@@ -201,6 +201,14 @@ const program_access *program_heaviest_access(const program *p) {
     const program_access *heaviest = p->accesses;
     for (const program_access *a = p->accesses + 1; a < p->accesses + p->access_count; a++)
         if (access_bytes(p, a) > access_bytes(p, heaviest))
+            heaviest = a;
+    return heaviest;
+}
+
+const program_access *program_heaviest_load(const program *p) {
+    const program_access *heaviest = NULL;
+    for (const program_access *a = p->accesses; a < p->accesses + p->access_count; a++)
+        if (a->role == ACCESS_LOAD && (!heaviest || access_bytes(p, a) > access_bytes(p, heaviest)))
             heaviest = a;
     return heaviest;
 }

@@ -32,7 +32,7 @@ typedef struct program_access {
     int guard;  /* an earlier access, or PROGRAM_NONE; stores and indices have none */
     char *base; /* aligned to dtype_alignment */
     int64_t offset;
-    int64_t limit;
+    int64_t limit; /* of a guard; for a load, how many bytes from `base` may be read, or 0 if unknown */
     int64_t strides[PROGRAM_MAX_RANK];
 } program_access;
 
@@ -122,6 +122,9 @@ static inline bool access_moves_along_row(const program *p, const program_access
     return false;
 }
 
+/* Walks an axis from its other end. */
+void program_reverse_axis(program *p, int axis);
+
 /* Puts axis order[i] at place i. */
 void program_permute_axes(program *p, const int *order);
 
@@ -134,6 +137,9 @@ const program_access *program_first_store(const program *p);
 /* The first of those that cover most bytes. */
 const program_access *program_heaviest_access(const program *p);
 
+/* The same among the loads, or NULL if there is none. */
+const program_access *program_heaviest_load(const program *p);
+
 /* Lists the axes along which an access moves, from its smallest stride to its largest. Returns how many. */
 int access_axis_order(const program *p, const program_access *a, int *order);
 
@@ -145,6 +151,16 @@ static inline bool access_continues(const program *p, const program_access *a, i
 /* The address at the origin of the iteration space. Under a guard it may lie outside the array. */
 static inline uintptr_t access_address(const program_access *a) {
     return (uintptr_t)a->base + (uintptr_t)a->offset * (uintptr_t)dtypes[a->dtype].size;
+}
+
+/* Whether it is of complex numbers that are aligned only as their parts are. */
+static inline bool access_is_loose(const program_access *a) {
+    return access_address(a) & (uintptr_t)(dtypes[a->dtype].size - 1);
+}
+
+/* Whether it is a load that may read all of each aligned word that it touches. */
+static inline bool access_reads_words(const program_access *a) {
+    return a->role == ACCESS_LOAD && a->limit && ((uintptr_t)a->base | (uintptr_t)a->limit) % 4 == 0;
 }
 
 /* A simplified program that is a plain memcpy, or a memset if `from` is NULL. */

@@ -1,11 +1,13 @@
 /* Shares a reduction's rows out among patches, teams of threads and blocks. */
 #include "jit/rows.h"
 
+#include "jit/box.h"
 #include "jit/width.h"
 
 enum {
     STATE_BYTES = 64, /* of accumulators per thread, where there is a choice */
     LARGEST_TEAM = 1024,
+    FEW_POINTS = 32,        /* a row this short has too many results for them to be stored singly */
     BUSY_BLOCKS = 1024,     /* with fewer, rows are shared more widely */
     SPLIT_BLOCKS = 2048,    /* and split until there are this many */
     FEWEST_SPLIT_STEPS = 4, /* per block, so that the second launch pays */
@@ -46,16 +48,39 @@ static int dividing(const kernel_form *form, const program *p, int axis, int64_t
     return lanes;
 }
 
+/* As width_ideal, but a long row's results are too few to have a say. */
+static int ideal_lanes(const program *p, const program_access *lead, int axis) {
+    bool alone = access_is_memory(lead) && 2 * program_bytes(p) <= 3 * access_bytes(p, lead);
+    return alone && lead->strides[axis] ? VECTOR_BYTES / dtypes[lead->dtype].size : width_ideal(p, axis);
+}
+
+/* Memory is slow to serve many short requests, so a thread takes a word of a load that is not even aligned to
+ * one, or a vector if it can shift that into place. Returns 1 where that does not apply. */
+static int unaligned_lanes(const program *p, const program_access *lead, int axis, int ideal) {
+    int size = dtypes[lead->dtype].size, word = (int)min64(4 / size, ideal);
+    if (width_along(p, lead, axis, ideal) >= word || distance(lead, axis) > 3 || p->extents[axis] < 4L * word)
+        return 1;
+    int lanes = access_reads_words(lead) && program_row_size(p) > FEW_POINTS ? ideal : word;
+    while (lanes > word && p->extents[axis] < (axis ? 4L : 16L) * lanes)
+        lanes /= 2;
+    return lanes;
+}
+
 /* Sets the patch, and returns whether consecutive threads should take different rows. */
 static bool choose_patch(kernel_form *form, const program *p, const program_access *lead, int budget) {
     int axes[2] = {0, p->row_rank}, fast = distance(lead, axes[1]) < distance(lead, 0), slow = !fast;
     int most_rows = (int)max64(STATE_BYTES / max64(state_bytes(p, 1), 1), 1);
-    int64_t ideal = min64(min64(width_ideal(p, axes[fast]), budget), fast ? 2 * most_rows : budget);
+    int ideal = (int)min64(min64(ideal_lanes(p, lead, axes[fast]), budget), fast ? 2 * most_rows : budget);
     int64_t extent = p->extents[axes[fast]];
     bool in_memory = access_is_memory(lead) && access_moves_along_row(p, lead);
-    int lanes = dividing(form, p, axes[fast],
-                         in_memory ? width_along(p, lead, axes[fast], (int)ideal) : min64(ideal, 4));
+    int lanes =
+        dividing(form, p, axes[fast], in_memory ? width_along(p, lead, axes[fast], ideal) : min64(ideal, 4));
     bool whole = lanes < ideal && extent <= PLAN_TINY_EXTENT && extent <= (fast ? most_rows : budget);
+    int unaligned = in_memory && !whole ? unaligned_lanes(p, lead, axes[fast], ideal) : 1;
+    if (unaligned > 1) {
+        form->overlaps = (int16_t)(fast && extent % unaligned && !reuses_rows(form));
+        lanes = form->overlaps ? unaligned : dividing(form, p, axes[fast], unaligned);
+    }
     form->lanes[fast] = (int16_t)(whole ? extent : lanes);
     if (!whole)
         return fast;
@@ -114,10 +139,12 @@ void rows_plan(plan *out, const program *p, int budget) {
     bool across = choose_patch(form, p, lead, budget);
 
     out->sides[0] = program_row_size(p);
-    out->sides[1] = program_size(p) / out->sides[0];
+    int64_t extent = p->extents[p->row_rank];
+    out->overlap = form->overlaps ? -extent & (form->lanes[1] - 1) : 0;
+    out->sides[1] = program_size(p) / out->sides[0] / extent * (extent + out->overlap);
     int lanes = form->lanes[0] * form->lanes[1];
     int64_t patches = out->sides[0] / form->lanes[0], slots = out->sides[1] / form->lanes[1];
-    int in_flight = 4 * width_ideal(p, across ? p->row_rank : 0);
+    int in_flight = 4 * ideal_lanes(p, lead, across ? p->row_rank : 0);
     int most_repeat = (int)max64(min64(min64(in_flight, budget) / lanes, 16), 1);
     int team =
         across ? team_across(form, p, patches, slots, most_repeat) : team_along(form, patches, most_repeat);
@@ -131,6 +158,7 @@ void rows_plan(plan *out, const program *p, int budget) {
     form->resident = (int16_t)(steps == 1);
     out->tiles[0] = divide_up(slots, form->threads / team);
     choose_splits(out, p, steps);
+    width_plan_accesses(form, p);
 }
 
 bool rows_are_scattered(const program *p) {
@@ -142,5 +170,5 @@ bool rows_are_scattered(const program *p) {
         abs64(store->strides[p->row_rank]) == 1 ? p->extents[p->row_rank] * dtypes[store->dtype].size : 0;
     int64_t row = program_row_size(p);
     return run < 2 * (int64_t)PLAN_SECTOR_BYTES && p->rank > p->row_rank + 1 && row < SHORT_ROW &&
-           program_size(p) / row >= MANY_ROWS;
+           program_size(p) / row >= MANY_ROWS && !box_takes_rows(p);
 }

@@ -46,16 +46,19 @@ static void find_timing(timing *t, const kernel_form *form, const program *p) {
     }
 }
 
-static void write_folds(FILE *out, const kernel_form *form, const program *p, const timing *t) {
+static void write_teams(FILE *out, const kernel_form *form) {
     define(out, "TEAM", form->team);
     define(out, "TEAM_STRIDE", form->team_stride);
     define(out, "PASSES", form->passes);
     define(out, "RESIDENT", form->resident);
+    define(out, "OVERLAPS", form->overlaps);
     define(out, "SPLIT", form->split);
     define(out, "RAGGED", form->ragged);
     define(out, "WRITES_POINTS", form->writes_points);
     define(out, "WRITES_ROWS", form->writes_rows);
+}
 
+static void write_folds(FILE *out, const program *p, const timing *t) {
     fputs("#define FOLDS(X)", out);
     for (int number = 0; number < p->instruction_count; number++) {
         const instruction *i = &p->instructions[number];
@@ -88,33 +91,36 @@ static void write_form(FILE *out, const kernel_form *form, const program *p, con
         define(out, "BATCH_AXIS", form->batch_axis);
         define(out, "TILE_0", form->tile[0]);
         define(out, "TILE_1", form->tile[1]);
-    } else if (form->shape == LOOP_REALIGNED) {
-        define(out, "AXIS_2", form->axis_2);
-        define(out, "FIRST_SIDE", form->first_side);
-        define(out, "BATCH_AXIS", form->batch_axis);
-        define(out, "ACROSS", form->tile[0]);
-        define(out, "COLUMNS", form->tile[1]);
-        define(out, "TEAM", form->team);
-        define(out, "DEPTHS", form->depths);
-        define(out, "IMAGE_BYTES", form->image_kibibytes * 1024);
-        define(out, "OUTPUT", form->access_count - 1);
     } else if (form->shape == LOOP_REDUCE) {
-        write_folds(out, form, p, t);
+        write_teams(out, form);
+    } else if (form->shape == LOOP_BOXED) {
+        define(out, "DEPTH_AXIS", p->row_rank);
+        define(out, "CUT_AXIS", form->cut_axis);
+        define(out, "SEGMENT_AXIS", form->segment_axis);
+        define(out, "BATCH_AXIS", form->batch_axis);
+        define(out, "RUN_AXES", form->run_axes);
+        define(out, "INPUT", form->input);
+        define(out, "DENSE", form->dense);
+        define(out, "SWIZZLES", form->swizzles);
+        define(out, "TURNS", form->turns);
     } else {
         define(out, "INTERLEAVED", form->shape == LOOP_INTERLEAVED);
         define(out, "EXCHANGES", form->exchanges);
         define(out, "RAGGED", form->ragged);
     }
+    if (p->row_rank)
+        write_folds(out, p, t);
     define(out, "SCALAR_WORDS", p->scalar_words + 1); /* C++ has no empty arrays */
     define(out, "ACCESS_COUNT", form->access_count);
 
-    static const char *const files[] = {"strided", "strided", "strided", "tiled", "realigned", "fold"};
+    static const char *const files[] = {"strided", "strided", "strided", "tiled", "fold", "boxed"};
     static const char *const roles[] = {"LOAD", "STORE", "INDEX", "GUARD"};
     fputs("#define ACCESSES(X)", out);
     for (int number = 0; number < form->access_count; number++) {
         const access_plan *a = &form->accesses[number];
-        fprintf(out, " \\\n    X(%d, %s, %s, %d, %d, %d, %d, %d, %d)", number, roles[a->role],
-                type_name(a->dtype), a->guard, a->steps[0], a->steps[1], a->along, a->width, a->staged);
+        fprintf(out, " \\\n    X(%d, %s, %s, %d, %d, %d, %d, %d, %d, %d)", number, roles[a->role],
+                type_name(a->dtype), a->guard, a->steps[0], a->steps[1], a->along, a->width, a->staged,
+                a->shifted);
     }
     fprintf(out, "\n#include \"loops/%s.cuh\"\n\n", files[form->shape]);
 }

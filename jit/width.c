@@ -69,19 +69,31 @@ int width_through(const program *p, const program_access *a, int most) {
     return width_is_flat(p, a) ? width_dense(p, a, UINT64_MAX, most) : 1;
 }
 
+/* Whether to read vectors that are not aligned to a word as the words that they touch. */
+static bool shifts(const kernel_form *form, const program_access *a, int axis, int lanes, int width) {
+    int size = dtypes[a->dtype].size;
+    return (form->shape < LOOP_INTERLEAVED || form->shape == LOOP_REDUCE) && access_reads_words(a) &&
+           a->guard == PROGRAM_NONE && abs64(a->strides[axis]) == 1 && width * size < 4 &&
+           lanes * size >= 8 && lanes == lowest_bit((uint64_t)lanes);
+}
+
 static void plan_side(access_plan *out, const kernel_form *form, const program *p, const program_access *a,
                       int side) {
     int axis = side ? form->axis_1 : 0, other = side ? 0 : form->axis_1, lanes = form->lanes[side];
-    int width = width_along(p, a, axis, lanes);
+    int width = form->overlaps ? 1 : width_along(p, a, axis, lanes);
     /* A patch that holds all of this axis is one run of memory if the other axis continues it. */
     if (form->axis_1 && lanes == p->extents[axis] && a->strides[axis] && abs64(a->strides[other]) == lanes) {
         out->steps[!side] = (int8_t)a->strides[other];
-        if (a->strides[axis] == 1 && a->strides[other] > 0)
+        if (a->strides[axis] == 1 && a->strides[other] > 0 && !form->overlaps)
             width = width_dense(p, a, only(axis) | only(other), lanes * form->lanes[!side]);
     }
+    bool shifted = shifts(form, a, axis, lanes, width);
+    if (shifted)
+        width = (int)min64(lanes, VECTOR_BYTES / dtypes[a->dtype].size);
     if (width > out->width) {
         out->width = (int8_t)width;
         out->along = (int8_t)side;
+        out->shifted = (int8_t)shifted;
     }
 }
 

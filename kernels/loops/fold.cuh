@@ -6,31 +6,17 @@
  *     PASSES    a fold that uses another's result takes a later pass over the row
  *     RESIDENT  the team holds its rows in registers, and reads them once
  *     SPLIT     several blocks share each row, and a second launch merges their `partials`
- *     FOLDS(X)  X(number, name, type, result type, pass)
+ *     OVERLAPS  axis AXIS_1 is padded to whole patches, and the last is moved back over the one before
  *     KEPT(X)   X(number, type): what one pass over a resident row computes and a later one uses
  */
 #include "loops/patch.cuh"
+#include "loops/states.cuh"
 #include "loops/warp.cuh"
-#include "scalar/fold.h"
 
 enum { TEAMS = THREADS / TEAM };
 
 /* Errors grow with the length of a chain of additions, so after this many steps a new chain starts. */
 enum { CHAIN_STEPS = 32 };
-
-template <int NUMBER> struct Fold;
-#define DESCRIBE_FOLD(number, name, type, result_type, pass)                                      \
-    template <> struct Fold<number> {                                                             \
-        FOLD_##name(type) typedef name##_state_##type State;                                      \
-        typedef result_type Result;                                                               \
-        enum { PASS = pass };                                                                     \
-        INLINE State none() { return name##_none_##type(); }                                      \
-        INLINE State one(Element &e) { return name##_one_##type(e.in##number, e.index##number); } \
-        INLINE State merge(State a, State b) { return name##_merge_##type(a, b); }                \
-        INLINE Result result(State state) { return name##_result_##type(state); }                 \
-        INLINE Result &out(Element &e) { return e.out##number; }                                  \
-    };
-FOLDS(DESCRIBE_FOLD)
 
 template <class F, int COUNT> INLINE typename F::State merge_pairwise(typename F::State (&states)[COUNT]) {
 #pragma unroll
@@ -45,6 +31,7 @@ template <class F, int COUNT> INLINE typename F::State merge_pairwise(typename F
  */
 struct Seat {
     int member;
+    int shared; /* rows that the patch before has too */
     Index split, slot, patches, steps;
     bool has_rows;
     Point rows;
@@ -57,6 +44,11 @@ struct Seat {
         const Index last = (Index)arguments.sides[1] - LANES_1;
         has_rows = slot * LANES_1 <= last;
         locate<AXIS_1, RANK>(rows, has_rows ? slot * LANES_1 : last, arguments);
+#if OVERLAPS
+        const Index end = rows.at[AXIS_1] + LANES_1;
+        shared = end == (Index)arguments.extents[AXIS_1].value ? (int)arguments.overlap : 0;
+        rows.at[AXIS_1] -= shared;
+#endif
         patches = (Unsigned)arguments.sides[0] / LANES_0;
         steps = ((Unsigned)patches + TEAM * REPEAT - 1) / (TEAM * REPEAT);
     }
@@ -276,6 +268,17 @@ INLINE void write_points(Folds &folds, Element (&held)[REPEAT][LANES], const Sea
 }
 
 INLINE void write_rows(Folds &folds, const Seat &seat, const Arguments &arguments) {
+#if OVERLAPS
+    Place place = {seat.rows};
+#pragma unroll
+    for (int j = 0; j < LANES_1; j++, place.corner.at[AXIS_1]++) {
+        Element e[1];
+        read_patch(e, place, arguments);
+        folds.run(e[0], j, 0, arguments);
+        if (j >= seat.shared)
+            write_patch<true>(e, place, arguments);
+    }
+#else
     const Place place = {seat.rows};
     Element patch[LANES];
     read_patch(patch, place, arguments);
@@ -283,6 +286,7 @@ INLINE void write_rows(Folds &folds, const Seat &seat, const Arguments &argument
     for (int j = 0; j < LANES_1; j++)
         folds.run(patch[j * LANES_0], j, 0, arguments);
     write_patch<true>(patch, place, arguments);
+#endif
 }
 
 extern "C" __global__ void __launch_bounds__(THREADS) tarry_kernel(const Arguments arguments) {

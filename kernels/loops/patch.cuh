@@ -1,8 +1,13 @@
 /* What all loop shapes are made of. A thread works on patches of the iteration space, held in registers:
  * LANES_0 elements along axis 0 by LANES_1 along axis AXIS_1. This file moves a patch between memory and
  * registers, as widely as each access allows. The generator defines the constants of jit/plan.h, and
- *     ACCESSES(X)  X(number, role, type, guard, step along axis 0, step along AXIS_1, along, width, staged)
+ *     ACCESSES(X)  X(number, role, type, guard, step along axis 0, step along AXIS_1, along, width, staged,
+ * shifted)
  */
+
+#ifdef INPUT
+#include "loops/box.h"
+#endif
 
 enum Role { LOAD, STORE, INDEX, GUARD };
 enum { NONE = -1, ANY_STEP = 127, LANES = LANES_0 * LANES_1 };
@@ -20,8 +25,13 @@ struct Arguments {
     i64 sides[SIDES];
     Divisor tiles[SIDES];
 #endif
-#if SIDES == 3
-    Divisor spans[SIDES];
+
+#ifdef INPUT
+    box_geometry box;
+    Divisor boxes[RANK], periods[RANK];
+#endif
+#if OVERLAPS
+    i64 overlap;
 #endif
 #if REGROUPS
     i64 regrouped;
@@ -100,11 +110,11 @@ struct Element {
 template <int NUMBER> struct Access {
     INLINE bool of(Element &) { return true; } /* the guard of an access that has none */
 };
-#define DESCRIBE(number, role, type, guard, step_0, step_1, along, width, staged)                    \
+#define DESCRIBE(number, role, type, guard, step_0, step_1, along, width, staged, shifted)           \
     template <> struct Access<number> {                                                              \
         typedef type Type;                                                                           \
         enum { NUMBER = number, ROLE = role, GUARDED_BY = guard, STEP_0 = step_0, STEP_1 = step_1 }; \
-        enum { ALONG = along, WIDTH = width, STAGED = staged };                                      \
+        enum { ALONG = along, WIDTH = width, STAGED = staged, SHIFTED = shifted };                   \
         INLINE type &of(Element &e) { return e.v##number; }                                          \
     };
 ACCESSES(DESCRIBE)
@@ -125,9 +135,6 @@ template <int FIRST, int END> INLINE void locate(Point &point, Index position, c
 struct Place {
     Point corner, next;
     Index left;
-#ifdef DEPTHS
-    Index beyond[ACCESS_COUNT]; /* how far each access is from `corner`, where that comes from a table */
-#endif
 };
 
 /* Follows one access over a patch. `Base` is a pointer, or an integer for an index or a guard. */
@@ -148,9 +155,6 @@ template <class A, class Base> struct Cursor {
         }
         corner = (Base)access.origin + to_corner;
         next = (Base)access.origin + to_next;
-#ifdef DEPTHS
-        corner += place.beyond[A::NUMBER];
-#endif
     }
 
     __device__ __forceinline__ Base at(int lane) const {
@@ -165,6 +169,20 @@ template <class A, int WIDTH> INLINE int lane_of(int n) {
     if ((A::ALONG ? (int)A::STEP_1 : (int)A::STEP_0) == -1)
         n ^= WIDTH - 1;
     return A::ALONG && WIDTH > 1 ? n % LANES_1 * LANES_0 + n / LANES_1 : n;
+}
+
+/* A vector at any address, from the aligned words that it touches. */
+template <int BYTES> INLINE Word<BYTES> read_shifted(const void *address) {
+    const u32 skew = (u32)(u64)address % 4, *const words = (const u32 *)((const char *)address - skew);
+    u32 parts[BYTES / 4 + 1];
+#pragma unroll
+    for (int i = 0; i <= BYTES / 4; i++)
+        parts[i] = i < BYTES / 4 || skew ? words[i] : 0;
+    Word<BYTES> vector;
+#pragma unroll
+    for (int i = 0; i < BYTES / 4; i++)
+        vector.parts[i] = ((u64)parts[i + 1] << 32 | parts[i]) >> 8 * skew;
+    return vector;
 }
 
 template <class A, int COUNT>
@@ -182,6 +200,8 @@ INLINE void read(Element (&patch)[COUNT], const Place &place, const Arguments &a
             if (Guard::of(patch[first])) {
                 if constexpr (WIDTH == 1 && (LOOSE || sizeof(T) == alignof(T)))
                     vector.at[0] = *cursor.at(first);
+                else if constexpr (A::SHIFTED && WIDTH > 1)
+                    vector.words[0] = read_shifted<V::BYTES>(cursor.at(first));
                 else
                     vector.words[0] = *(const Word<V::BYTES> *)cursor.at(first);
             }
@@ -230,8 +250,8 @@ INLINE void write(Element (&patch)[COUNT], const Place &place, const Arguments &
 /* Reads the guards, and either the loads that pass through shared memory or all the other accesses. */
 template <bool STAGED = false, int COUNT>
 INLINE void read_patch(Element (&patch)[COUNT], const Place &place, const Arguments &arguments) {
-#define READ(number, role, type, guard, step_0, step_1, along, width, staged) \
-    if constexpr (role != STORE && (role == GUARD || staged == STAGED))       \
+#define READ(number, role, type, guard, step_0, step_1, along, width, staged, shifted) \
+    if constexpr (role != STORE && (role == GUARD || staged == STAGED))                \
         read<Access<number>>(patch, place, arguments);
     ACCESSES(READ)
 }

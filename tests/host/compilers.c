@@ -104,7 +104,7 @@ ArchitectureTest(compiles_every_loop_shape) {
     check_compiles_showing(TARRY_EXPLAIN_SOURCE, "EXCHANGES 1",
                            tarry_copy(tarry_permute_dims(planes, TARRY_DIMS(1, 0))));
     tarry_array *odd = stored(TARRY_UINT8, TARRY_DIMS(1021, 1019));
-    check_compiles_showing(TARRY_EXPLAIN_SOURCE, "realigned.cuh",
+    check_compiles_showing(TARRY_EXPLAIN_SOURCE, "boxed.cuh",
                            tarry_copy(tarry_permute_dims(odd, TARRY_DIMS(1, 0))));
 }
 
@@ -123,6 +123,7 @@ ArchitectureTest(compiles_guards_indices_and_long_strides) {
 ArchitectureTest(compiles_every_form_of_reduction) {
     tarry_array *matrix = stored(TARRY_FLOAT16, TARRY_DIMS(128, 4096));
     check_compiles_as("reduce", tarry_sum(matrix, TARRY_DIMS(0), false));
+    check_compiles_as("boxed", tarry_sum(stored(TARRY_FLOAT32, TARRY_DIMS(37001, 7)), TARRY_DIMS(1), false));
     check_compiles_as("reduce", tarry_subtract(matrix, tarry_max(matrix, TARRY_DIMS(1), true)));
     check_compiles_as("reduce", tarry_argmax(stored(TARRY_INT8, TARRY_DIMS(1000003)), TARRY_ALL_AXES, false));
     check_compiles_as("reduce", tarry_sum(stored(TARRY_UINT8, TARRY_DIMS(1 << 18, 3)), TARRY_DIMS(0), false));

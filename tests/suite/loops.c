@@ -52,8 +52,9 @@ ScopedTest(linear, a_ragged_end_at_each_element_size) {
 
 ScopedTest(linear, reversed_loads_aligned_or_not) {
     check_loop(model_flip(model_random(TARRY_UINT8, TARRY_DIMS(4112)), 0), " linear ",
-               "-1, -1, 0, 0, 16, 0)");
-    check_loop(model_flip(model_random(TARRY_UINT8, TARRY_DIMS(4113)), 0), " linear ", "-1, -1, 0, 0, 1, 0)");
+               "-1, -1, 0, 0, 16, 0, 0)");
+    check_loop(model_flip(model_random(TARRY_UINT8, TARRY_DIMS(4113)), 0), " linear ",
+               "-1, -1, 0, 0, 8, 0, 1)");
 }
 
 ScopedTest(linear, stepped_loads_and_stores) {
@@ -182,7 +183,7 @@ ScopedTest(tiled, staged_loads_of_several_sizes_beside_a_plain_one) {
     model sum = model_random(TARRY_UINT32, TARRY_DIMS(70, 44));
     for (int i = 0; i < 4; i++)
         sum = model_apply(TARRY_OP_ADD, sum, transposed(each_size[i], 70, 44));
-    check_loop(sum, " tiled ", "1) \\\n    X(2, LOAD, u16");
+    check_loop(sum, " tiled ", "1, 0) \\\n    X(2, LOAD, u16");
 }
 
 ScopedTest(tiled, guards_on_and_off_patch_edges) {
@@ -194,6 +195,43 @@ ScopedTest(tiled, guards_on_and_off_patch_edges) {
 ScopedTest(tiled, a_region_is_written_and_no_more) {
     check_written(transposed(TARRY_UINT16, 68, 44), TARRY_DIMS(70, 52), TARRY_DIMS(1, 69, 1, 4, 48, 1));
     check_written(transposed(TARRY_UINT16, 67, 43), TARRY_DIMS(70, 52), TARRY_DIMS(1, 68, 1, 45, 2, -1));
+}
+
+ScopedTest(boxed, odd_extents_at_each_element_size) {
+    for (int i = 0; i < SIZES; i++)
+        check_loop(transposed(each_size[i], 1021, (520 >> i) | 1), " boxed ", "DENSE 1");
+}
+
+ScopedTest(boxed, several_axes_are_cut_as_one) {
+    model x = model_flip(model_random(TARRY_UINT16, TARRY_DIMS(7, 9, 31, 141)), 1);
+    check_loop(model_permute(x, TARRY_DIMS(3, 2, 1, 0)), " boxed ", "CUT_AXIS 0\n#define SEGMENT_AXIS 3");
+}
+
+ScopedTest(boxed, tiny_axes_lie_within_a_word) {
+    model x = model_random(TARRY_UINT8, TARRY_DIMS(2, 3, 18001, 5));
+    check_loop(model_permute(x, TARRY_DIMS(2, 0, 3, 1)), " boxed ", "CUT_AXIS 3");
+}
+
+ScopedTest(boxed, stepped_bytes_are_broadcast) {
+    model row = model_slice(model_random(TARRY_UINT8, TARRY_DIMS(9003)), TARRY_DIMS(1, TARRY_END, 2));
+    check_loop(model_broadcast(row, TARRY_DIMS(241, 4501)), " boxed ", "TURNS 1");
+}
+
+ScopedTest(boxed, aligned_rows_are_swizzled) {
+    check_loop(transposed(TARRY_UINT8, 1024, 1001), " boxed ", "SWIZZLES 1");
+}
+
+ScopedTest(boxed, wide_elements_that_skip_sectors) {
+    model x = model_slice(model_random(TARRY_COMPLEX128, TARRY_DIMS(200, 5, 110)),
+                          TARRY_DIMS(ALL, 0, 5, 2, 0, 110, 2));
+    check_loop(model_permute(x, TARRY_DIMS(2, 1, 0)), " boxed ", "REPEAT 1\n");
+}
+
+ScopedTest(boxed, small_operands_are_read_beside_the_image) {
+    model x = model_permute(model_random(TARRY_UINT16, TARRY_DIMS(23, 35, 331)), TARRY_DIMS(2, 1, 0));
+    x = model_apply(TARRY_OP_MULTIPLY, x, model_random(TARRY_UINT32, TARRY_DIMS(331, 1, 23)));
+    check_loop(model_apply(TARRY_OP_ADD, x, model_random(TARRY_UINT8, TARRY_DIMS(35, 1))), " boxed ",
+               "ACCESS_COUNT 4");
 }
 
 /* Every 2^33rd number of a range that takes no memory, so that positions pass 32 bits. */
@@ -213,6 +251,8 @@ ScopedTest(long_positions, in_every_loop_shape) {
     check_loop(model_apply(TARRY_OP_ADD, far_apart(3, 200), transposed(TARRY_UINT8, 3, 200)), " interleaved ",
                words);
     check_loop(model_apply(TARRY_OP_ADD, far_apart(67, 70), transposed(TARRY_UINT8, 67, 70)), " tiled ",
+               words);
+    check_loop(model_apply(TARRY_OP_ADD, far_apart(367, 370), transposed(TARRY_UINT8, 367, 370)), " boxed ",
                words);
 }
 

@@ -3,9 +3,9 @@
 
 static const tarry_dtype sizes[] = {TARRY_UINT8, TARRY_UINT16, TARRY_UINT32, TARRY_UINT64, TARRY_COMPLEX128};
 
-static model random_permuted(tarry_dtype dtype) {
+static model random_permuted(tarry_dtype dtype, int64_t room) {
     int rank = 2 + (int)random_below(4);
-    int64_t shape[5], axes[5] = {0}, room = 40000 + random_below(100000);
+    int64_t shape[5], axes[5] = {0};
     for (int axis = 0; axis < rank; axis++) {
         static const int64_t most[] = {6, 40, 150, 1300};
         int64_t extent = 2 + random_below(most[random_below(4)]), place = random_below(axis + 1);
@@ -22,8 +22,7 @@ static model random_permuted(tarry_dtype dtype) {
     return random_below(3) ? x : model_flip(x, (int)random_below(rank));
 }
 
-static void copy_or_write_a_permutation(void) {
-    model x = random_permuted(sizes[random_below(5)]);
+static void copy_or_write(model x) {
     if (x.dtype != TARRY_COMPLEX128 && random_below(3) == 0)
         x = model_cast(x, sizes[random_below(4)]);
     if (random_below(2)) {
@@ -31,7 +30,7 @@ static void copy_or_write_a_permutation(void) {
         check_model(x);
         return;
     }
-    int64_t shape[5], ranges[15];
+    int64_t shape[6], ranges[18];
     for (int64_t axis = 0; axis < x.rank; axis++) {
         int64_t margin = axis == 0 || random_below(3) == 0 ? 1 + random_below(2) : 0;
         shape[axis] = x.shape[axis] + 2 * margin;
@@ -42,6 +41,34 @@ static void copy_or_write_a_permutation(void) {
     model dst = model_random(x.dtype, x.rank, shape);
     model_assign(&dst, 3 * x.rank, ranges, x);
     check_model(dst);
+}
+
+static void copy_or_write_a_permutation(void) {
+    tarry_dtype dtype = sizes[random_below(5)];
+    copy_or_write(random_permuted(dtype, 40000 + random_below(100000)));
+}
+
+/* Of about a megabyte, so that a GPU takes it in boxes. */
+static void copy_or_write_a_large_view(void) {
+    tarry_dtype dtype = sizes[random_below(5)];
+    int64_t step = random_below(3) ? 1 : 2 + random_below(2),
+            repeats = random_below(3) ? 1 : 2 + random_below(9);
+    model x = random_permuted(dtype, (1 << 20) * step / repeats / (int64_t)tarry_dtype_size(dtype));
+    int64_t axis = random_below(x.rank), ranges[15], shape[6];
+    for (int64_t i = 0; i < x.rank; i++) {
+        ranges[3 * i] = x.shape[i] > 4 ? random_below(3) : 0;
+        ranges[3 * i + 1] = TARRY_END;
+        ranges[3 * i + 2] = i == axis ? step : 1;
+    }
+    axis = random_below(x.rank + 1);
+    x = model_expand(model_slice(x, 3 * x.rank, ranges), (int)axis);
+    for (int i = 0; i < x.rank; i++)
+        shape[i] = i == axis ? repeats : x.shape[i];
+    copy_or_write(model_broadcast(x, x.rank, shape));
+}
+
+Test(permutations, of_large_stepped_and_broadcast_views_are_exact_and_leave_their_neighbours) {
+    run_rounds(6, 10, copy_or_write_a_large_view);
 }
 
 Test(permutations, of_random_extents_are_exact_and_leave_their_neighbours) {

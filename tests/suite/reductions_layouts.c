@@ -88,6 +88,10 @@ typedef struct layout {
     X(short_columns, FLOAT32, SUM, AS_STORED, 1, 3, 2000)                          \
     X(columns, FLOAT32, ARGMAX, AS_STORED, 1, 100, 260)                            \
     X(odd_columns, UINT8, MIN, AS_STORED, 1, 203, 67)                              \
+    X(odd_columns_of_halves, FLOAT16, ARGMAX, FLIPPED, 2, 3, 40, 75)               \
+    X(odd_rows_of_bytes_backwards, UINT8, MAX, FLIPPED, 2, 9, 1003)                \
+    X(many_short_odd_rows, FLOAT64, ARGMIN, OFFSET, 2, 20011, 8)                   \
+    X(many_short_columns_turned, INT8, SUM, TURNED, 2, 3, 120011)                  \
     X(columns_split_across_blocks, FLOAT32, SUM, AS_STORED, 1, 3001, 64)           \
     X(channels, UINT8, SUM, AS_STORED, 3, 256, 320, 3)                             \
     X(channels_of_an_odd_count_of_pixels, FLOAT32, MEAN, AS_STORED, 3, 33, 101, 3) \
@@ -132,10 +136,10 @@ LAYOUTS(LAYOUT_TEST)
 ScopedTest(reductions_layouts, reach_every_form_of_the_loop) {
     if (!device_is_gpu())
         cr_skip_test("the forms are a GPU's");
-    static const char *const forms[] = {"SPLIT 0",          "SPLIT 1",     "RAGGED 1",    "RESIDENT 0",
-                                        "RESIDENT 1",       "TEAM 1\n",    "TEAM 32\n",   "TEAM 256\n",
-                                        "LANES_0 3\n",      "LANES_1 3\n", "LANES_1 4\n", "TEAM_STRIDE 1\n",
-                                        "TEAM_STRIDE 16\n", "AXIS_1 2\n"};
+    static const char *const forms[] = {
+        "SPLIT 0",          "SPLIT 1",    "RAGGED 1",    "RESIDENT 0",  "RESIDENT 1",  "TEAM 1\n",
+        "TEAM 32\n",        "TEAM 256\n", "LANES_0 3\n", "LANES_1 3\n", "LANES_1 4\n", "TEAM_STRIDE 1\n",
+        "TEAM_STRIDE 16\n", "AXIS_1 2\n", "OVERLAPS 1",  "16, 0, 1)",   "boxed.cuh"};
     enum { FORMS = sizeof forms / sizeof *forms };
 #define LISTED(name, ...) LAYOUT(__VA_ARGS__),
     static const layout layouts[] = {LAYOUTS(LISTED)};

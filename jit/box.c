@@ -1,0 +1,197 @@
+/* Turns the box that suits a program into the constants and arguments of kernels/loops/boxed.cuh. */
+#include "jit/box.h"
+
+#include "jit/box_search.h"
+#include "jit/width.h"
+
+enum {
+    WARP = 32,
+    BANKS = 32,
+    BUSY_BLOCKS = 256, /* with fewer, boxes are made smaller */
+    LEAST_ROOM = 4 << 10,
+    DENSE_BYTES = 512 /* a stretch of memory that leaves few cache lines partly used */
+};
+
+/* Puts the program's axes in the problem's order. */
+static box_problem pose(program *p, const program_access *load, int budget) {
+    const program_access *store = program_first_store(p);
+    int order[PROGRAM_MAX_RANK] = {0};
+    access_axis_order(p, store, order + p->row_rank);
+    box_problem q = {.rank = p->rank,
+                     .depth_axis = p->row_rank,
+                     .dense_end = p->row_rank + 1,
+                     .load_size = dtypes[load->dtype].size,
+                     .store_size = dtypes[store->dtype].size};
+    program_permute_axes(p, order);
+    for (int axis = 0; axis < p->rank; axis++) {
+        if (store->strides[axis] < 0)
+            program_reverse_axis(p, axis);
+        q.extents[axis] = p->extents[axis];
+        q.loads[axis] = load->strides[axis];
+        q.stores[axis] = store->strides[axis];
+    }
+    while (q.dense_end < p->rank && access_continues(p, store, q.dense_end - 1, q.dense_end))
+        q.dense_end++;
+    q.load_count = access_axis_order(p, load, q.load_order);
+    q.store_address = access_address(store);
+    q.repeat = (int)min64(VECTOR_BYTES / q.store_size, max64(budget / (p->row_rank ? 4 : 2), 1));
+    q.room = min64(max64(program_bytes(p) / 2 / BUSY_BLOCKS, LEAST_ROOM), BOX_IMAGE_BYTES);
+    return q;
+}
+
+/* The first axis of the load that the box does not hold whole, or PROGRAM_NONE. */
+static int load_frontier(const box_problem *q, const box *b) {
+    for (int i = 0; i < q->load_count; i++) {
+        int axis = q->load_order[i];
+        axis = axis >= b->cut_axis && axis < b->last_axis ? b->last_axis : axis;
+        if (box_count_along(q, b, axis) > 1)
+            return axis;
+    }
+    return PROGRAM_NONE;
+}
+
+/* Boxes along a broadcast share all their memory, and neighbours in the load or the store share sectors, so
+ * they run close together in time. Returns the number of blocks. */
+static int64_t order_blocks(const box_problem *q, const box *b, bool large_load, int64_t *periods) {
+    int order[2 * BOX_MAX_RANK + 2], count = 0, across = load_frontier(q, b), along = b->last_axis;
+    for (int axis = 0; large_load && axis < q->rank; axis++)
+        if (!q->loads[axis])
+            order[count++] = axis;
+    while (along + 1 < q->rank && box_count_along(q, b, along) == 1)
+        along++;
+    if (across != PROGRAM_NONE) {
+        bool across_first = box_count_along(q, b, across) < box_count_along(q, b, along);
+        order[count++] = across_first ? across : along;
+        order[count++] = across_first ? along : across;
+    }
+    for (int axis = 0; axis < q->rank; axis++) {
+        order[count++] = axis;
+        periods[axis] = 0;
+    }
+    int64_t blocks = 1;
+    for (int i = 0; i < count; i++) {
+        if (!periods[order[i]]) {
+            periods[order[i]] = blocks;
+            blocks *= box_count_along(q, b, order[i]);
+        }
+    }
+    return blocks;
+}
+
+static box_count counted(int64_t value) { return (box_count){(int)value, (1U << 31) / (unsigned)value + 1}; }
+
+/* Moves the axes that count segments before those of the batch, and describes each axis. */
+static void describe_axes(plan *out, program *p, const box_problem *q, const box *b, bool large_load) {
+    int order[PROGRAM_MAX_RANK], place = 0;
+    for (int axis = 0; axis < q->rank; axis++)
+        if (axis <= b->last_axis || b->spans[axis] > 1)
+            order[place++] = axis;
+    out->form.batch_axis = (int16_t)place;
+    for (int axis = b->last_axis + 1; axis < q->rank; axis++)
+        if (b->spans[axis] == 1)
+            order[place++] = axis;
+    program_permute_axes(p, order);
+
+    int64_t periods[BOX_MAX_RANK];
+    out->blocks = order_blocks(q, b, large_load, periods);
+    for (place = 0; place < q->rank; place++) {
+        int axis = order[place];
+        out->boxes[place] = box_count_along(q, b, axis);
+        out->periods[place] = periods[axis];
+        out->box.spans[place] = counted(axis < b->last_axis ? q->extents[axis] : b->spans[axis]);
+        out->box.pitches[place] = (int)b->pitches[axis] * q->load_size;
+        out->form.run_axes = (int16_t)(out->form.run_axes | (b->run_axes >> axis & 1) << place);
+    }
+}
+
+static void describe_load(plan *out, const box_problem *q, const box *b) {
+    box_geometry *g = &out->box;
+    g->lowest = g->highest = 0;
+    int64_t stretch = 1;
+    for (int i = 0; i < q->load_count; i++) {
+        int axis = q->load_order[i];
+        int64_t reach = q->loads[axis] * (q->extents[axis] - 1);
+        *(reach < 0 ? &g->lowest : &g->highest) += reach;
+        if ((abs64(q->loads[axis]) - stretch) * q->load_size < 2 * (int64_t)PLAN_SECTOR_BYTES)
+            stretch += abs64(reach);
+    }
+    out->form.dense = (int16_t)(stretch * q->load_size >= DENSE_BYTES);
+    g->run_start = (int)b->run_start;
+    g->run_length = (int)b->run_length;
+    g->chunks = counted(b->chunks);
+    g->chunk_count = (int)(b->runs * b->chunks);
+}
+
+static void describe_store(box_geometry *g, const box_problem *q, const box *b) {
+    for (int axis = q->depth_axis; axis <= b->last_axis; axis++) {
+        g->layers[axis] = counted(q->stores[axis]);
+        for (int64_t beat = 0; beat < q->repeat; beat += q->stores[axis])
+            g->beats[axis] |= 1U << beat;
+        if (axis > q->depth_axis)
+            g->carries[axis] = g->pitches[axis] - g->spans[axis - 1].value * g->pitches[axis - 1];
+    }
+    g->halo = (int)b->halo;
+    g->words = counted(b->words);
+    g->last_words = counted(b->last_words);
+    g->segments = (int)b->segments;
+    g->has_ends = !b->aligned || q->stores[b->last_axis] * q->extents[b->last_axis] % q->repeat;
+}
+
+/* The place in the image of a word's first element, if the box is aligned. */
+static unsigned place_of_word(const plan *planned, int depth_axis, int word) {
+    const box_geometry *g = &planned->box;
+    int depth = word % g->words.value * planned->form.repeat, segment = word / g->words.value, place = 0;
+    for (int axis = depth_axis; axis < planned->form.batch_axis; axis++) {
+        int *rest = axis < planned->form.segment_axis ? &depth : &segment;
+        place += *rest % g->spans[axis].value * g->pitches[axis];
+        *rest /= g->spans[axis].value;
+    }
+    return (unsigned)place % BOX_IMAGE_BYTES;
+}
+
+/* How many pairs of a warp's reads meet in a bank. */
+static int count_meetings(const unsigned *places, int shift) {
+    int readers[BANKS] = {0}, pairs = 0;
+    for (int lane = 0; lane < WARP; lane++)
+        pairs += readers[(places[lane] ^ (places[lane] >> shift & 7 * BOX_CHUNK_BYTES)) / 4 % BANKS]++;
+    return pairs;
+}
+
+/* A swizzle costs two instructions for each element, which is more than four readers to a bank do. */
+static void choose_swizzle(plan *out, int depth_axis) {
+    enum { FOUR_TO_A_BANK = WARP / 4 * 6, NO_SWIZZLE = 31 };
+    unsigned places[WARP];
+    for (int lane = 0; lane < WARP; lane++)
+        places[lane] = place_of_word(out, depth_axis, lane);
+    int fewest = count_meetings(places, NO_SWIZZLE);
+    for (int shift = 3; shift <= 8 && (out->form.swizzles || fewest > FOUR_TO_A_BANK); shift++) {
+        int pairs = count_meetings(places, shift);
+        if (pairs < fewest) {
+            fewest = pairs;
+            out->box.swizzle = shift;
+            out->form.swizzles = true;
+        }
+    }
+}
+
+void box_plan(plan *out, program *p, int budget) {
+    kernel_form *form = &out->form;
+    const program_access *load = program_heaviest_load(p);
+    box_problem q = pose(p, load, budget);
+    box b = box_search(&q);
+    form->shape = LOOP_BOXED;
+    form->repeat = (int16_t)q.repeat;
+    form->input = (int16_t)(load - p->accesses);
+    form->cut_axis = (int16_t)b.cut_axis;
+    form->segment_axis = (int16_t)(b.last_axis + 1);
+    form->turns =
+        (int16_t)(q.repeat == 16 && b.last_axis == q.depth_axis && !(b.run_axes >> b.last_axis & 1));
+    out->box = (box_geometry){0};
+    describe_axes(out, p, &q, &b, access_bytes(p, load) > PLAN_CACHED_BYTES);
+    describe_load(out, &q, &b);
+    describe_store(&out->box, &q, &b);
+    choose_swizzle(out, p->row_rank);
+    width_plan_accesses(form, p);
+    form->accesses[form->input].staged = true;
+    form->accesses[form->input].steps[0] = PLAN_ANY_STEP;
+}

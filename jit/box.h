@@ -1,0 +1,11 @@
+/* Planning for kernels/loops/boxed.cuh. */
+#pragma once
+
+#include "jit/plan.h"
+
+/* Whether to box a program that folds, and one that does not and would otherwise have this form. */
+bool box_takes_rows(const program *p);
+bool box_beats(const kernel_form *form, const program *p);
+
+/* `budget` is how many copies of the instructions the kernel may hold. */
+void box_plan(plan *out, program *p, int budget);

@@ -1,0 +1,33 @@
+/* Choosing a box for kernels/loops/boxed.cuh, whose terms these are. */
+#pragma once
+
+#include "jit/plan.h"
+
+/* What decides the box. The axes are the row's and then the store's, which walks them forwards. */
+typedef struct box_problem {
+    int rank, depth_axis, dense_end; /* the store is contiguous up to dense_end */
+    int64_t extents[BOX_MAX_RANK], loads[BOX_MAX_RANK], stores[BOX_MAX_RANK]; /* the last two are strides */
+    int load_order[BOX_MAX_RANK], load_count; /* the axes along which the load moves, innermost first */
+    int load_size, store_size, repeat;
+    uintptr_t store_address;
+    int64_t room; /* for the image, in bytes */
+} box_problem;
+
+typedef struct box {
+    int cut_axis, last_axis;     /* the first and last of the cut axes */
+    int64_t spans[BOX_MAX_RANK]; /* the last cut axis has that of them all, with the halo, and the others 1 */
+    int64_t halo;
+
+    /* The image, in elements. */
+    int64_t pitches[BOX_MAX_RANK], elements, run_start, run_length, runs, chunks;
+    unsigned run_axes;
+
+    int64_t segments, words, last_words;
+    bool aligned; /* every segment starts at a sector */
+} box;
+
+/* The box that a model of the kernel finds cheapest. */
+box box_search(const box_problem *problem);
+
+/* How many boxes there are along an axis. */
+int64_t box_count_along(const box_problem *problem, const box *b, int axis);

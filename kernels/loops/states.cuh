@@ -1,0 +1,16 @@
+/* The program's folds as types, from FOLDS(X): X(number, name, type, result type, pass). */
+#include "scalar/fold.h"
+
+template <int NUMBER> struct Fold;
+#define DESCRIBE_FOLD(number, name, type, result_type, pass)                                      \
+    template <> struct Fold<number> {                                                             \
+        FOLD_##name(type) typedef name##_state_##type State;                                      \
+        typedef result_type Result;                                                               \
+        enum { PASS = pass };                                                                     \
+        INLINE State none() { return name##_none_##type(); }                                      \
+        INLINE State one(Element &e) { return name##_one_##type(e.in##number, e.index##number); } \
+        INLINE State merge(State a, State b) { return name##_merge_##type(a, b); }                \
+        INLINE Result result(State state) { return name##_result_##type(state); }                 \
+        INLINE Result &out(Element &e) { return e.out##number; }                                  \
+    };
+FOLDS(DESCRIBE_FOLD)
