@@ -15,9 +15,9 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$")
   endif()
 endif()
 
-# The loops are optimised in every build type, since their vector forms decide the last bits of a result.
-# A sanitizer prevents those, and makes optimising slow.
-if(TARRY_SANITIZE)
+# Optimising the loops takes most of a build's time, and under a sanitizer gives no vector forms. Without those,
+# the last bits of a transcendental function may differ.
+if(TARRY_SANITIZE OR CMAKE_BUILD_TYPE STREQUAL Debug)
   set(loop_flags -O0 -g1)
 else()
   set(loop_flags -O2 -g0 -ftree-vectorize $<$<C_COMPILER_ID:GNU>:-fvect-cost-model=dynamic>)
