@@ -13,8 +13,8 @@ static int size_of(const program_access *a) { return dtypes[a->dtype].size; }
 
 static char *address_at(const program_access *a, int64_t position) { return a->base + position * size_of(a); }
 
-static char *block_address(const block *b, const program_access *a) {
-    return address_at(a, block_position(b, a));
+static move_side side_of(const block *b, const program_access *a) {
+    return (move_side){block_address(b, a), a->strides, block_leap(b, a)};
 }
 
 static void lane_strides(const block *b, int64_t *strides) {
@@ -32,7 +32,7 @@ static bool steps_by(const block *b, const program_access *a, int64_t step) {
 }
 
 char *access_in_place(const block *b, const program_access *a) {
-    if (b->lanes % GROUP_LANES || !steps_by(b, a, 1))
+    if (b->lanes < GROUP_LANES || !steps_by(b, a, 1))
         return NULL;
     /* A bitcast may treat these lanes as 64-bit numbers, which are aligned more strictly. */
     if (a->dtype == TARRY_COMPLEX64 && (uintptr_t)a->base % sizeof(uint64_t))
@@ -101,21 +101,22 @@ static int clip(const block *b, const program_access *a, part *region) {
 
 /* Copies a part that clipping left with `outcome`, into a layout of the block that starts at `to`. A guard is
  * a guarded load of the constant true. */
-static void copy_part(const block *b, const program_access *a, char *to, const int64_t *strides,
-                      const part *region, int outcome) {
+static void copy_part(const block *b, const program_access *a, move_side to, bool bypass, const part *region,
+                      int outcome) {
     if (outcome == CLIP_EXACT) {
-        bool load = a->role == ACCESS_LOAD;
-        const char *from =
-            load ? address_at(a, block_position(b, a) + part_offset(region, a->strides)) : &truth;
-        move_box(&region->shape, size_of(a), to + part_offset(region, strides) * size_of(a), strides, from,
-                 load ? a->strides : no_strides);
+        move_side from = {(char *)&truth, no_strides, 0};
+        if (a->role == ACCESS_LOAD)
+            from = (move_side){address_at(a, block_position(b, a) + part_offset(region, a->strides)),
+                               a->strides, block_leap(b, a)};
+        to.data += part_offset(region, to.strides) * size_of(a);
+        move_box(&region->shape, size_of(a), to, from, bypass);
         return;
     }
     for (int i = 0; outcome != CLIP_EMPTY && i < region->shape.extents[outcome]; i++) {
         part slice = *region;
         slice.first[outcome] += i;
         slice.shape.extents[outcome] = 1;
-        copy_part(b, a, to, strides, &slice, clip(b, a, &slice));
+        copy_part(b, a, to, bypass, &slice, clip(b, a, &slice));
     }
 }
 
@@ -134,7 +135,7 @@ static void fetch_index(const block *b, const program_access *a, uint64_t *value
 }
 
 static void clear_from(const block *b, const program_access *a, char *space, int lane) {
-    size_t size = (size_t)size_of(a), count = (size_t)(whole_groups(b->lanes) * GROUP_LANES - lane);
+    size_t size = (size_t)size_of(a), count = (size_t)(max64(b->lanes, GROUP_LANES) - lane);
     if (count)
         memset(space + lane * size, 0, count * size);
 }
@@ -155,7 +156,7 @@ static lanes fetch_whole(const block *b, const program_access *a, char *space, b
             return (lanes){direct, false};
         int64_t strides[BLOCK_MAX_RANK];
         lane_strides(b, strides);
-        move_box(&b->shape, size_of(a), space, strides, block_address(b, a), a->strides);
+        move_box(&b->shape, size_of(a), (move_side){space, strides, 0}, side_of(b, a), false);
     }
     clear_from(b, a, space, b->lanes);
     return (lanes){space, false};
@@ -173,20 +174,21 @@ lanes access_fetch(const block *b, const program_access *a, char *space, bool in
     clear_from(b, a, space, 0);
     int64_t strides[BLOCK_MAX_RANK];
     lane_strides(b, strides);
-    copy_part(b, a, space, strides, &region, outcome);
+    copy_part(b, a, (move_side){space, strides, 0}, false, &region, outcome);
     return (lanes){space, false};
 }
 
 void access_store(const block *b, const program_access *a, lanes value) {
     int64_t strides[BLOCK_MAX_RANK];
     lane_strides(b, strides);
-    move_box(&b->shape, size_of(a), block_address(b, a), a->strides, value.data,
-             value.uniform ? no_strides : strides);
+    move_box(&b->shape, size_of(a), side_of(b, a),
+             (move_side){(char *)value.data, value.uniform ? no_strides : strides, 0},
+             b->distance == DISTANCE_BEYOND);
 }
 
-void access_copy(const block *b, const program_access *store, const program_access *load) {
+void access_copy(const block *b, const program_access *store, const program_access *load, bool bypass) {
     part region = {.shape = b->shape};
-    copy_part(b, load, block_address(b, store), store->strides, &region, clip(b, load, &region));
+    copy_part(b, load, side_of(b, store), bypass, &region, clip(b, load, &region));
 }
 
 bool access_may_be_loaded(const program *p, const program_access *store) {

@@ -56,27 +56,21 @@ static void order_as_lanes(banding *t, program *p, const int *spans) {
     }
 }
 
-/* A block may outgrow the cache if it is one run of memory that goes straight into the folds: either many
- * slices, or one wide line. */
-static int streamed_lanes(const banding *t, const program *p, const program_access *lead, int lanes) {
-    for (const instruction *in = p->instructions; in < p->instructions + p->instruction_count; in++)
-        if (in->code == CODE_FOLD &&
-            (p->instructions[in->operands[0]].code != CODE_READ || folds[in->slot].gives_index))
-            return lanes;
-    int64_t streamed = min64(STREAMED_BYTES / dtypes[lead->dtype].size, BLOCK_MAX_LANES);
-    int axis = !in_row(t, 0);
-    int64_t width = axis ? p->extents[0] : 1;
-    if (lead->role != ACCESS_LOAD || lead->guard != PROGRAM_NONE || lead->strides[0] != 1)
-        return lanes;
-    if (width > lanes)
-        return (int)min64(width - width % GROUP_LANES, streamed / 2);
-    bool dense = in_row(t, axis) && lead->strides[axis] == width;
-    return dense && width * p->extents[axis] >= streamed ? (int)streamed : lanes;
+/* A block may outgrow the cache if the folds read it where it lies: as rows, or as slices that touch or are
+ * wide. */
+static bool can_stream(const banding *t, const program *p, const program_access *lead, int points) {
+    if (lead->role != ACCESS_LOAD || lead->strides[0] != 1)
+        return false;
+    if (in_row(t, 0))
+        return p->extents[0] >= points || (p->extents[0] >= FOLD_SHORTEST_ROW && !in_row(t, 1));
+    return in_row(t, 1) ? p->extents[0] >= FOLD_SHORTEST_ROW || access_continues(p, lead, 0, 1)
+                        : p->extents[0] * FOLD_FAN >= points;
 }
 
-void banding_choose(banding *t, program *p, int lanes, bool reused) {
+void banding_choose(banding *t, program *p, int lanes, bool reused, bool bare) {
     const program_access *lead = program_heaviest_access(p);
     int64_t columns = max64(REUSED_POINTS / program_row_size(p), FEWEST_REUSED_COLUMNS);
+    t->distance = distance_of(p);
     t->row_axes = (1U << p->row_rank) - 1;
     order_as_memory(t, p, lead);
 
@@ -85,7 +79,12 @@ void banding_choose(banding *t, program *p, int lanes, bool reused) {
         spans[axis] = 1;
     if (reused && first_of_row > 0 && !tiling_crossed_load(p))
         spans[first_of_row] = (int)min64(divide_up(lanes, columns), p->extents[first_of_row]);
-    tiling_widen(p, lead, reused ? lanes : streamed_lanes(t, p, lead, lanes), spans);
+    int streamed = (int)min64(STREAMED_BYTES / dtypes[lead->dtype].size, BLOCK_MAX_LANES);
+    if (bare && !reused && can_stream(t, p, lead, streamed)) {
+        lanes = streamed;
+        spans[first_of_row] = (int)min64(FOLD_FAN, p->extents[first_of_row]);
+    }
+    tiling_widen(p, lead, lanes, spans);
 
     int run = 1;
     for (int axis = 0; in_row(t, axis); axis++)
@@ -113,6 +112,7 @@ static void seek(block *b, const banding *t, bool row, int64_t number) {
 
 void band_seek(block *b, const program *p, const banding *t, int64_t band) {
     b->program = p;
+    b->distance = DISTANCE_NEAR;
     b->shape = (box){.rank = t->tile.rank};
     for (int axis = 0; axis < t->tile.rank; axis++)
         b->shape.extents[axis] = 1;
@@ -121,7 +121,27 @@ void band_seek(block *b, const program *p, const banding *t, int64_t band) {
     seek(b, t, false, band);
 }
 
-void band_seek_block(block *b, const banding *t, int64_t number) { seek(b, t, true, number); }
+void band_seek_block(block *b, const banding *t, int64_t number) {
+    seek(b, t, true, number);
+    b->distance = t->distance;
+    block_look_ahead(b, &t->tile, t->row_axes);
+}
+
+bool band_steps(const block *b, const banding *t, const program_access *a, fold_steps *steps) {
+    fold_steps taken = {1, 1};
+    for (int axis = 0; axis < b->shape.rank; axis++) {
+        int64_t *step = in_row(t, axis) ? &steps->point : &steps->row;
+        int64_t *count = in_row(t, axis) ? &taken.point : &taken.row;
+        if (b->shape.extents[axis] == 1)
+            continue;
+        if (*count == 1)
+            *step = a->strides[axis];
+        if (a->strides[axis] != *step * *count)
+            return false;
+        *count *= b->shape.extents[axis];
+    }
+    return true;
+}
 
 void band_spread(const block *b, const banding *t, int size, char *to, const char *row_values) {
     int64_t lane_strides[BLOCK_MAX_RANK], row_strides[BLOCK_MAX_RANK], lanes = 1, rows = 1;
@@ -131,5 +151,6 @@ void band_spread(const block *b, const banding *t, int size, char *to, const cha
         lanes *= b->shape.extents[axis];
         rows *= in_row(t, axis) ? 1 : b->shape.extents[axis];
     }
-    move_box(&b->shape, size, to, lane_strides, row_values, row_strides);
+    move_box(&b->shape, size, (move_side){to, lane_strides, 0},
+             (move_side){(char *)row_values, row_strides, 0}, false);
 }

@@ -1,16 +1,29 @@
 /* The shape of a program's blocks, and their order. */
 #include "cpu/block.h"
 
-#include "cpu/loops.h"
+#include "cpu/access.h"
 
 enum {
     /* A transposing tile reaches this far along both sides' memory, so that it uses whole cache lines. */
     CROSSED_RUN_BYTES = 256,
-    CROSSED_RUN_MOST = 128,
-    /* A row this long repays a block of its own, which can be read where it lies. */
-    LONG_ROW = 1024
+    CROSSED_RUN_MOST = 128
 };
 _Static_assert(BLOCK_MAX_LANES >= CROSSED_RUN_MOST * CROSSED_RUN_MOST, "a transposing tile must fit a block");
+
+/* What a program moves, and what it stores. A result that is stored past the caches must be read from memory
+ * by whoever uses it next, so it must be too large to have stayed in them. */
+enum { FAR_BYTES = 2 << 20, BEYOND_BYTES = 12 << 20, BEYOND_STORED_BYTES = 4 << 20 };
+
+distance distance_of(const program *p) {
+    int64_t bytes = program_bytes(p);
+    if (bytes < FAR_BYTES)
+        return DISTANCE_NEAR;
+    const program_access *store = program_first_store(p);
+    return bytes >= BEYOND_BYTES && access_bytes(p, store) >= BEYOND_STORED_BYTES &&
+                   !access_may_be_loaded(p, store)
+               ? DISTANCE_BEYOND
+               : DISTANCE_FAR;
+}
 
 int tiling_closest_axis(const program *p, const program_access *a) {
     int order[PROGRAM_MAX_RANK];
@@ -34,8 +47,8 @@ static void cover_runs(const program *p, const program_access *a, int run, int *
     }
 }
 
-/* Widens the tile, innermost axis first, to at most `lanes` points: in whole groups where it can, since only
- * such blocks are used in place. */
+/* Widens the tile, innermost axis first, to at most `lanes` points: in whole groups where it can, since
+ * those are computed fastest. */
 static void fill_tile(const program *p, int lanes, int *spans) {
     int points = 1;
     for (int axis = 0; axis < p->rank; axis++)
@@ -49,8 +62,6 @@ static void fill_tile(const program *p, int lanes, int *spans) {
         }
         spans[axis] = (int)p->extents[axis];
         points = others * spans[axis];
-        if (axis == 0 && others == 1 && points >= LONG_ROW && points % GROUP_LANES == 0)
-            return;
     }
 }
 
@@ -70,6 +81,7 @@ void tiling_choose(tiling *t, program *p, int lanes) {
         spans[axis] = 1;
     tiling_widen(p, program_first_store(p), lanes, spans);
 
+    t->distance = distance_of(p);
     t->tile.rank = 0;
     t->lanes = 1;
     t->blocks = 1;
@@ -91,7 +103,26 @@ void tiling_choose(tiling *t, program *p, int lanes) {
     program_permute_axes(p, order);
 }
 
-static int span_of(const tiling *t, int axis) { return axis < t->tile.rank ? t->tile.extents[axis] : 1; }
+static int span_of(const box *tile, int axis) { return axis < tile->rank ? tile->extents[axis] : 1; }
+
+void block_look_ahead(block *b, const box *tile, uint64_t first) {
+    bool moved = false;
+    for (int turn = 0; b->distance != DISTANCE_NEAR && turn < 2; turn++)
+        for (int axis = 0; axis < b->program->rank; axis++) {
+            if ((first >> axis & 1) == (uint64_t)turn)
+                continue;
+            bool fits = b->start[axis] + span_of(tile, axis) < b->program->extents[axis];
+            b->onward[axis] = moved ? 0 : fits ? span_of(tile, axis) : -b->start[axis];
+            moved |= fits;
+        }
+}
+
+int64_t block_leap(const block *b, const program_access *a) {
+    int64_t leap = 0;
+    for (int axis = 0; b->distance != DISTANCE_NEAR && axis < b->program->rank; axis++)
+        leap += b->onward[axis] * a->strides[axis];
+    return leap * dtypes[a->dtype].size;
+}
 
 static void measure(block *b, const tiling *t) {
     b->lanes = 1;
@@ -102,14 +133,16 @@ static void measure(block *b, const tiling *t) {
         b->shape.extents[axis] = extent;
         b->lanes *= extent;
     }
+    block_look_ahead(b, &t->tile, 0);
 }
 
 void block_seek(block *b, const program *p, const tiling *t, int64_t number) {
     b->program = p;
+    b->distance = t->distance;
     b->shape = (box){.rank = t->tile.rank};
     for (int axis = 0; axis < p->rank; axis++) {
-        int64_t count = number ? divide_up(p->extents[axis], span_of(t, axis)) : 1;
-        b->start[axis] = number % count * span_of(t, axis);
+        int64_t count = number ? divide_up(p->extents[axis], span_of(&t->tile, axis)) : 1;
+        b->start[axis] = number % count * span_of(&t->tile, axis);
         number /= count;
     }
     measure(b, t);
@@ -117,7 +150,7 @@ void block_seek(block *b, const program *p, const tiling *t, int64_t number) {
 
 void block_advance(block *b, const tiling *t) {
     for (int axis = 0; axis < b->program->rank; axis++) {
-        b->start[axis] += span_of(t, axis);
+        b->start[axis] += span_of(&t->tile, axis);
         if (b->start[axis] < b->program->extents[axis])
             break;
         b->start[axis] = 0;

@@ -18,9 +18,17 @@ typedef struct box {
     int extents[BLOCK_MAX_RANK];
 } box;
 
+/* How far from the processor a program's arrays are likely to be, which their size decides. */
+typedef enum distance {
+    DISTANCE_NEAR,  /* in its own caches */
+    DISTANCE_FAR,   /* each block asks for the memory of the next */
+    DISTANCE_BEYOND /* that, and whole lines are stored past the caches */
+} distance;
+
 typedef struct tiling {
     box tile; /* a whole block, on the program's first axes; it spans one point of each other axis */
     int lanes;
+    distance distance;
     int64_t blocks;
 } tiling;
 
@@ -29,8 +37,12 @@ typedef struct block {
     box shape; /* smaller than the tile at the far edges */
     int lanes;
     bool reshaped; /* the shape is not that of the block before */
+    distance distance;
     int64_t start[PROGRAM_MAX_RANK];
+    int64_t onward[PROGRAM_MAX_RANK]; /* from there to the next block's, unless it is near */
 } block;
+
+distance distance_of(const program *p);
 
 /* A load that lies closest in memory along another axis than the first, or NULL. */
 const program_access *tiling_crossed_load(const program *p);
@@ -48,10 +60,20 @@ void tiling_choose(tiling *t, program *p, int lanes);
 void block_seek(block *b, const program *p, const tiling *t, int64_t number);
 void block_advance(block *b, const tiling *t);
 
+/* Sets `onward`, for a walk that goes along the set of axes `first`, and then along the others. */
+void block_look_ahead(block *b, const box *tile, uint64_t first);
+
+/* How many bytes on an access will be in the next block, or 0 if it is near. */
+int64_t block_leap(const block *b, const program_access *a);
+
 /* The position of an access at the block's first point. It wraps, as the values of an index may. */
 static inline int64_t block_position(const block *b, const program_access *a) {
     uint64_t position = (uint64_t)a->offset;
     for (int axis = 0; axis < b->program->rank; axis++)
         position += (uint64_t)b->start[axis] * (uint64_t)a->strides[axis];
     return (int64_t)position;
+}
+
+static inline char *block_address(const block *b, const program_access *a) {
+    return a->base + block_position(b, a) * dtypes[a->dtype].size;
 }

@@ -3,9 +3,10 @@
 
 #include <string.h>
 
+#include "cpu/cache.h"
 #include "cpu/loops.h"
 
-enum { STAGED_LANES = 256, MOST_GROUPS = 1 << 20 };
+enum { STAGED_LANES = 256, MOST_GROUPS = 1 << 20, BYPASSED_BYTES = 1024 };
 
 static bool is_aligned(const void *data, tarry_dtype dtype) {
     return (uintptr_t)data % dtype_alignment(dtype) == 0;
@@ -58,4 +59,24 @@ void cpu_convert(void *to, tarry_dtype to_dtype, const void *from, tarry_dtype f
         done += taken;
     }
     loops_leave_ieee(mode);
+}
+
+void cpu_convert_past_cache(void *to, tarry_dtype to_dtype, const void *from, tarry_dtype from_dtype,
+                            int64_t count) {
+    int64_t to_size = dtypes[to_dtype].size, from_size = dtypes[from_dtype].size;
+    int64_t head = (int64_t)(-(uintptr_t)to % CACHE_LINE), stretch = BYPASSED_BYTES / to_size;
+    int64_t done = head % to_size ? count : min64(head / to_size, count);
+    cpu_convert(to, to_dtype, from, from_dtype, done);
+    for (; done + stretch <= count; done += stretch) {
+        _Alignas(CACHE_LINE) char converted[BYPASSED_BYTES];
+        /* The processor's own fetching stops at the end of each page. */
+        const char *in = (const char *)from + done * from_size;
+        if ((done + stretch) * from_size + CACHE_AHEAD <= count * from_size)
+            cache_fetch(in + CACHE_AHEAD, stretch * from_size, false);
+        cpu_convert(converted, to_dtype, in, from_dtype, stretch);
+        cache_bypass((char *)to + done * to_size, converted, BYPASSED_BYTES);
+    }
+    cache_finish_bypass();
+    cpu_convert((char *)to + done * to_size, to_dtype, (const char *)from + done * from_size, from_dtype,
+                count - done);
 }

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/workers.h"
+#include "cpu/cache.h"
 #include "cpu/custom.h"
 #include "cpu/layers.h"
 #include "cpu/reduce.h"
@@ -15,6 +16,8 @@
 enum {
     /* Layers that overlap must meet in a first-level cache. */
     LAYER_BYTES = BLOCK_MAX_LANES,
+    /* A row this long repays a block of its own, which can be read where it lies. */
+    LONG_ROW = 256,
     STACK_BYTES = 32 << 10,
     /* Work is counted in bytes moved. This much takes several times as long as waking a thread. */
     THREAD_WORK = 1 << 20,
@@ -85,6 +88,8 @@ static void run_shares(void *context, int task) {
     for (int64_t first; (first = atomic_fetch_add(&job->next_block, job->share)) < job->tiling.blocks;)
         run_share(job, &m, first);
     loops_leave_ieee(mode);
+    if (job->tiling.distance == DISTANCE_BEYOND)
+        cache_finish_bypass();
 }
 
 static double work_of(const program *p) {
@@ -108,7 +113,9 @@ static void plan_blocks(block_job *job, program *p) {
         return;
     }
     steps_prepare(&job->list, p, NULL);
-    tiling_choose(&job->tiling, p, steps_block_lanes(&job->list));
+    int lanes = steps_block_lanes(&job->list);
+    bool by_rows = p->extents[0] >= LONG_ROW && !tiling_crossed_load(p);
+    tiling_choose(&job->tiling, p, by_rows ? (int)min64(p->extents[0], lanes) : lanes);
     job->machine_bytes = machine_bytes(&job->list, job->tiling.lanes);
 }
 

@@ -26,12 +26,8 @@ void custom_link(step_list *list, const program *p, int number) {
 /* An argument's own register is used only to spread a uniform value. */
 static const char *dense_argument(const machine *m, const block *b, int number) {
     lanes value = m->values[m->list->steps[number].operands[0]];
-    if (!value.uniform)
-        return value.data;
-    char *spread = machine_register(m, number);
-    move_box(&(box){1, {b->lanes}}, dtypes[b->program->instructions[number].dtype].size, spread,
-             (int64_t[]){1}, value.data, (int64_t[]){0});
-    return spread;
+    return move_spread(machine_register(m, number), value, b->lanes,
+                       dtypes[b->program->instructions[number].dtype].size);
 }
 
 static void call_host(const program *p, const tarry_custom *c, char *results, const char *const *operands,
@@ -61,7 +57,7 @@ lanes custom_compute(const machine *m, const block *b, int number) {
         operands[k] = dense_argument(m, b, arguments[k]);
 
     char *results = machine_register(m, number);
-    memset(results, 0, (size_t)whole_groups(b->lanes) * GROUP_LANES * dtypes[call->dtype].size);
+    memset(results, 0, (size_t)max64(b->lanes, GROUP_LANES) * dtypes[call->dtype].size);
     lanes guard =
         call->operands[1] == PROGRAM_NONE ? (lanes){"\1", true} : machine_value(m, call->operands[1]);
     if (guard.uniform && *guard.data)

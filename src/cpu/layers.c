@@ -14,10 +14,6 @@ static bool rows_collide(const program *p, const program_access *store) {
            store->strides[axis] * dtypes[store->dtype].size % COLLIDING_STRIDE == 0;
 }
 
-static const program_access *access_read_by(const program *p, const instruction *in, access_role role) {
-    return in->code == CODE_READ && p->accesses[in->slot].role == role ? &p->accesses[in->slot] : NULL;
-}
-
 /* The load in where(guard, load beneath that guard, ...), if the instruction is that. */
 static const program_access *top_layer(const program *p, const instruction *in) {
     if (in->code != CODE_APPLY || in->slot != TARRY_OP_WHERE)
@@ -58,6 +54,8 @@ void layers_find(layer_list *layers, const program *p) {
 }
 
 void layers_copy(const layer_list *layers, const block *b) {
+    /* Layers that overlap must meet in the cache. */
+    bool bypass = b->distance == DISTANCE_BEYOND && layers->count == 1;
     for (int i = layers->count - 1; i >= 0; i--)
-        access_copy(b, layers->store, layers->sources[i]);
+        access_copy(b, layers->store, layers->sources[i], bypass);
 }

@@ -32,19 +32,41 @@ typedef struct move_axis {
 /* Copies a rectangle. `x` is the axis on which the destination lies closest. */
 typedef void plane_loop(void *to, const void *from, const move_axis *x, const move_axis *y);
 
-/* A fold's loops, over `count` states. They need no whole groups. `indices` is read only by a fold that gives
- * one. */
+/* How far something moves from one row of a block to the next, and from one point of a row to the next. */
+typedef struct fold_steps {
+    int64_t row, point;
+} fold_steps;
+
+/* What a fold takes from one block: some points of each row. */
+typedef struct fold_block {
+    int64_t rows, points;
+    const char *values;
+    fold_steps value_steps;
+    /* For a fold that gives an index. The steps lead through `indices`, or if that is NULL, they are added to
+     * `first_index`. */
+    const int64_t *indices;
+    int64_t first_index;
+    fold_steps index_steps;
+} fold_block;
+
+/* A fold's loops, over `count` states. They need no whole groups. */
 enum { FOLD_FAN = 8, FOLD_SHORTEST_ROW = 32 };
-typedef void lift_loop(void *states, const void *values, const int64_t *indices, int64_t count);
+typedef void lift_loop(void *states, const void *values, int64_t count);
 typedef struct fold_loops {
-    lift_loop *lift;     /* state i is that of value i */
-    lift_loop *lift_fan; /* of the FOLD_FAN values i, i + count, i + 2 * count, ...; may be NULL */
-    lift_loop *absorb;   /* value i is merged into state i */
-    /* Of the run of `points` values that is number i. That is at least FOLD_SHORTEST_ROW. */
-    void (*lift_rows)(void *states, const void *values, const int64_t *indices, int64_t count,
-                      int64_t points);
     void (*merge)(void *states, const void *others, int64_t count);
     void (*finish)(void *results, const void *states, int64_t count);
+
+    /* A fold that gives no index has these. */
+    lift_loop *lift;   /* state i is that of value i */
+    lift_loop *absorb; /* value i is merged into state i */
+    /* State i is that of the FOLD_FAN values i, i + gap, i + 2 * gap, ... */
+    void (*lift_fan)(void *states, const void *values, int64_t count, int64_t gap);
+    /* The state of each row, whose points are neighbours, and at least FOLD_SHORTEST_ROW. */
+    void (*lift_rows)(void *states, const fold_block *b);
+
+    /* One that does has this, which is told the extreme of each row of the block, and merges its place into
+     * the row's state. `fresh` states are empty, whatever they hold. */
+    void (*locate)(void *states, bool fresh, const void *extremes, const fold_block *b);
 } fold_loops;
 
 typedef lane_loop *const operation_table[OP_COUNT][DTYPE_COUNT];

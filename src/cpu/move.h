@@ -2,10 +2,20 @@
 #pragma once
 
 #include "cpu/block.h"
+#include "cpu/loops.h"
 
-/* Strides count elements of `size` bytes. The two sides are apart, or agree at every point. */
-void move_box(const box *shape, int size, char *to, const int64_t *to_strides, const char *from,
-              const int64_t *from_strides);
+typedef struct move_side {
+    char *data;
+    const int64_t *strides; /* in elements */
+    int64_t leap;           /* unless it is 0, the same box this many bytes on will be moved next */
+} move_side;
+
+/* The two sides are apart, or agree at every point. With `bypass`, whole lines may be stored past the caches.
+ */
+void move_box(const box *shape, int size, move_side to, move_side from, bool bypass);
+
+/* The data of a value with all its `count` lanes present: its own, or if it is uniform, `space`. */
+const char *move_spread(char *space, lanes value, int count, int size);
 
 /* Fills one group of lanes with an element. */
 void move_splat(char *to, const void *element, int size);

@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/workers.h"
 #include "cpu/band.h"
+#include "cpu/cache.h"
 #include "cpu/move.h"
 #include "cpu/stages.h"
 #include "cpu/tally.h"
@@ -72,10 +73,10 @@ static size_t worker_start(worker *w, const reduce_job *job, char *memory) {
     return used;
 }
 
-/* Loops read whole groups. */
+/* Loops read at least a group. */
 static void pad_group(char *values, int lanes, int size) {
-    if (lanes % GROUP_LANES)
-        memset(values + (size_t)lanes * size, 0, (size_t)(GROUP_LANES - lanes % GROUP_LANES) * size);
+    if (lanes < GROUP_LANES)
+        memset(values + (size_t)lanes * size, 0, (size_t)(GROUP_LANES - lanes) * size);
 }
 
 static machine *enter_stage(worker *w, int number, block *b) {
@@ -113,40 +114,76 @@ static void give(worker *w, int number, const block *b) {
     }
 }
 
-/* Operand k of a fold with every lane present, or NULL if it has none. */
+/* Operand k of a fold, with every lane present. */
 static const char *fold_operand(worker *w, const machine *m, const block *b, const instruction *fold, int k) {
-    if (fold->operands[k] == PROGRAM_NONE)
-        return NULL;
     lanes value = machine_value(m, fold->operands[k]);
-    if (!value.uniform)
-        return value.data;
-    move_box(&(box){1, {b->lanes}}, dtypes[b->program->instructions[fold->operands[k]].dtype].size,
-             w->filled[k], (int64_t[]){1}, value.data, (int64_t[]){0});
-    return w->filled[k];
+    return move_spread(w->filled[k], value, b->lanes,
+                       dtypes[b->program->instructions[fold->operands[k]].dtype].size);
 }
 
-#define EACH_FOLD(fold, s)                                                                       \
-    for (unsigned left = (s)->folds, fold; left && (fold = (unsigned)__builtin_ctz(left), true); \
-         left &= left - 1)
+/* The steps between a block's lanes. */
+static fold_steps lane_steps(const banding *t, const fold_block *taken) {
+    return t->along ? (fold_steps){taken->points, 1} : (fold_steps){1, taken->rows};
+}
+
+/* Points the folds at a load's own memory, if that lies as lanes do, but for gaps between long runs. */
+static bool take_in_place(const banding *t, const block *b, const program_access *load, fold_block *taken) {
+    fold_steps steps = taken->value_steps;
+    if (!band_steps(b, t, load, &steps) || (t->along ? steps.point : steps.row) != 1 ||
+        (!t->along && steps.point != taken->rows && taken->rows < FOLD_SHORTEST_ROW))
+        return false;
+    taken->values = block_address(b, load);
+    taken->value_steps = steps;
+    return true;
+}
+
+/* Indices that step evenly are never written out. */
+static void take_indices(worker *w, const machine *m, const block *b, const instruction *fold,
+                         fold_block *taken) {
+    const program_access *index = stages_index_access(b->program, fold);
+    taken->indices = NULL;
+    taken->index_steps = (fold_steps){0, 0};
+    if (index && band_steps(b, &w->job->banding, index, &taken->index_steps)) {
+        taken->first_index = block_position(b, index);
+        return;
+    }
+    taken->index_steps = lane_steps(&w->job->banding, taken);
+    taken->indices = (const int64_t *)(index ? access_fetch(b, index, w->filled[1], false).data
+                                             : fold_operand(w, m, b, fold, 1));
+}
+
+static void run_block(worker *w, int number, block *b, bool first) {
+    const reduce_job *job = w->job;
+    const stage *s = &job->stages->stages[number];
+    machine *m = &w->machines[number].machine;
+    fold_block taken = {.rows = w->rows.lanes, .points = b->lanes / w->rows.lanes};
+    taken.value_steps = lane_steps(&job->banding, &taken);
+    bool in_place =
+        s->bare != PROGRAM_NONE && take_in_place(&job->banding, b, &job->program->accesses[s->bare], &taken);
+    if (!in_place) {
+        enter_stage(w, number, b);
+        if (b->reshaped || first)
+            give(w, number, b);
+        machine_compute(m, b);
+        machine_store(m, b);
+    }
+    EACH_FOLD(fold, s) {
+        const instruction *in = &job->program->instructions[job->stages->folds[fold]];
+        if (!in_place)
+            taken.values = fold_operand(w, m, b, in, 0);
+        if (folds[in->slot].gives_index)
+            take_indices(w, m, b, in, &taken);
+        tally_add_block(&w->tallies[fold], &taken);
+    }
+}
 
 /* Runs a pass over the blocks [first, end) of the band. */
 static void run_pass(worker *w, int number, int64_t first, int64_t end) {
-    const reduce_job *job = w->job;
-    const stage *s = &job->stages->stages[number];
-    EACH_FOLD(fold, s) tally_clear(&w->tallies[fold], w->rows.lanes);
+    EACH_FOLD(fold, &w->job->stages->stages[number]) tally_clear(&w->tallies[fold], w->rows.lanes);
     block b = w->rows;
     for (int64_t i = first; i < end; i++) {
-        band_seek_block(&b, &job->banding, i);
-        machine *m = enter_stage(w, number, &b);
-        if (b.reshaped || i == first)
-            give(w, number, &b);
-        machine_compute(m, &b);
-        machine_store(m, &b);
-        EACH_FOLD(fold, s) {
-            const instruction *in = &job->program->instructions[job->stages->folds[fold]];
-            tally_add_block(&w->tallies[fold], fold_operand(w, m, &b, in, 0),
-                            (const int64_t *)fold_operand(w, m, &b, in, 1), b.lanes / w->rows.lanes);
-        }
+        band_seek_block(&b, &w->job->banding, i);
+        run_block(w, number, &b, i == first);
     }
 }
 
@@ -161,7 +198,7 @@ static void run_piece(worker *w, int64_t piece) {
     run_pass(w, 0, first, min64(first + job->piece_blocks, job->banding.blocks));
     EACH_FOLD(fold, job->stages->stages) {
         tally *t = &w->tallies[fold];
-        memcpy(piece_total(job, piece, fold), tally_total(t), (size_t)t->rows * t->state_size);
+        memcpy(piece_total(job, piece, fold), tally_total(t), (size_t)t->rows * t->fold.state_size);
     }
 }
 
@@ -187,7 +224,7 @@ static void run_band(worker *w, int64_t band) {
             run_pass(w, number, 0, job->banding.blocks);
         EACH_FOLD(fold, s) {
             tally *t = &w->tallies[fold];
-            t->loops->finish(w->results[fold], tally_total(t), t->rows);
+            t->fold.loops->finish(w->results[fold], tally_total(t), t->rows);
             pad_group(w->results[fold], t->rows,
                       dtypes[job->program->instructions[job->stages->folds[fold]].dtype].size);
         }
@@ -202,6 +239,8 @@ static void take_shares(reduce_job *job, int task, int64_t count, void (*run)(wo
         for (int64_t i = first; i < min64(first + job->share, count); i++)
             run(&w, i);
     loops_leave_ieee(mode);
+    if (job->banding.distance == DISTANCE_BEYOND)
+        cache_finish_bypass();
 }
 
 static void take_bands(void *context, int task) {
@@ -240,7 +279,7 @@ static tarry_status run_stages(program *p, const stage_list *stages, int threads
     int64_t lanes = BLOCK_MAX_LANES;
     for (const stage *s = stages->stages; s < stages->stages + stages->count; s++)
         lanes = s->per_row ? lanes : min64(lanes, steps_block_lanes(&s->list));
-    banding_choose(&job.banding, p, (int)lanes, stages->passes > 1);
+    banding_choose(&job.banding, p, (int)lanes, stages->passes > 1, stages->stages->bare != PROGRAM_NONE);
     cut_pieces(&job, threads);
     int64_t pieces = job.banding.bands * job.pieces;
     threads = (int)min64(threads, pieces);

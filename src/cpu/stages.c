@@ -40,10 +40,36 @@ static void classify(division *d) {
     }
 }
 
+const program_access *stages_index_access(const program *p, const instruction *fold) {
+    return fold->operands[1] == PROGRAM_NONE
+               ? NULL
+               : access_read_by(p, &p->instructions[fold->operands[1]], ACCESS_INDEX);
+}
+
 static void need_operands(division *d, int number, step_part part) {
     const instruction *in = &d->program->instructions[number];
-    for (int k = 0; k < arity_of(in); k++)
+    int needed = in->code == CODE_FOLD && stages_index_access(d->program, in) ? 1 : arity_of(in);
+    for (int k = 0; k < needed; k++)
         d->parts[in->operands[k]] = (uint8_t)max64(d->parts[in->operands[k]], part);
+}
+
+static int bare_load(const division *d, const stage *s) {
+    const program *p = d->program;
+    const program_access *load = NULL;
+    for (int number = 0; number < p->instruction_count; number++) {
+        const instruction *in = &p->instructions[number];
+        if (d->parts[number] == STEP_SKIPPED ||
+            (s->list.steps[number].code == CODE_BITCAST && in->from != TARRY_COMPLEX64))
+            continue;
+        if (load || !(load = access_read_by(p, in, ACCESS_LOAD)) || load->guard != PROGRAM_NONE)
+            return PROGRAM_NONE;
+    }
+    EACH_FOLD(fold, s) {
+        const instruction *in = &p->instructions[d->out->folds[fold]];
+        if (folds[in->slot].gives_index && !stages_index_access(p, in))
+            return PROGRAM_NONE;
+    }
+    return load ? (int)(load - p->accesses) : PROGRAM_NONE;
 }
 
 /* Completes a stage from the instructions that are marked, and clears the marks. */
@@ -64,6 +90,7 @@ static void fill_stage(division *d, stage *s, bool per_row, unsigned fold_set) {
         }
     }
     steps_prepare(&s->list, p, d->parts);
+    s->bare = bare_load(d, s);
     memset(d->parts, STEP_SKIPPED, (size_t)p->instruction_count);
 }
 

@@ -8,10 +8,15 @@ typedef struct stage {
     bool per_row; /* it has a lane for each row and is given folds; otherwise one for each point, and is given
                      values of the stage before it */
     unsigned folds; /* the set of those that it accumulates */
+    int bare;       /* the access, if all it does is fold one load as it is; otherwise PROGRAM_NONE */
     int given_count;
     int16_t given[PROGRAM_MAX_INSTRUCTIONS];
     step_list list;
 } stage;
+
+#define EACH_FOLD(fold, s)                                                                       \
+    for (unsigned left = (s)->folds, fold; left && (fold = (unsigned)__builtin_ctz(left), true); \
+         left &= left - 1)
 
 typedef struct stage_list {
     int count, passes; /* passes are the stages that are not per row */
@@ -19,6 +24,9 @@ typedef struct stage_list {
     int16_t folds[PROGRAM_MAX_FOLDS]; /* their instructions */
     stage stages[];                   /* in the order in which they run */
 } stage_list;
+
+/* The access that is a fold's index, in which case no stage computes that. Otherwise NULL. */
+const program_access *stages_index_access(const program *p, const instruction *fold);
 
 /* To be freed by the caller. Fails with NULL. */
 stage_list *stages_divide(const program *p);

@@ -1,8 +1,11 @@
 /* Giving instructions their loops and registers, and running them on a block. */
 #include "cpu/steps.h"
 
+#include <string.h>
+
 #include "cpu/custom.h"
 #include "cpu/move.h"
+#include "cpu/sweep.h"
 
 /* As a last use: the value outlives the block's instructions, or its register has been handed on. */
 enum { UNTIL_STORED = PROGRAM_MAX_INSTRUCTIONS };
@@ -15,11 +18,17 @@ static int16_t holder(const step_list *list, int number) {
     return (int16_t)(list->steps[number].code == CODE_BITCAST ? list->steps[number].operands[0] : number);
 }
 
+/* Whether the instruction is a cast that only gives its lanes another name. */
+static bool keeps_bytes(const instruction *in) {
+    return in->code == CODE_CAST && dtype_is_integer(in->dtype) && !dtype_is_inexact(in->from) &&
+           dtypes[in->from].size == dtypes[in->dtype].size;
+}
+
 static void link_step(step_list *list, const program *p, int number, const loop_set *loops) {
     const instruction *in = &p->instructions[number];
     step *s = &list->steps[number];
-    s->code = in->code;
-    if (in->code == CODE_CAST)
+    s->code = keeps_bytes(in) ? CODE_BITCAST : in->code;
+    if (s->code == CODE_CAST)
         s->loop = loops->casts[in->from][in->dtype];
     if (in->code == CODE_APPLY)
         s->loop = loops_operation(loops, in->slot, in->from);
@@ -63,6 +72,7 @@ static void link_writes(step_list *list, const program *p) {
         list->steps[written].last_use = UNTIL_STORED;
         list->steps[written].store = in->slot;
     }
+    list->updates = shared;
     list->in_place = !shared || (writes == 1 && written == last_value);
 }
 
@@ -82,6 +92,7 @@ static void place_step(step_list *list, const program *p, int number, free_regis
     const instruction *in = &p->instructions[number];
     step *s = &list->steps[number];
     int size = dtypes[in->dtype].size;
+    s->size = (int16_t)size;
     int16_t *top = &spare->top[size_class(size)];
     s->kept = s->code == PROGRAM_NONE || (s->code == CODE_READ && repeats(p, &p->accesses[in->slot]));
     if (s->kept || in->code == CODE_SCALAR) {
@@ -137,6 +148,7 @@ size_t machine_bytes(const step_list *list, int block_lanes) {
 
 void machine_start(machine *m, const step_list *list, const program *p, int block_lanes, char *memory) {
     m->list = list;
+    memset(m->stored, false, sizeof m->stored);
     m->registers = memory;
     m->capacity = machine_aligned(block_lanes);
     char *scalars = memory + list->lane_bytes * m->capacity;
@@ -169,23 +181,36 @@ static void read_access(machine *m, const block *b, int number) {
     m->values[number] = access_fetch(b, a, register_of(m, s), m->list->in_place);
 }
 
+/* Where a loop may put its result, in place of a later copy from its register; or NULL. */
+static char *direct_store(const machine *m, const block *b, const step *s) {
+    if (s->store == PROGRAM_NONE || !m->list->in_place || (m->list->updates && b->lanes % GROUP_LANES))
+        return NULL;
+    return access_in_place(b, &b->program->accesses[s->store]);
+}
+
 /* Uniform operands give a uniform result for the price of one group. That covers work on scalars, on
  * broadcast columns, and beneath a guard that is false throughout the block. */
-static lanes run_loop(const machine *m, const block *b, const step *s) {
-    lanes operands[OP_MAX_ARITY];
+static lanes run_loop(machine *m, const block *b, const step *s) {
+    sweep work = {.loop = s->loop, .arity = s->arity, .result_size = s->size, .result = register_of(m, s)};
     bool uniform = true;
     for (int k = 0; k < s->arity; k++) {
-        operands[k].data = m->values[s->operands[k]].data;
-        operands[k].uniform = m->values[s->operands[k]].uniform;
-        uniform &= operands[k].uniform;
+        work.operands[k].data = m->values[s->operands[k]].data;
+        work.operands[k].uniform = m->values[s->operands[k]].uniform;
+        work.operand_sizes[k] = m->list->steps[s->operands[k]].size;
+        uniform &= work.operands[k].uniform;
     }
-    char *out = NULL;
-    if (s->store != PROGRAM_NONE && !uniform && m->list->in_place)
-        out = access_in_place(b, &b->program->accesses[s->store]);
-    if (!out)
-        out = register_of(m, s);
-    s->loop(out, operands, uniform ? 1 : whole_groups(b->lanes));
-    return (lanes){out, uniform};
+    char *memory = uniform ? NULL : direct_store(m, b, s);
+    if (s->store != PROGRAM_NONE)
+        m->stored[s->store] = memory != NULL;
+    if (!memory) {
+        sweep_run(&work, uniform ? GROUP_LANES : (int)max64(b->lanes, GROUP_LANES));
+    } else if (b->distance == DISTANCE_BEYOND) {
+        sweep_run_bypassing(&work, b->lanes, memory);
+    } else {
+        work.result = memory;
+        (b->distance == DISTANCE_FAR ? sweep_run_fetching : sweep_run)(&work, b->lanes);
+    }
+    return (lanes){work.result, uniform};
 }
 
 void machine_compute(machine *m, const block *b) {
@@ -206,9 +231,8 @@ void machine_store(const machine *m, const block *b) {
     for (int number = m->list->first_write; number < p->instruction_count; number++) {
         if (m->list->steps[number].code != CODE_WRITE)
             continue;
-        const program_access *a = &p->accesses[p->instructions[number].slot];
-        lanes value = m->values[m->list->steps[number].operands[0]];
-        if (value.data != access_in_place(b, a))
-            access_store(b, a, value);
+        int slot = p->instructions[number].slot;
+        if (!m->stored[slot])
+            access_store(b, &p->accesses[slot], m->values[m->list->steps[number].operands[0]]);
     }
 }

@@ -13,9 +13,9 @@ typedef enum step_part {
 
 /* One for each instruction, under the same number. */
 typedef struct step {
-    lane_loop *loop; /* of a cast or an operation */
-    int16_t code;    /* the instruction's; PROGRAM_NONE if it is skipped or given */
-    int16_t arity;
+    lane_loop *loop;                /* of a cast or an operation */
+    int16_t code;                   /* the instruction's; PROGRAM_NONE if it is skipped or given */
+    int16_t arity, size;            /* the bytes in a lane of its value */
     int16_t operands[OP_MAX_ARITY]; /* with bitcasts skipped, as those leave the lanes as they are */
     int16_t last_use;
     int16_t store; /* an access that the loop may write directly, or PROGRAM_NONE */
@@ -27,6 +27,7 @@ typedef struct step_list {
     int lane_bytes, scalar_bytes; /* all the registers' element sizes together */
     int first_write;
     bool in_place; /* loops may read and write the arrays themselves */
+    bool updates;  /* a store may land on a load */
     step steps[PROGRAM_MAX_INSTRUCTIONS];
 } step_list;
 
@@ -36,6 +37,7 @@ typedef struct machine {
     char *registers;
     size_t capacity; /* lanes in each */
     lanes values[PROGRAM_MAX_INSTRUCTIONS];
+    bool stored[PROGRAM_MAX_ACCESSES]; /* by the loop that computed the value */
     int64_t kept_positions[PROGRAM_MAX_ACCESSES];
 } machine;
 

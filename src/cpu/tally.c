@@ -9,16 +9,26 @@ enum {
     LONGEST_ROW_IN_REGISTERS = MOST_IN_SEQUENCE * FOLD_FAN * FOLD_SHORTEST_ROW / 2
 };
 
+/* Rows are searched a few at a time, while a first-level cache still holds them. */
+enum { SEARCHED_BYTES = 2048 };
+
 /* The block that is being folded lies on top of the stack. */
 size_t tally_bytes(const instruction *fold, const banding *bands) {
     size_t levels = 64 - (size_t)__builtin_clzll((uint64_t)bands->blocks);
     return (levels * bands->rows + bands->lanes) * fold_state_bytes((fold_kind)fold->slot, fold->from);
 }
 
+static folder folder_of(fold_kind kind, tarry_dtype dtype) {
+    return (folder){loops_fold(loops_chosen(), kind, dtype), dtypes[dtype].size,
+                    fold_state_bytes(kind, dtype),
+                    .exact = kind == FOLD_LEAST || kind == FOLD_GREATEST || !dtype_is_inexact(dtype)};
+}
+
 void tally_start(tally *t, const instruction *fold, const banding *bands, char *memory) {
-    t->loops = loops_fold(loops_chosen(), (fold_kind)fold->slot, fold->from);
-    t->value_size = dtypes[fold->from].size;
-    t->state_size = fold_state_bytes((fold_kind)fold->slot, fold->from);
+    fold_kind kind = (fold_kind)fold->slot;
+    t->fold = t->within = folder_of(kind, fold->from);
+    if (folds[kind].gives_index)
+        t->within = folder_of(kind == FOLD_WHERE_LEAST ? FOLD_LEAST : FOLD_GREATEST, fold->from);
     t->stack = memory;
     t->along = bands->along;
     int points = bands->lanes / bands->rows;
@@ -33,11 +43,13 @@ void tally_clear(tally *t, int rows) {
     t->pieces = 0;
 }
 
-static char *level(const tally *t, int depth) { return t->stack + (size_t)depth * t->rows * t->state_size; }
+static char *level(const tally *t, int depth) {
+    return t->stack + (size_t)depth * t->rows * t->fold.state_size;
+}
 
 static void merge_top(tally *t) {
     t->depth--;
-    t->loops->merge(level(t, t->depth - 1), level(t, t->depth), t->rows);
+    t->fold.loops->merge(level(t, t->depth - 1), level(t, t->depth), t->rows);
 }
 
 static void push(tally *t) {
@@ -47,47 +59,73 @@ static void push(tally *t) {
         merge_top(t);
 }
 
-/* Folds `slices` runs of `width` values, from lane `first`, into one run of states. Every loop is over
- * neighbours and as long as it can be, so three channels fill vectors as well as a thousand columns do. */
-static void fold_slices(const tally *t, char *states, const char *values, const int64_t *indices,
-                        int64_t first, int64_t width, int64_t slices) {
-    int64_t fans = t->loops->lift_fan ? slices / FOLD_FAN : 0, rest = slices - fans * FOLD_FAN,
-            run_bytes = width * t->state_size;
-    if (fans)
-        t->loops->lift_fan(states, values + first * t->value_size, indices ? indices + first : NULL,
-                           fans * width);
-    first += fans * FOLD_FAN * width;
-    if (rest)
-        t->loops->lift(states + fans * run_bytes, values + first * t->value_size,
-                       indices ? indices + first : NULL, rest * width);
+/* Folds `slices` runs of `width` values, which start `pitch` apart, into one run of states. Every loop is
+ * over neighbours and as long as it can be, so three channels fill vectors as well as a thousand columns do.
+ */
+static void fold_slices(const folder *f, char *states, const char *values, int64_t width, int64_t slices,
+                        int64_t pitch) {
+    int64_t fans = slices / FOLD_FAN, rest = slices % FOLD_FAN;
+    int64_t run_bytes = width * f->state_size, pitch_bytes = pitch * f->value_size;
+    /* Slices that touch are taken together. */
+    int64_t together = pitch == width ? fans : 1;
+    for (int64_t i = 0; i < fans; i += together)
+        f->loops->lift_fan(states + i * run_bytes, values + i * pitch_bytes, together * width, fans * pitch);
+    together = pitch == width ? rest : 1;
+    for (int64_t i = 0; i < rest; i += together)
+        f->loops->lift(states + (fans + i) * run_bytes, values + (fans * FOLD_FAN + i) * pitch_bytes,
+                       together * width);
     for (int64_t runs = fans + rest; runs > 1; runs -= runs / 2)
-        t->loops->merge(states, states + (runs - runs / 2) * run_bytes, runs / 2 * width);
+        f->loops->merge(states, states + (runs - runs / 2) * run_bytes, runs / 2 * width);
+}
+
+/* Leaves a state for each row, and uses the memory beyond them. */
+static void fold_whole(const tally *t, char *states, const fold_block *b) {
+    const folder *f = &t->within;
+    if (!t->along)
+        fold_slices(f, states, b->values, b->rows, b->points, b->value_steps.point);
+    else if (b->points >= FOLD_SHORTEST_ROW && (f->exact || b->points <= LONGEST_ROW_IN_REGISTERS))
+        f->loops->lift_rows(states, b);
+    else
+        for (int64_t row = 0; row < b->rows; row++)
+            fold_slices(f, states + row * f->state_size, b->values + row * b->value_steps.row * f->value_size,
+                        1, b->points, 1);
 }
 
 /* A block that has too few points for a fan goes straight into the states on top. */
-static void absorb_slices(const tally *t, char *top, const char *values, const int64_t *indices, int points) {
-    for (int64_t first = 0; first < (int64_t)points * t->rows; first += t->rows)
-        (first || t->taken ? t->loops->absorb : t->loops->lift)(top, values + first * t->value_size,
-                                                                indices ? indices + first : NULL, t->rows);
+static void absorb_slices(const tally *t, char *top, const fold_block *b) {
+    for (int64_t point = 0; point < b->points; point++)
+        (point || t->taken ? t->fold.loops->absorb : t->fold.loops->lift)(
+            top, b->values + point * b->value_steps.point * t->fold.value_size, b->rows);
 }
 
-void tally_add_block(tally *t, const char *values, const int64_t *indices, int points) {
-    char *top = level(t, t->depth);
-    if (t->run > 1)
-        absorb_slices(t, top, values, indices, points);
-    else if (!t->along)
-        fold_slices(t, top, values, indices, 0, t->rows, points);
-    else if (points >= FOLD_SHORTEST_ROW && points <= LONGEST_ROW_IN_REGISTERS)
-        t->loops->lift_rows(top, values, indices, t->rows, points);
-    else
-        for (int64_t row = 0; row < t->rows; row++)
-            fold_slices(t, top + row * t->state_size, values, indices, row * points, 1, points);
+/* States that hold an index do not fill vectors, so the extremes are found first, and then where they are. No
+ * order changes those, and one state for each row serves throughout. */
+static void locate_extremes(tally *t, const fold_block *b) {
+    int64_t row_bytes = b->points * t->fold.value_size;
+    int64_t together =
+        t->along && !b->indices && !b->index_steps.row ? divide_up(SEARCHED_BYTES, row_bytes) : b->rows;
+    fold_block some = *b;
+    for (int64_t row = 0; row < b->rows; row += together) {
+        some.rows = min64(together, b->rows - row);
+        some.values = b->values + row * b->value_steps.row * t->fold.value_size;
+        fold_whole(t, level(t, 1), &some);
+        t->fold.loops->locate(t->stack + row * t->fold.state_size, t->depth == 0, level(t, 1), &some);
+    }
+    t->depth = 1;
+}
+
+void tally_add_block(tally *t, const fold_block *b) {
+    if (t->fold.loops->locate) {
+        locate_extremes(t, b);
+        return;
+    }
+    (t->run > 1 ? absorb_slices : fold_whole)(t, level(t, t->depth), b);
     if (++t->taken == t->run)
         push(t);
 }
 
 void tally_add_total(tally *t, const char *states) {
-    memcpy(level(t, t->depth), states, (size_t)t->rows * t->state_size);
+    memcpy(level(t, t->depth), states, (size_t)t->rows * t->fold.state_size);
     push(t);
 }
 

@@ -9,10 +9,17 @@
 /* The pieces into which a row is cut are at least this many blocks. */
 enum { TALLY_LONGEST_RUN = 8 };
 
-typedef struct tally {
+/* A fold's loops for one dtype. */
+typedef struct folder {
     const fold_loops *loops;
     int value_size, state_size;
-    char *stack; /* for each set bit of `pieces`, highest first, a state for each row */
+    bool exact; /* the order of merging changes nothing */
+} folder;
+
+typedef struct tally {
+    folder fold;
+    folder within; /* what a block is folded by: the same, or for a fold that gives an index, its extreme */
+    char *stack;   /* for each set bit of `pieces`, highest first, a state for each row */
     int rows, depth;
     int64_t pieces;
     bool along;
@@ -24,8 +31,8 @@ void tally_start(tally *t, const instruction *fold, const banding *bands, char *
 
 void tally_clear(tally *t, int rows);
 
-/* Adds `points` more of each row. */
-void tally_add_block(tally *t, const char *values, const int64_t *indices, int points);
+/* The values are neighbours along the rows or across them, as the banding has its lanes. */
+void tally_add_block(tally *t, const fold_block *b);
 
 /* Adds a piece that another tally has totalled. */
 void tally_add_total(tally *t, const char *states);

@@ -56,6 +56,22 @@ static void check_float16_conversions(void) {
     check_elements(rounded, TARRY_FLOAT16, TARRY_DIMS(FINITE), even);
 }
 
+/* Values that all fit take a shorter way, which one that does not must close. */
+static void check_one_value_saturates_among_many(void) {
+    const float outliers[] = {NAN, 32768, -32769, 1e30F};
+    const int16_t saturated[] = {0, INT16_MAX, INT16_MIN, INT16_MAX};
+    for (int place = 0; place < COUNT; place += 59) {
+        float data[COUNT];
+        int16_t expected[COUNT];
+        for (int i = 0; i < COUNT; i++) {
+            data[i] = i == place ? outliers[place % 4] : (float)(i - 500) * 0.75F;
+            expected[i] = (int16_t)(i == place ? saturated[place % 4] : (i - 500) * 3 / 4);
+        }
+        check_elements(tarry_cast(vector(data, TARRY_FLOAT32), TARRY_INT16), TARRY_INT16, TARRY_DIMS(COUNT),
+                       expected);
+    }
+}
+
 /* Whole, reversed, cut short, and one element at a time. */
 static void check_position_does_not_matter(tarry_array *(*function)(const tarry_array *),
                                            double (*reference)(double)) {
@@ -97,6 +113,7 @@ static void check_width(const char *width) {
     check_arithmetic_matches_c();
     check_complex_product_is_not_fused();
     check_float16_conversions();
+    check_one_value_saturates_among_many();
     check_position_does_not_matter(tarry_exp, exp);
     check_position_does_not_matter(tarry_log, log);
     check_position_does_not_matter(tarry_sin, sin);

@@ -1,6 +1,8 @@
 /* A loop for each legal cast. */
 #include "cpu/loops/stamp.h"
 
+#include "scalar/fold.h"
+
 #ifdef __F16C__
 #include <immintrin.h>
 
@@ -41,7 +43,40 @@ static void narrow_to_f16(void *out, const lanes *operands, int groups) {
 #define LOOPS(constant, numpy_name, from, size, kind, largest) TARGETS_OF_##kind(LOOP, from)
 DTYPES(LOOPS)
 
+/* Saturating takes several times as long as truncating, and few values need it. So a float goes to an integer
+ * by the shorter way, a few groups at a time, if all of them fit. */
+enum { CHECKED_GROUPS = 8 };
+#define ALL_ONES_IF(from, condition) (-(BITS_OF_##from)(condition))
+#define BITS_OF_f32 u32
+#define BITS_OF_f64 u64
+#define CHECKED_LOOP(to, from)                                                                               \
+    LANE_LOOP(truncate_##from##_##to, 1, to, (to)OPERAND(0, from))                                           \
+    static void checked_##from##_##to(void *out, const lanes *operands, int groups) {                        \
+        for (int64_t done = 0; done < groups; done += CHECKED_GROUPS) {                                      \
+            int taken = (int)min64(CHECKED_GROUPS, groups - done);                                           \
+            const from *x = (const from *)operands->data + done * GROUP_LANES;                               \
+            BITS_OF_##from fit = 1;                                                                          \
+            UNROLLED for (int i = 0; i < taken * GROUP_LANES; i++) fit &=                                    \
+                ALL_ONES_IF(from, x[i] >= (from)LOWEST_##to) & ALL_ONES_IF(from, x[i] < (from)HIGHEST_##to); \
+            lane_loop *loop = fit ? truncate_##from##_##to : cast_##from##_##to;                             \
+            loop((to *)out + done * GROUP_LANES, &(lanes){(const char *)x, false}, taken);                   \
+        }                                                                                                    \
+    }
+TYPES_INTEGER(CHECKED_LOOP, f32)
+TYPES_INTEGER(CHECKED_LOOP, f64)
+
 #define PAIR_ENTRY(from, to) [DTYPE_OF_##to] = FASTEST(from, to),
 #define ENTRY(to, from) PAIR_ENTRY(from, to)
-#define ROW(constant, numpy_name, from, size, kind, largest) [constant] = {TARGETS_OF_##kind(ENTRY, from)},
+#define CHECKED_ENTRY(to, from) [DTYPE_OF_##to] = checked_##from##_##to,
+
+/* By the family of `from`. */
+#define ENTRIES_Bool(from, kind) TARGETS_OF_##kind(ENTRY, from)
+#define ENTRIES_Integer ENTRIES_Bool
+#define ENTRIES_Narrow ENTRIES_Bool
+#define ENTRIES_Complex ENTRIES_Bool
+#define ENTRIES_Real(from, kind)       \
+    TYPES_INTEGER(CHECKED_ENTRY, from) \
+    TYPES_TRUTH(ENTRY, from) TYPES_INEXACT(ENTRY, from) TYPES_NARROW(ENTRY, from)
+#define ROW(constant, numpy_name, from, size, kind, largest) \
+    [constant] = {PASTE(ENTRIES_, FAMILY_##from)(from, kind)},
 cast_table FOR_THIS_WIDTH(casts) = {DTYPES(ROW)};

@@ -1,7 +1,7 @@
 /* The loops of each fold, for each type that it accumulates. */
 #include "cpu/loops/stamp.h"
 
-#include "scalar/fold.h"
+#include "cpu/loops/search.h"
 
 /* Complex numbers are left to AVX2, for the reason that operations.c gives. */
 #ifdef __AVX512F__
@@ -15,7 +15,7 @@
 #define EACH(count) INDEPENDENT for (int64_t i = 0; i < (count); i++)
 
 /* The state of 1, 2, 4 and 8 of the values `x` that lie `gap` apart, from number `at`. */
-#define TREE_1(T, name, at, gap) name##_one_##T(x[at], indexed ? indices[at] : 0)
+#define TREE_1(T, name, at, gap) name##_one_##T(x[at], 0)
 #define TREE_2(T, name, at, gap) MERGE(T, name, TREE_1(T, name, at, gap), TREE_1(T, name, (at) + (gap), gap))
 #define TREE_4(T, name, at, gap) \
     MERGE(T, name, TREE_2(T, name, at, gap), TREE_2(T, name, (at) + 2 * (gap), gap))
@@ -23,21 +23,23 @@
     MERGE(T, name, TREE_4(T, name, at, gap), TREE_4(T, name, (at) + 4 * (gap), gap))
 _Static_assert(FOLD_FAN == 8, "a fan is a TREE_8");
 
-#define LIFT_LOOP(T, name, gives_index, fan)                                                        \
-    static void lift_##fan##_##name##_##T(void *states, const void *values, const int64_t *indices, \
-                                          int64_t count) {                                          \
-        const bool indexed = gives_index;                                                           \
-        const T *x = values;                                                                        \
-        EACH(count)((STATE(T, name) *)states)[i] = TREE_##fan(T, name, i, count);                   \
+#define LIFT_LOOP(T, name)                                                           \
+    static void lift_##name##_##T(void *states, const void *values, int64_t count) { \
+        const T *x = values;                                                         \
+        EACH(count)((STATE(T, name) *)states)[i] = TREE_1(T, name, i, 0);            \
     }
 
-#define ABSORB_LOOP(T, name, gives_index)                                                     \
-    static void absorb_##name##_##T(void *states, const void *values, const int64_t *indices, \
-                                    int64_t count) {                                          \
-        const bool indexed = gives_index;                                                     \
-        const T *x = values;                                                                  \
-        STATE(T, name) *a = states;                                                           \
-        EACH(count) a[i] = MERGE(T, name, a[i], TREE_1(T, name, i, 0));                       \
+#define FAN_LOOP(T, name)                                                                        \
+    static void fan_##name##_##T(void *states, const void *values, int64_t count, int64_t gap) { \
+        const T *x = values;                                                                     \
+        EACH(count)((STATE(T, name) *)states)[i] = TREE_8(T, name, i, gap);                      \
+    }
+
+#define ABSORB_LOOP(T, name)                                                           \
+    static void absorb_##name##_##T(void *states, const void *values, int64_t count) { \
+        const T *x = values;                                                           \
+        STATE(T, name) *a = states;                                                    \
+        EACH(count) a[i] = MERGE(T, name, a[i], TREE_1(T, name, i, 0));                \
     }
 
 #define MERGE_LOOP(T, name)                                                           \
@@ -55,75 +57,116 @@ _Static_assert(FOLD_FAN == 8, "a fan is a TREE_8");
         EACH(count) out[i] = name##_result_##T(MERGE(T, name, name##_none_##T(), a[i])); \
     }
 
+/* A long row is read in several places at once, since the processor fetches only so far ahead in each. */
+enum { SHORTEST_STREAM_BYTES = 2048 };
+
+/* A loop over a few vectors, which stay in registers. */
+#define WHOLE(count) INDEPENDENT _Pragma("GCC unroll 2") for (int i = 0; i < (count); i++)
+
+/* The extremes of float32 values are among three extremes of their bits as integers, which take half as long
+ * to find. Each step takes four runs, and a value may be taken twice. */
+INLINE f32 extreme_by_bits(bool greatest, const f32 *x, int64_t points) {
+    enum { WIDTH = FOLD_SHORTEST_ROW / 2, RUNS = 4 };
+    bool apart = points * sizeof *x >= FOLD_FAN * SHORTEST_STREAM_BYTES;
+    int64_t gap = apart ? points / RUNS & -WIDTH : min64(WIDTH, (points - WIDTH) / (RUNS - 1));
+    int64_t advance = apart ? WIDTH : RUNS * WIDTH, last = points - WIDTH - (RUNS - 1) * gap;
+    i32 lowest[WIDTH], highest[WIDTH];
+    u32 highest_unsigned[WIDTH];
+    WHOLE(WIDTH) highest_unsigned[i] = lowest[i] = highest[i] = BITCAST(f32, i32, x[i]);
+    for (int64_t next = 0; next < last + advance; next += advance) {
+#pragma GCC unroll 4
+        for (int k = 0; k < RUNS; k++) {
+            const f32 *run = x + min64(next, last) + k * gap;
+            __builtin_prefetch(run + (apart ? 256 : 1024));
+            WHOLE(WIDTH) {
+                lowest[i] = minimum_i32(lowest[i], BITCAST(f32, i32, run[i]));
+                highest[i] = maximum_i32(highest[i], BITCAST(f32, i32, run[i]));
+                highest_unsigned[i] = maximum_u32(highest_unsigned[i], BITCAST(f32, u32, run[i]));
+            }
+        }
+    }
+    i32 low = HIGHEST_i32, high = LOWEST_i32;
+    u32 high_unsigned = 0;
+    WHOLE(WIDTH) {
+        low = minimum_i32(low, lowest[i]);
+        high = maximum_i32(high, highest[i]);
+        high_unsigned = maximum_u32(high_unsigned, highest_unsigned[i]);
+    }
+    f32 a = BITCAST(i32, f32, low), b = BITCAST(i32, f32, high), c = BITCAST(u32, f32, high_unsigned);
+    return greatest ? maximum_f32(maximum_f32(a, b), c) : minimum_f32(minimum_f32(a, b), c);
+}
+
+static f32 least_by_bits(const f32 *x, int64_t points) { return extreme_by_bits(false, x, points); }
+static f32 greatest_by_bits(const f32 *x, int64_t points) { return extreme_by_bits(true, x, points); }
+
+#define FASTEST_ROW(T, name) ROW_OF_##name(T, row_##name##_##T)
+#define ROW_OF_least(T, usual) _Generic((T)0, f32 : least_by_bits, default : usual)
+#define ROW_OF_greatest(T, usual) _Generic((T)0, f32 : greatest_by_bits, default : usual)
+#define ROW_OF_sum(T, usual) usual
+#define ROW_OF_product(T, usual) usual
+#define ROW_OF_spread(T, usual) usual
+
 /* A row goes through a few vectors of states, which stay in registers. They start with the row's ragged end,
  * without the values that whole steps will reach. */
-#define PLAIN_LOOPS(T, name)                                                                         \
-    LIFT_LOOP(T, name, false, 8)                                                                     \
-    static STATE(T, name) row_##name##_##T(const T *x, const int64_t *indices, int64_t points) {     \
-        enum { indexed = false, WIDTH = sizeof(T) < 4 ? FOLD_SHORTEST_ROW : FOLD_SHORTEST_ROW / 2 }; \
-        STATE(T, name) a[WIDTH], none = name##_none_##T();                                           \
-        int taken = (int)(-points & (WIDTH - 1));                                                    \
-        EACH(WIDTH) {                                                                                \
-            STATE(T, name) last = TREE_1(T, name, points - WIDTH + i, 0);                            \
-            a[i] = (int)i < taken ? none : last;                                                     \
-        }                                                                                            \
-        const T *end = x + points + taken - WIDTH;                                                   \
-        for (; end - x >= FOLD_FAN * WIDTH; x += FOLD_FAN * WIDTH)                                   \
-            EACH(WIDTH) a[i] = MERGE(T, name, a[i], TREE_8(T, name, i, WIDTH));                      \
-        for (; x < end; x += WIDTH)                                                                  \
-            EACH(WIDTH) a[i] = MERGE(T, name, a[i], TREE_1(T, name, i, 0));                          \
-        HALVE(T, name, 16);                                                                          \
-        HALVE(T, name, 8);                                                                           \
-        HALVE(T, name, 4);                                                                           \
-        HALVE(T, name, 2);                                                                           \
-        return MERGE(T, name, a[0], a[1]);                                                           \
+#define ROWS_LOOP(T, name)                                                                        \
+    INLINE STATE(T, name) row_##name##_##T(const T *x, int64_t points) {                          \
+        enum { WIDTH = sizeof(T) < 4 ? FOLD_SHORTEST_ROW : FOLD_SHORTEST_ROW / 2 };               \
+        STATE(T, name) a[WIDTH], none = name##_none_##T();                                        \
+        int taken = (int)(-points & (WIDTH - 1));                                                 \
+        WHOLE(WIDTH) {                                                                            \
+            STATE(T, name) last = TREE_1(T, name, points - WIDTH + i, 0);                         \
+            a[i] = i < taken ? none : last;                                                       \
+        }                                                                                         \
+        int64_t steps = (points - 1) / WIDTH, fans = steps / FOLD_FAN;                            \
+        bool apart = fans * WIDTH * sizeof(T) >= SHORTEST_STREAM_BYTES;                           \
+        int64_t gap = apart ? fans * WIDTH : WIDTH, advance = apart ? WIDTH : FOLD_FAN * WIDTH;   \
+        for (int64_t fan = 0; fan < fans; fan++)                                                  \
+            WHOLE(WIDTH) a[i] = MERGE(T, name, a[i], TREE_8(T, name, fan * advance + i, gap));    \
+        for (int64_t step = fans * FOLD_FAN; step < steps; step++)                                \
+            WHOLE(WIDTH) a[i] = MERGE(T, name, a[i], TREE_1(T, name, step * WIDTH + i, 0));       \
+        HALVE(T, name, 16);                                                                       \
+        HALVE(T, name, 8);                                                                        \
+        HALVE(T, name, 4);                                                                        \
+        HALVE(T, name, 2);                                                                        \
+        return MERGE(T, name, a[0], a[1]);                                                        \
+    }                                                                                             \
+    static void rows_##name##_##T(void *states, const fold_block *b) {                            \
+        for (int64_t row = 0; row < b->rows; row++)                                               \
+            ((STATE(T, name) *)states)[row] =                                                     \
+                FASTEST_ROW(T, name)((const T *)b->values + row * b->value_steps.row, b->points); \
     }
 #define HALVE(T, name, half) EACH((half) < WIDTH ? (half) : 0) a[i] = MERGE(T, name, a[i], a[i + (half)])
 
-/* States that hold an index do not fill vectors. So they have no fan, and in a row the extreme is found
- * first, and then where it is. */
-#define INDEXED_LOOPS(T, name)                                                                   \
-    static STATE(T, name) row_##name##_##T(const T *x, const int64_t *indices, int64_t points) { \
-        T extreme = EXTREME_OF_##name(T)(x, NULL, points);                                       \
-        i64 first = HIGHEST_i64;                                                                 \
-        EACH(points) {                                                                           \
-            bool matches = (x[i] == extreme) | isnan_##T(x[i]);                                  \
-            first = minimum_i64(first, indices[i] | (matches ? 0 : HIGHEST_i64));                \
-        }                                                                                        \
-        return name##_one_##T(extreme, first);                                                   \
-    }
-#define EXTREME_OF_where_least(T) row_least_##T
-#define EXTREME_OF_where_greatest(T) row_greatest_##T
-
-/* By the value of `gives_index`. */
-#define LOOPS_0 PLAIN_LOOPS
-#define LOOPS_1 INDEXED_LOOPS
-#define FAN_0(T, name) lift_8_##name##_##T
-#define FAN_1(T, name) NULL
-
-#define ROWS_LOOP(T, name, gives_index)                                                                    \
-    static void rows_##name##_##T(void *states, const void *values, const int64_t *indices, int64_t count, \
-                                  int64_t points) {                                                        \
-        for (int64_t row = 0; row < count; row++)                                                          \
-            ((STATE(T, name) *)states)[row] = row_##name##_##T(                                            \
-                (const T *)values + row * points, (gives_index) ? indices + row * points : NULL, points);  \
+/* A row is searched only if its extreme could win, which in a long row it seldom can. */
+#define LOCATE_LOOP(T, name)                                                                               \
+    static void locate_##name##_##T(void *states, bool fresh, const void *extremes, const fold_block *b) { \
+        STATE(T, name) *a = states;                                                                        \
+        const T *x = extremes;                                                                             \
+        for (int64_t row = 0; row < b->rows; row++) {                                                      \
+            if (!fresh && MERGE(T, name, a[row], name##_one_##T(x[row], lowest_possible(b, row))).index != \
+                              lowest_possible(b, row))                                                     \
+                continue;                                                                                  \
+            STATE(T, name) found = name##_one_##T(x[row], lowest_index_##T(b, row, x[row]));               \
+            a[row] = fresh ? found : MERGE(T, name, a[row], found);                                        \
+        }                                                                                                  \
     }
 
 // clang-format off
-#define LOOP(T, name, gives_index)     \
-    FOLD_##name(T)                     \
-    LIFT_LOOP(T, name, gives_index, 1) \
-    ABSORB_LOOP(T, name, gives_index)  \
-    LOOPS_##gives_index(T, name)       \
-    ROWS_LOOP(T, name, gives_index)    \
-    MERGE_LOOP(T, name)                \
-    FINISH_LOOP(T, name)
+/* By the value of `gives_index`. */
+#define LOOPS_0(T, name) LIFT_LOOP(T, name) ABSORB_LOOP(T, name) FAN_LOOP(T, name) ROWS_LOOP(T, name)
+#define LOOPS_1(T, name) LOCATE_LOOP(T, name)
+#define LOOP(T, name, gives_index) \
+    FOLD_##name(T) MERGE_LOOP(T, name) FINISH_LOOP(T, name) LOOPS_##gives_index(T, name)
 // clang-format on
 #define LOOPS(constant, name, domain, gives_index) TYPES_##domain(LOOP, name, gives_index)
 FOLDS(LOOPS)
 
-#define ENTRY(T, name, gives_index)                                                         \
-    [DTYPE_OF_##T] = {lift_1_##name##_##T, FAN_##gives_index(T, name), absorb_##name##_##T, \
-                      rows_##name##_##T,   merge_##name##_##T,         finish_##name##_##T},
+#define ENTRIES_0(T, name)                                                                  \
+    .lift = lift_##name##_##T, .absorb = absorb_##name##_##T, .lift_fan = fan_##name##_##T, \
+    .lift_rows = rows_##name##_##T
+#define ENTRIES_1(T, name) .locate = locate_##name##_##T
+#define ENTRY(T, name, gives_index) \
+    [DTYPE_OF_##                    \
+        T] = {.merge = merge_##name##_##T, .finish = finish_##name##_##T, ENTRIES_##gives_index(T, name)},
 #define ROW(constant, name, domain, gives_index) [constant] = {TYPES_##domain(ENTRY, name, gives_index)},
 fold_table FOR_THIS_WIDTH(folds) = {FOLDS(ROW)};

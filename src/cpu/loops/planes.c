@@ -3,9 +3,10 @@
  * vector shuffles. */
 #include <string.h>
 
+#include "cpu/cache.h"
 #include "cpu/loops/width.h"
 
-enum { VECTOR_BYTES = 16, CACHE_LINE = 64, SHORT_ROW = 8 };
+enum { VECTOR_BYTES = 16, SHORT_ROW = 8 };
 
 typedef uint8_t vector __attribute__((vector_size(VECTOR_BYTES)));
 
@@ -17,6 +18,15 @@ INLINE void copy_line(int size, char *to, const char *from, move_axis along) {
 INLINE void copy_lines(int size, char *to, const char *from, move_axis along, move_axis across) {
     for (int64_t i = 0; i < across.extent; i++)
         copy_line(size, to + i * across.to * size, from + i * across.from * size, along);
+}
+
+/* Where the steps are not constants, no vectors can be used, and counting would take as long as copying. */
+INLINE void copy_scattered(int size, char *to, const char *from, move_axis along, move_axis across) {
+    for (int64_t line = 0; line < across.extent; line++, to += across.to * size, from += across.from * size) {
+#pragma GCC unroll 4
+        for (int64_t i = 0; i < along.extent; i++)
+            memcpy(to + i * along.to * size, from + i * along.from * size, size);
+    }
 }
 
 INLINE void fill_rows(int size, char *to, const char *from, int64_t width, move_axis y) {
@@ -160,7 +170,7 @@ INLINE void copy_plane(int size, char *to, const char *from, move_axis x, move_a
         if (!short_rows && copy_rows(size, to, from, x, y))
             return;
     }
-    copy_lines(size, to, from, short_rows ? y : x, short_rows ? x : y);
+    copy_scattered(size, to, from, short_rows ? y : x, short_rows ? x : y);
 }
 
 #define PLANE_LOOP(size)                                                                           \
