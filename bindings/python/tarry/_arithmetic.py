@@ -25,10 +25,12 @@ def clip(x: Array, /, min: Operand | None = None, max: Operand | None = None) ->
     The result has x's dtype, unless a bound is of a higher kind, such as a float for integers.
     """
     lowest, highest = _extremes(x.dtype)
-    # An integer beyond the dtype's range limits nothing, and may not even fit a weak scalar.
-    no_min = min is None or (type(min) is int and x.dtype.kind in "iu" and min < lowest)
-    no_max = max is None or (type(max) is int and x.dtype.kind in "iu" and max > highest)
-    result = _core.clip(x, lowest if no_min else min, highest if no_max else max)
+    if x.dtype.kind in "iu":
+        # An integer beyond the dtype's range limits nothing, and may not even fit a weak scalar.
+        limits = _dtypes.iinfo(x.dtype)
+        min = None if type(min) is int and min < limits.min else min
+        max = None if type(max) is int and max > limits.max else max
+    result = _core.clip(x, lowest if min is None else min, highest if max is None else max)
     return result.astype(x.dtype, copy=False) if result.dtype.kind == x.dtype.kind else result
 
 

@@ -207,7 +207,7 @@ def pad(p, x):
 
 def shift(p, x):
     """A pad, cropped back to x's shape."""
-    if not x.ndim:
+    if not x.ndim or x.ndim > 5:
         raise Unspecified
     widths = [tuple(p.random.choices([0, 0, 1, 2], k=2)) for _ in x.shape]
     key = tuple(slice(after, after + extent) for (_, after), extent in zip(widths, x.shape, strict=True))
