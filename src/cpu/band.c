@@ -70,7 +70,7 @@ static bool can_stream(const banding *t, const program *p, const program_access 
 void banding_choose(banding *t, program *p, int lanes, bool reused, bool bare) {
     const program_access *lead = program_heaviest_access(p);
     int64_t columns = max64(REUSED_POINTS / program_row_size(p), FEWEST_REUSED_COLUMNS);
-    t->distance = distance_of(p);
+    t->distance = block_distance(p);
     t->row_axes = (1U << p->row_rank) - 1;
     order_as_memory(t, p, lead);
 

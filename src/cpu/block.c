@@ -14,7 +14,7 @@ _Static_assert(BLOCK_MAX_LANES >= CROSSED_RUN_MOST * CROSSED_RUN_MOST, "a transp
  * by whoever uses it next, so it must be too large to have stayed in them. */
 enum { FAR_BYTES = 2 << 20, BEYOND_BYTES = 12 << 20, BEYOND_STORED_BYTES = 4 << 20 };
 
-distance distance_of(const program *p) {
+distance block_distance(const program *p) {
     int64_t bytes = program_bytes(p);
     if (bytes < FAR_BYTES)
         return DISTANCE_NEAR;
@@ -81,7 +81,7 @@ void tiling_choose(tiling *t, program *p, int lanes) {
         spans[axis] = 1;
     tiling_widen(p, program_first_store(p), lanes, spans);
 
-    t->distance = distance_of(p);
+    t->distance = block_distance(p);
     t->tile.rank = 0;
     t->lanes = 1;
     t->blocks = 1;

@@ -42,7 +42,7 @@ typedef struct block {
     int64_t onward[PROGRAM_MAX_RANK]; /* from there to the next block's, unless it is near */
 } block;
 
-distance distance_of(const program *p);
+distance block_distance(const program *p);
 
 /* A load that lies closest in memory along another axis than the first, or NULL. */
 const program_access *tiling_crossed_load(const program *p);

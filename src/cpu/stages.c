@@ -53,6 +53,7 @@ static void need_operands(division *d, int number, step_part part) {
         d->parts[in->operands[k]] = (uint8_t)max64(d->parts[in->operands[k]], part);
 }
 
+/* A complex64 may not be aligned as the 64-bit number that it is bitcast to. */
 static int bare_load(const division *d, const stage *s) {
     const program *p = d->program;
     const program_access *load = NULL;

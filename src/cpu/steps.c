@@ -27,7 +27,7 @@ static bool keeps_bytes(const instruction *in) {
 static void link_step(step_list *list, const program *p, int number, const loop_set *loops) {
     const instruction *in = &p->instructions[number];
     step *s = &list->steps[number];
-    s->code = keeps_bytes(in) ? CODE_BITCAST : in->code;
+    s->code = (int16_t)(keeps_bytes(in) ? CODE_BITCAST : in->code);
     if (s->code == CODE_CAST)
         s->loop = loops->casts[in->from][in->dtype];
     if (in->code == CODE_APPLY)

@@ -1,7 +1,7 @@
 /* The loops of each fold, for each type that it accumulates. */
 #include "cpu/loops/stamp.h"
 
-#include "cpu/loops/search.h"
+#include "cpu/loops/extremes.h"
 
 /* Complex numbers are left to AVX2, for the reason that operations.c gives. */
 #ifdef __AVX512F__
@@ -57,48 +57,7 @@ _Static_assert(FOLD_FAN == 8, "a fan is a TREE_8");
         EACH(count) out[i] = name##_result_##T(MERGE(T, name, name##_none_##T(), a[i])); \
     }
 
-/* A long row is read in several places at once, since the processor fetches only so far ahead in each. */
-enum { SHORTEST_STREAM_BYTES = 2048 };
-
-/* A loop over a few vectors, which stay in registers. */
-#define WHOLE(count) INDEPENDENT _Pragma("GCC unroll 2") for (int i = 0; i < (count); i++)
-
-/* The extremes of float32 values are among three extremes of their bits as integers, which take half as long
- * to find. Each step takes four runs, and a value may be taken twice. */
-INLINE f32 extreme_by_bits(bool greatest, const f32 *x, int64_t points) {
-    enum { WIDTH = FOLD_SHORTEST_ROW / 2, RUNS = 4 };
-    bool apart = points * sizeof *x >= FOLD_FAN * SHORTEST_STREAM_BYTES;
-    int64_t gap = apart ? points / RUNS & -WIDTH : min64(WIDTH, (points - WIDTH) / (RUNS - 1));
-    int64_t advance = apart ? WIDTH : RUNS * WIDTH, last = points - WIDTH - (RUNS - 1) * gap;
-    i32 lowest[WIDTH], highest[WIDTH];
-    u32 highest_unsigned[WIDTH];
-    WHOLE(WIDTH) highest_unsigned[i] = lowest[i] = highest[i] = BITCAST(f32, i32, x[i]);
-    for (int64_t next = 0; next < last + advance; next += advance) {
-#pragma GCC unroll 4
-        for (int k = 0; k < RUNS; k++) {
-            const f32 *run = x + min64(next, last) + k * gap;
-            __builtin_prefetch(run + (apart ? 256 : 1024));
-            WHOLE(WIDTH) {
-                lowest[i] = minimum_i32(lowest[i], BITCAST(f32, i32, run[i]));
-                highest[i] = maximum_i32(highest[i], BITCAST(f32, i32, run[i]));
-                highest_unsigned[i] = maximum_u32(highest_unsigned[i], BITCAST(f32, u32, run[i]));
-            }
-        }
-    }
-    i32 low = HIGHEST_i32, high = LOWEST_i32;
-    u32 high_unsigned = 0;
-    WHOLE(WIDTH) {
-        low = minimum_i32(low, lowest[i]);
-        high = maximum_i32(high, highest[i]);
-        high_unsigned = maximum_u32(high_unsigned, highest_unsigned[i]);
-    }
-    f32 a = BITCAST(i32, f32, low), b = BITCAST(i32, f32, high), c = BITCAST(u32, f32, high_unsigned);
-    return greatest ? maximum_f32(maximum_f32(a, b), c) : minimum_f32(minimum_f32(a, b), c);
-}
-
-static f32 least_by_bits(const f32 *x, int64_t points) { return extreme_by_bits(false, x, points); }
-static f32 greatest_by_bits(const f32 *x, int64_t points) { return extreme_by_bits(true, x, points); }
-
+/* The loop for one row, by the name of the fold. */
 #define FASTEST_ROW(T, name) ROW_OF_##name(T, row_##name##_##T)
 #define ROW_OF_least(T, usual) _Generic((T)0, f32 : least_by_bits, default : usual)
 #define ROW_OF_greatest(T, usual) _Generic((T)0, f32 : greatest_by_bits, default : usual)
@@ -143,8 +102,8 @@ static f32 greatest_by_bits(const f32 *x, int64_t points) { return extreme_by_bi
         STATE(T, name) *a = states;                                                                        \
         const T *x = extremes;                                                                             \
         for (int64_t row = 0; row < b->rows; row++) {                                                      \
-            if (!fresh && MERGE(T, name, a[row], name##_one_##T(x[row], lowest_possible(b, row))).index != \
-                              lowest_possible(b, row))                                                     \
+            i64 at_best = lowest_possible(b, row);                                                         \
+            if (!fresh && MERGE(T, name, a[row], name##_one_##T(x[row], at_best)).index != at_best)        \
                 continue;                                                                                  \
             STATE(T, name) found = name##_one_##T(x[row], lowest_index_##T(b, row, x[row]));               \
             a[row] = fresh ? found : MERGE(T, name, a[row], found);                                        \
@@ -165,8 +124,8 @@ FOLDS(LOOPS)
     .lift = lift_##name##_##T, .absorb = absorb_##name##_##T, .lift_fan = fan_##name##_##T, \
     .lift_rows = rows_##name##_##T
 #define ENTRIES_1(T, name) .locate = locate_##name##_##T
+#define SHARED_ENTRIES(T, name) .merge = merge_##name##_##T, .finish = finish_##name##_##T
 #define ENTRY(T, name, gives_index) \
-    [DTYPE_OF_##                    \
-        T] = {.merge = merge_##name##_##T, .finish = finish_##name##_##T, ENTRIES_##gives_index(T, name)},
+    [DTYPE_OF_##T] = {SHARED_ENTRIES(T, name), ENTRIES_##gives_index(T, name)},
 #define ROW(constant, name, domain, gives_index) [constant] = {TYPES_##domain(ENTRY, name, gives_index)},
 fold_table FOR_THIS_WIDTH(folds) = {FOLDS(ROW)};

@@ -1,9 +1,51 @@
-/* Finding where in a row its extreme is. A row that holds a NaN has a NaN for its extreme. */
+/* Finding a row's extreme, and where it is. A row that holds a NaN has a NaN for its extreme. */
 #pragma once
 
 #include "cpu/loops/stamp.h"
 
 #include "scalar/fold.h"
+
+/* A long row is read in several places at once, since the processor fetches only so far ahead in each. */
+enum { SHORTEST_STREAM_BYTES = 2048 };
+
+/* A loop over a few vectors, which stay in registers. */
+#define WHOLE(count) INDEPENDENT _Pragma("GCC unroll 2") for (int i = 0; i < (count); i++)
+
+/* The extremes of float32 values are among three extremes of their bits as integers, which take half as long
+ * to find. Each step takes four runs, and a value may be taken twice. */
+INLINE f32 extreme_by_bits(bool greatest, const f32 *x, int64_t points) {
+    enum { WIDTH = FOLD_SHORTEST_ROW / 2, RUNS = 4, RUN_AHEAD = 256 };
+    bool apart = points * sizeof *x >= FOLD_FAN * SHORTEST_STREAM_BYTES;
+    int64_t gap = apart ? points / RUNS & -WIDTH : min64(WIDTH, (points - WIDTH) / (RUNS - 1));
+    int64_t advance = apart ? WIDTH : RUNS * WIDTH, last = points - WIDTH - (RUNS - 1) * gap;
+    i32 lowest[WIDTH], highest[WIDTH];
+    u32 highest_unsigned[WIDTH];
+    WHOLE(WIDTH) highest_unsigned[i] = lowest[i] = highest[i] = BITCAST(f32, i32, x[i]);
+    for (int64_t next = 0; next < last + advance; next += advance) {
+#pragma GCC unroll 4
+        for (int k = 0; k < RUNS; k++) {
+            const f32 *run = x + min64(next, last) + k * gap;
+            __builtin_prefetch(run + (apart ? RUN_AHEAD : RUNS * RUN_AHEAD));
+            WHOLE(WIDTH) {
+                lowest[i] = minimum_i32(lowest[i], BITCAST(f32, i32, run[i]));
+                highest[i] = maximum_i32(highest[i], BITCAST(f32, i32, run[i]));
+                highest_unsigned[i] = maximum_u32(highest_unsigned[i], BITCAST(f32, u32, run[i]));
+            }
+        }
+    }
+    i32 low = HIGHEST_i32, high = LOWEST_i32;
+    u32 high_unsigned = 0;
+    WHOLE(WIDTH) {
+        low = minimum_i32(low, lowest[i]);
+        high = maximum_i32(high, highest[i]);
+        high_unsigned = maximum_u32(high_unsigned, highest_unsigned[i]);
+    }
+    f32 a = BITCAST(i32, f32, low), b = BITCAST(i32, f32, high), c = BITCAST(u32, f32, high_unsigned);
+    return greatest ? maximum_f32(maximum_f32(a, b), c) : minimum_f32(minimum_f32(a, b), c);
+}
+
+static f32 least_by_bits(const f32 *x, int64_t points) { return extreme_by_bits(false, x, points); }
+static f32 greatest_by_bits(const f32 *x, int64_t points) { return extreme_by_bits(true, x, points); }
 
 /* No index in this row of the block is lower. */
 static inline i64 lowest_possible(const fold_block *b, int64_t row) {
