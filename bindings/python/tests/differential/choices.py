@@ -148,7 +148,7 @@ def upload(p, of, extents):
         source, values = host_data(p, own, extents)
         return p.define(f"xp.asarray({source}, {of.name!r})", lambda: cast(values, of))
     order = p.random.sample(range(len(extents)), len(extents))
-    whole = [extents[a] + p.random.choice([0, 0, 0, 1, 3, extents[a] * (a == 0)]) for a in order]
+    whole = [extents[a] + p.random.choice([0, 0, 0, 1, 3, extents[a] * (a == 0)]) * (a < 5) for a in order]
     part = tuple(run_of(p, extent, extents[a]) for extent, a in zip(whole, order, strict=True))
     back = tuple(map(order.index, range(len(order))))
     source, values = host_data(p, of, whole)

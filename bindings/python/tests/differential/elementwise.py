@@ -125,6 +125,11 @@ def _run_alone(name, operands, bound):
     wide = [precise(x) for x in operands]
     exact = (_REFERENCES.get(name) or getattr(np, name))(*wide)
     actual = np.asarray(getattr(xp, name)(*map(xp.asarray, operands)))
+    if actual.dtype in COMPLEX:
+        # Where the standard leaves the sign of a zero or an infinity open, a NaN part's own may decide it.
+        has_bare_sign = ((parts(actual) == 0) | np.isinf(parts(actual))).any(axis=0)
+        if (has_bare_sign & np.isnan(operands).any(axis=0)).any():
+            raise Unspecified
     expected = precise(cast(exact, actual.dtype))
 
     # An infinity counts as the number after the largest.
