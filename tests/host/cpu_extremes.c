@@ -40,6 +40,18 @@ ScopedTest(cpu_extremes, one_value_decides_wherever_it_lies_and_whatever_its_sig
     }
 }
 
+/* As signed integers, the bits of a negative NaN or of the least number lie between those of the others. */
+ScopedTest(cpu_extremes, negative_values_are_found_among_both_signs) {
+    float data[2][40];
+    for (int i = 0; i < 40; i++)
+        data[0][i] = data[1][i] = i % 2 ? 1 : -1;
+    data[0][7] = -NAN;
+    data[1][7] = -2;
+    tarry_array *x = tarry_from_host(data, TARRY_FLOAT32, TARRY_DIMS(2, 40));
+    check_array(tarry_max(x, TARRY_DIMS(1), false), TARRY_FLOAT32, TARRY_DIMS(2), VALUES(NAN, 1));
+    check_array(tarry_min(x, TARRY_DIMS(1), false), TARRY_FLOAT32, TARRY_DIMS(2), VALUES(NAN, -2));
+}
+
 /* Against a plain loop over the view's elements, along each axis and over both. */
 static void check_view(const tarry_array *view, int rows, int columns) {
     static int32_t values[MOST];
