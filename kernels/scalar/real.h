@@ -80,10 +80,11 @@ INLINE T TYPED(minimum)(T a, T b) {
     return a;
 }
 #else
-/* The two selections differ only for a NaN or zeros of both signs, and there the or of their bits is right.
+/* Neither is greater only for equals, a NaN or zeros of both signs, and there the or of their bits is right.
  */
 INLINE T TYPED(minimum)(T a, T b) {
-    return BITCAST(WORD, T, BITCAST(T, WORD, a < b ? a : b) | BITCAST(T, WORD, b < a ? b : a));
+    return BITCAST(WORD, T,
+                   (BITCAST(T, WORD, a) & ((WORD)(b < a) - 1)) | (BITCAST(T, WORD, b) & ((WORD)(a < b) - 1)));
 }
 INLINE T TYPED(maximum)(T a, T b) { return -TYPED(minimum)(-a, -b); }
 #endif
