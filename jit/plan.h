@@ -27,7 +27,7 @@ typedef struct access_plan {
     int8_t role, dtype, guard;
     int8_t steps[2]; /* the stride along each side of a patch, or PLAN_ANY_STEP if it is an argument */
     int8_t along;    /* the side of a patch along which vectors run */
-    int8_t width;    /* elements per memory instruction */
+    int8_t width;    /* elements per memory instruction; of a guard, the lanes along axis 0 that agree */
     int8_t staged;   /* passes through shared memory */
     int8_t shifted;  /* its vectors are not aligned, and are read as the words that they touch */
 } access_plan;

@@ -7,12 +7,13 @@ static const char *type_name(tarry_dtype dtype) { return dtypes[dtype].kernel_na
 
 /* Naming what is used lets the compiler skip the rest of the scalar library. */
 static void write_uses(FILE *out, const program *p) {
-    bool dtype_used[DTYPE_COUNT] = {0}, op_used[OP_COUNT] = {0};
+    bool dtype_used[DTYPE_COUNT] = {0}, op_used[OP_COUNT] = {0}, costly = false;
     for (const instruction *i = p->instructions; i < p->instructions + p->instruction_count; i++) {
         if (i->code == CODE_CAST || i->code == CODE_BITCAST || i->code == CODE_APPLY || i->code == CODE_FOLD)
             dtype_used[i->dtype] = dtype_used[i->from] = true;
         if (i->code == CODE_APPLY)
             op_used[i->slot] = true;
+        costly |= instruction_cost(p, i) > 1;
     }
     for (tarry_dtype dtype = 0; dtype < DTYPE_COUNT; dtype++)
         if (dtype_used[dtype])
@@ -20,6 +21,8 @@ static void write_uses(FILE *out, const program *p) {
     for (tarry_op op = 0; op < OP_COUNT; op++)
         if (op_used[op])
             fprintf(out, "#define USES_OP_%s 1\n", ops[op].name);
+    if (costly)
+        fputs("#define USES_COSTLY 1\n", out);
     fputs("#include \"scalar/scalar.h\"\n\n", out);
 }
 

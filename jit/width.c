@@ -21,17 +21,20 @@ static uint64_t alignment(const program *p, const program_access *a, uint64_t ax
     return bytes & (size - 1) ? 1 : bytes >> __builtin_ctzll(size);
 }
 
-/* Where the guards of an access change along an axis. */
+/* Where a guard changes along an axis. */
+static uint64_t edges(const program *p, const program_access *guard, int axis) {
+    int64_t step = guard->strides[axis];
+    if (abs64(step) != 1)
+        return step != 0;
+    return (uint64_t)(guard->offset + (step < 0)) | (uint64_t)guard->limit |
+           other_strides(p, guard, only(axis));
+}
+
+/* The same for all the guards of an access. */
 static uint64_t guard_edges(const program *p, const program_access *a, int axis) {
     uint64_t bits = 0;
-    while (a->guard != PROGRAM_NONE) {
-        a = &p->accesses[a->guard];
-        int64_t step = a->strides[axis];
-        if (abs64(step) > 1)
-            return 1;
-        if (step)
-            bits |= (uint64_t)(a->offset + (step < 0)) | (uint64_t)a->limit | other_strides(p, a, only(axis));
-    }
+    for (int guard = a->guard; guard != PROGRAM_NONE; guard = p->accesses[guard].guard)
+        bits |= edges(p, &p->accesses[guard], axis);
     return bits;
 }
 
@@ -105,6 +108,8 @@ static void plan_access(access_plan *out, const kernel_form *form, const program
         .role = (int8_t)a->role, .dtype = (int8_t)a->dtype, .guard = (int8_t)a->guard, .width = 1};
     out->steps[0] = step_of(a->strides[0]);
     out->steps[1] = (int8_t)(form->axis_1 ? step_of(a->strides[form->axis_1]) : 0);
+    if (a->role == ACCESS_GUARD && !form->wraps)
+        out->width = (int8_t)lowest_bit(edges(p, a, 0) | (uint64_t)form->lanes[0]);
     if (form->wraps)
         out->width = (int8_t)width_through(p, a, form->lanes[0]);
     for (int side = 0; !form->wraps && side <= (form->axis_1 > 0); side++)

@@ -133,33 +133,50 @@ template <int FIRST, int END> INLINE void locate(Point &point, Index position, c
 /* Where a patch lies. If WRAPS, its row ends after `left` lanes, and the others lie at the start of `next`.
  */
 struct Place {
-    Point corner, next;
+    Point corner;
+#if WRAPS
+    Point next;
     Index left;
+#endif
 };
 
 /* Follows one access over a patch. `Base` is a pointer, or an integer for an index or a guard. */
 template <class A, class Base> struct Cursor {
-    Base corner, next;
-    Index step_0, step_1, left;
+    Base corner;
+    Index step_0, step_1;
+#if WRAPS
+    Base next;
+    Index left;
+#endif
 
-    __device__ __forceinline__ Cursor(const Place &place, const Arguments &arguments) : left(place.left) {
+    __device__ __forceinline__ Cursor(const Place &place, const Arguments &arguments) {
         const auto &access = arguments.accesses[A::NUMBER];
         step_0 = A::STEP_0 == (int)ANY_STEP ? (Index)access.strides[0] : (Index)A::STEP_0;
         step_1 = A::STEP_1 == (int)ANY_STEP ? (Index)access.strides[AXIS_1] : (Index)A::STEP_1;
-        Index to_corner = 0, to_next = -left * step_0;
+        Index to_corner = place.corner.at[0] * step_0;
+#if RANK > 1
 #pragma unroll
-        for (int axis = 0; axis < RANK; axis++) {
-            const Index stride = axis == 0 ? step_0 : axis == AXIS_1 ? step_1 : (Index)access.strides[axis];
-            to_corner += place.corner.at[axis] * stride;
-            to_next += place.next.at[axis] * stride;
-        }
+        for (int axis = 1; axis < RANK; axis++)
+            to_corner += place.corner.at[axis] * (axis == AXIS_1 ? step_1 : (Index)access.strides[axis]);
+#endif
         corner = (Base)access.origin + to_corner;
+#if WRAPS
+        Index to_next = -(left = place.left) * step_0;
+#pragma unroll
+        for (int axis = 1; axis < RANK; axis++)
+            to_next += place.next.at[axis] * (Index)access.strides[axis];
         next = (Base)access.origin + to_next;
+#endif
     }
 
     __device__ __forceinline__ Base at(int lane) const {
-        const int i = lane % LANES_0, j = lane / LANES_0;
-        return (WRAPS && i > 0 && i >= left ? next : corner) + (i * step_0 + j * step_1);
+#if WRAPS
+        return (lane > 0 && lane >= left ? next : corner) + lane * step_0;
+#elif LANES_1 == 1
+        return corner + lane * step_0;
+#else
+        return corner + (lane % LANES_0 * step_0 + lane / LANES_0 * step_1);
+#endif
     }
 };
 
@@ -219,7 +236,8 @@ INLINE void read(Element (&patch)[COUNT], const Place &place, const Arguments &a
         const Unsigned limit = arguments.accesses[A::NUMBER].limit;
 #pragma unroll
         for (int lane = 0; lane < COUNT; lane++)
-            A::of(patch[lane]) = ((Unsigned)cursor.at(lane) < limit) & Guard::of(patch[lane]);
+            A::of(patch[lane]) = ((Unsigned)cursor.at(lane - lane % (COUNT == 1 ? 1 : A::WIDTH)) < limit) &
+                                 Guard::of(patch[lane]);
     }
 }
 

@@ -10,19 +10,16 @@
 
 INLINE Place place_of(Index patch, const Arguments &arguments) {
     Place place = {};
-    if (INTERLEAVED) {
-        locate<1, RANK>(place.corner, patch * LANES_1, arguments);
-        return place;
-    }
-    locate<0, RANK>(place.corner, patch * LANES, arguments);
-    if (WRAPS) {
-        place.left = (Index)arguments.extents[0].value - place.corner.at[0];
-        locate<0, RANK>(place.next, patch * LANES + place.left, arguments);
-        place.next.at[0] = 0;
-    }
+    locate<INTERLEAVED, RANK>(place.corner, patch * (INTERLEAVED ? LANES_1 : LANES), arguments);
+#if WRAPS
+    place.left = (Index)arguments.extents[0].value - place.corner.at[0];
+    locate<0, RANK>(place.next, patch * LANES + place.left, arguments);
+    place.next.at[0] = 0;
+#endif
     return place;
 }
 
+#if RAGGED
 /* A thread whose patches reach past the end does what there is of them one element at a time. */
 INLINE void finish_singly(Index first, const Arguments &arguments) {
 #pragma unroll 1
@@ -37,6 +34,7 @@ INLINE void finish_singly(Index first, const Arguments &arguments) {
         finish_patch(element, place, arguments);
     }
 }
+#endif
 
 #if EXCHANGES
 /* A thread's part of a packed store is several vectors long, so storing it directly would write parts of

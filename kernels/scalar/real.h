@@ -15,11 +15,15 @@ INLINE T TYPED(conj)(T x) { return x; }
 INLINE T TYPED(sign)(T x) { return x == x ? (T)(x > 0) - (T)(x < 0) : x; }
 
 INLINE T TYPED(abs)(T x) { return LIBM(fabs)(x); }
-INLINE T TYPED(atan2)(T a, T b) { return LIBM(atan2)(a, b); }
 INLINE T TYPED(copysign)(T a, T b) { return LIBM(copysign)(a, b); }
-
-INLINE T TYPED(pow)(T a, T b) { return LIBM(pow)(a, b); }
 INLINE T TYPED(round)(T x) { return LIBM(rint)(x); }
+INLINE T TYPED(ceil)(T x) { return LIBM(ceil)(x); }
+INLINE T TYPED(floor)(T x) { return LIBM(floor)(x); }
+INLINE T TYPED(trunc)(T x) { return LIBM(trunc)(x); }
+
+#if USES(COSTLY) || USES(c64) || USES(c128)
+INLINE T TYPED(atan2)(T a, T b) { return LIBM(atan2)(a, b); }
+INLINE T TYPED(pow)(T a, T b) { return LIBM(pow)(a, b); }
 INLINE T TYPED(rsqrt)(T x) { return 1 / LIBM(sqrt)(x); }
 
 #define AS_IN_LIBM(name) \
@@ -30,13 +34,11 @@ AS_IN_LIBM(asin)
 AS_IN_LIBM(asinh)
 AS_IN_LIBM(atan)
 AS_IN_LIBM(atanh)
-AS_IN_LIBM(ceil)
 AS_IN_LIBM(cos)
 AS_IN_LIBM(cosh)
 AS_IN_LIBM(erf)
 AS_IN_LIBM(exp)
 AS_IN_LIBM(expm1)
-AS_IN_LIBM(floor)
 AS_IN_LIBM(log)
 AS_IN_LIBM(log10)
 AS_IN_LIBM(log1p)
@@ -46,7 +48,6 @@ AS_IN_LIBM(sinh)
 AS_IN_LIBM(sqrt)
 AS_IN_LIBM(tan)
 AS_IN_LIBM(tanh)
-AS_IN_LIBM(trunc)
 #undef AS_IN_LIBM
 
 #if PTX_ARCH
@@ -57,6 +58,7 @@ INLINE T TYPED(hypot)(T a, T b) {
 }
 #else
 INLINE T TYPED(hypot)(T a, T b) { return LIBM(hypot)(a, b); }
+#endif
 #endif
 
 INLINE b8 TYPED(isnan)(T x) { return x != x; }

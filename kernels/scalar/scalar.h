@@ -4,9 +4,9 @@
  *     CAST(f32, u8, x)     any legal cast
  *     BITCAST(f32, u32, x)
  *
- * Define USES_<type> as 1 for each type that is an operand or a result, and USES_OP_<name> for each
- * operation; or define USES_ALL. Other types, and other operations of more than a line or two, are left out
- * to save time in the run-time compiler. */
+ * Define USES_<type> as 1 for each type that is an operand or a result, USES_OP_<name> for each operation,
+ * and USES_COSTLY if one is more than a few instructions; or define USES_ALL. Other types, and other long
+ * operations, are left out to save time in the run-time compiler. */
 #pragma once
 
 #define USES(name) (USES_ALL || USES_##name)
