@@ -35,9 +35,11 @@ ScopedTest(big, a_stride_of_2_to_the_31_reaches_its_elements) {
 }
 
 ScopedTest(big, transpositions_reach_past_32_bits) {
-    tarry_array *x = tarry_slice_axis(residues(), 0, 0, 2 * HALF, 1);
-    for (int64_t columns = 4; columns <= 1 << 16; columns <<= 14) {
-        int64_t rows = 2 * HALF / columns;
+    static const int64_t widths[] = {4, 7, 65521, 65536};
+    tarry_array *all = residues();
+    for (int i = 0; i < 4; i++) {
+        int64_t columns = widths[i], rows = 2 * HALF / columns;
+        tarry_array *x = tarry_slice_axis(all, 0, 0, rows * columns, 1);
         tarry_array *turned =
             tarry_copy(tarry_permute_dims(tarry_reshape(x, TARRY_DIMS(rows, columns)), TARRY_DIMS(1, 0)));
         check_ok(tarry_eval(turned));
