@@ -25,11 +25,10 @@ def clip(x: Array, /, min: Operand | None = None, max: Operand | None = None) ->
     The result has x's dtype, unless a bound is of a higher kind, such as a float for integers.
     """
     lowest, highest = _extremes(x.dtype)
-    if x.dtype.kind in "iu":
-        # An integer beyond the dtype's range limits nothing, and may not even fit a weak scalar.
-        limits = _dtypes.iinfo(x.dtype)
-        min = None if type(min) is int and min < limits.min else min
-        max = None if type(max) is int and max > limits.max else max
+    if x.dtype.kind in "iu" and all(bound is None or type(bound) is int for bound in (min, max)):
+        # An integer too large to be a weak scalar limits nothing.
+        min = None if type(min) is int and min < -(1 << 63) else min
+        max = None if type(max) is int and max >= 1 << 64 else max
     result = _core.clip(x, lowest if min is None else min, highest if max is None else max)
     return result.astype(x.dtype, copy=False) if result.dtype.kind == x.dtype.kind else result
 

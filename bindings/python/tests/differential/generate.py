@@ -10,6 +10,7 @@ import tarry as xp
 from . import choices, effects, expressions, loops
 from .casts import Unspecified
 from .program import Program, Variable
+from .runtime import Mismatch
 
 # How likely each step is, by family. A program favours some families and lacks others.
 _FAMILIES = [
@@ -77,13 +78,21 @@ def _write(p):
         p.check(memory, memory.value)
 
 
+def _check_freed(bytes_before):
+    xp.synchronize()  # which runs the deleters of wrapped memory
+    if (leaked := xp.stats()["bytes_in_use"] - bytes_before) > 0:
+        raise Mismatch(f"{leaked} bytes are still in use")
+
+
 def check(seed, stepwise=True, echo=False):
     """Raises on a mismatch, with the seed and the program's text as a note."""
-    p = Program(seed, stepwise, echo)
+    p, bytes_before = Program(seed, stepwise, echo), xp.stats()["bytes_in_use"]
     with np.errstate(all="ignore"), warnings.catch_warnings():
         warnings.simplefilter("ignore", xp.LostWriteWarning)
         try:
             _write(p)
+            p.close()
+            _check_freed(bytes_before)
         except Exception as error:
             error.add_note("\n".join([f"# The program of seed {seed}, on {xp.current_device()}:", *p.lines]))
             raise
