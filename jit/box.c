@@ -9,8 +9,24 @@ enum {
     BANKS = 32,
     BUSY_BLOCKS = 256, /* with fewer, boxes are made smaller */
     LEAST_ROOM = 4 << 10,
-    DENSE_BYTES = 512 /* a stretch of memory that leaves few cache lines partly used */
+    THREAD_BYTES = 128, /* of a full image, for each thread */
+    DENSE_BYTES = 512   /* a stretch of memory that leaves few cache lines partly used */
 };
+
+/* A whole vector, unless that would leave threads without a row to fold. Or unless it is of bytes that are
+ * gathered far more often than loaded: threads half as far apart meet in half as many banks. */
+static int word_elements(const program *p, const program_access *load, const program_access *store,
+                         int budget) {
+    int count = VECTOR_BYTES / dtypes[store->dtype].size;
+    int64_t step = abs64(load->strides[p->row_rank]),
+            row_bytes = program_row_size(p) * dtypes[load->dtype].size;
+    if (count == 16 && step % 2 && step > PLAN_SECTOR_BYTES &&
+        2 * access_bytes(p, load) <= access_bytes(p, store))
+        count /= 2;
+    while (count > 1 && (count * (p->row_rank ? 4 : 2) > budget || count * row_bytes > THREAD_BYTES))
+        count /= 2;
+    return count;
+}
 
 /* Puts the program's axes in the problem's order. */
 static box_problem pose(program *p, const program_access *load, int budget) {
@@ -34,7 +50,7 @@ static box_problem pose(program *p, const program_access *load, int budget) {
         q.dense_end++;
     q.load_count = access_axis_order(p, load, q.load_order);
     q.store_address = access_address(store);
-    q.repeat = (int)min64(VECTOR_BYTES / q.store_size, max64(budget / (p->row_rank ? 4 : 2), 1));
+    q.repeat = word_elements(p, load, store, budget);
     q.room = min64(max64(program_bytes(p) / 2 / BUSY_BLOCKS, LEAST_ROOM), BOX_IMAGE_BYTES);
     return q;
 }

@@ -4,7 +4,8 @@
 
 enum {
     FEWEST_BYTES = 1 << 20, /* below which finding a box takes longer than it saves */
-    LONGEST_ROW = 32,       /* that one thread folds */
+    LONGEST_ROW = 128,      /* that one thread folds */
+    NEAR_ROW_BYTES = 256,   /* the most that a row which is not short may cover */
     SHORT_ROW = 16,         /* whose results are so many that the store's layout matters */
     LINE_BYTES = 128
 };
@@ -40,7 +41,9 @@ bool box_takes_rows(const program *p) {
         return false;
     int fastest = abs64(load->strides[0]) == 1 ? 0 : 1, ideal = VECTOR_BYTES / size_of(load);
     bool vectors = width_along(p, load, fastest, ideal) == ideal;
-    return p->extents[0] <= SHORT_ROW ? !vectors || p->rank > 2 : !vectors && fastest == 0;
+    if (p->extents[0] <= SHORT_ROW)
+        return !vectors || p->rank > 2;
+    return !vectors && fastest == 0 && p->extents[0] * size_of(load) <= NEAR_ROW_BYTES;
 }
 
 /* Whether the load leaves its sector within the store's first two, though it has a nearer axis. */

@@ -8,7 +8,7 @@ enum {
 
 /* What the parts of a box cost, as the bytes that memory would move in the time. They are rounded from a
  * least-squares fit to timings of random layouts on an H100. */
-static const double block_cost = 1000, run_cost = 20, chunk_cost = 3, segment_cost = 20, ragged_cost = 100,
+static const double block_cost = 1000, run_cost = 13, chunk_cost = 3, segment_cost = 20, ragged_cost = 100,
                     element_cost = 0.9, division_cost = 0.27;
 
 static int64_t extent_of(const box_problem *q, const box *b, int axis) {

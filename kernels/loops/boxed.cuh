@@ -241,16 +241,25 @@ struct Segment {
     __device__ __forceinline__ void fold(Element (&e)[COUNT][1], int position, char *image,
                                          const Arguments &arguments) const {
 #define EACH(statement) _Pragma("unroll") for (int i = 0; i < COUNT; i++) statement;
-#define START(n, ...)                \
-    Fold<n>::State states##n[COUNT]; \
-    EACH(states##n[i] = Fold<n>::none())
-#define ADD(n, ...) EACH(states##n[i] = Fold<n>::merge(states##n[i], Fold<n>::one(e[i][0])))
-#define FINISH(n, ...) EACH(Fold<n>::out(e[i][0]) = Fold<n>::result(states##n[i]))
+#define START(n, ...)                                  \
+    Fold<n>::State totals##n[COUNT], chains##n[COUNT]; \
+    EACH(totals##n[i] = chains##n[i] = Fold<n>::none())
+#define ADD(n, ...) EACH(chains##n[i] = Fold<n>::merge(chains##n[i], Fold<n>::one(e[i][0])))
+#define END_CHAIN(n, ...)                                           \
+    EACH(totals##n[i] = Fold<n>::merge(totals##n[i], chains##n[i])) \
+    EACH(chains##n[i] = Fold<n>::none())
+#define FINISH(n, ...) EACH(Fold<n>::out(e[i][0]) = Fold<n>::result(totals##n[i]))
         FOLDS(START)
-#pragma unroll 2
-        for (int along_row = 0; along_row < arguments.box.spans[0].value; along_row++) {
-            run(e, position, along_row, image, arguments);
-            FOLDS(ADD)
+        const int length = arguments.box.spans[0].value;
+#pragma unroll 1
+        for (int first = 0; first < length; first += CHAIN_STEPS) {
+            const int end = first + CHAIN_STEPS < length ? first + CHAIN_STEPS : length;
+#pragma unroll(COUNT == 1 ? 4 : 2)
+            for (int along_row = first; along_row < end; along_row++) {
+                run(e, position, along_row, image, arguments);
+                FOLDS(ADD)
+            }
+            FOLDS(END_CHAIN)
         }
         FOLDS(FINISH)
     }

@@ -15,9 +15,6 @@
 
 enum { TEAMS = THREADS / TEAM };
 
-/* Errors grow with the length of a chain of additions, so after this many steps a new chain starts. */
-enum { CHAIN_STEPS = 32 };
-
 template <class F, int COUNT> INLINE typename F::State merge_pairwise(typename F::State (&states)[COUNT]) {
 #pragma unroll
     for (int gap = 1; gap < COUNT; gap *= 2)
@@ -123,6 +120,11 @@ template <class F> struct Accumulator {
 
     /* Leaves the team's total, and its result, with every member. */
     __device__ __forceinline__ void merge_team() {
+#if TEAM == 1
+#pragma unroll
+        for (int j = 0; j < LANES_1; j++)
+            results[j] = F::result(total[j]);
+#else
         constexpr int SPAN = TEAM_STRIDE * TEAM, NEAR = TEAM_STRIDE < WARP ? TEAM_STRIDE : WARP;
         constexpr int FAR = TEAM_STRIDE < WARP ? WARP : TEAM_STRIDE, PARTS = SPAN > FAR ? SPAN / FAR : 1;
         __shared__ State parts[LANES_1][PARTS > 1 ? THREADS / WARP : 1][NEAR];
@@ -145,18 +147,21 @@ template <class F> struct Accumulator {
                 for (int part = 0; part < PARTS; part++)
                     states[part] = parts[j][((threadIdx.x & ~(SPAN - FAR)) + part * FAR) / WARP][leader];
                 total[j] = merge_pairwise<F>(states);
-            } else if (TEAM > 1 && (PASSES > 1 || WRITES_POINTS)) {
+            } else if (PASSES > 1 || WRITES_POINTS) {
                 total[j] = shuffle(total[j], leader); /* members merged in different orders */
             }
             results[j] = F::result(total[j]);
         }
+#endif
     }
 };
 
+#if SPLIT
 struct Partial {
 #define PARTIAL(number, ...) Fold<number>::State of##number[LANES_1];
     FOLDS(PARTIAL)
 };
+#endif
 
 /* Each does something for every fold, or for those of the pass at hand. */
 #define MEMBER(number, ...) Accumulator<Fold<number>> fold##number;
@@ -211,8 +216,13 @@ struct Folds {
             FOLDS(END_CHAIN)
         }
 #endif
+#if RAGGED
+        if (seat.split == 0)
+            add_tail(seat, arguments);
+#endif
     }
 
+#if RAGGED
     /* The elements after a row's last whole patch. */
     __device__ __forceinline__ void add_tail(const Seat &seat, const Arguments &arguments) {
 #pragma unroll 1
@@ -228,6 +238,9 @@ struct Folds {
         }
     }
 
+#endif
+
+#if SPLIT
     INLINE Partial &partial_of(Index split, const Seat &seat, const Arguments &arguments) {
         return ((Partial *)arguments.partials)[split * (Index)arguments.tiles[0].value * TEAMS + seat.slot];
     }
@@ -249,9 +262,12 @@ struct Folds {
         }
     }
 
+#endif
+
     __device__ __forceinline__ void merge_team(int pass) { FOLDS(MERGE_TEAM) }
 };
 
+#if WRITES_POINTS
 /* The stores that move along the row. */
 INLINE void write_points(Folds &folds, Element (&held)[REPEAT][LANES], const Seat &seat,
                          const Arguments &arguments) {
@@ -266,6 +282,8 @@ INLINE void write_points(Folds &folds, Element (&held)[REPEAT][LANES], const Sea
                 write_patch(held[r], seat.at(seat.patch(step, r) * LANES_0, arguments), arguments);
     } while (!RESIDENT && ++step < seat.steps);
 }
+
+#endif
 
 INLINE void write_rows(Folds &folds, const Seat &seat, const Arguments &arguments) {
 #if OVERLAPS
@@ -295,24 +313,29 @@ extern "C" __global__ void __launch_bounds__(THREADS) tarry_kernel(const Argumen
     Element held[REPEAT][LANES];
     if (RESIDENT)
         seat.read(held, 0, arguments);
-#pragma unroll
-    for (int pass = 0; pass < PASSES; pass++) {
-        if (SPLIT && arguments.merging) {
-            folds.add_partials(pass, seat, arguments);
-        } else {
-            folds.add_rows(pass, held, seat, arguments);
-            if (RAGGED && seat.split == 0)
-                folds.add_tail(seat, arguments);
-        }
-        folds.merge_team(pass);
-    }
-    if (SPLIT && !arguments.merging) {
+#if SPLIT
+    if (arguments.merging)
+        folds.add_partials(0, seat, arguments);
+    else
+        folds.add_rows(0, held, seat, arguments);
+    folds.merge_team(0);
+    if (!arguments.merging) {
         if (seat.member == 0)
             folds.save_partial(seat, arguments);
-    } else if (seat.has_rows) {
-        if (WRITES_POINTS)
-            write_points(folds, held, seat, arguments);
-        if (WRITES_ROWS && seat.member == 0)
-            write_rows(folds, seat, arguments);
+        return;
     }
+#else
+#pragma unroll
+    for (int pass = 0; pass < PASSES; pass++) {
+        folds.add_rows(pass, held, seat, arguments);
+        folds.merge_team(pass);
+    }
+#endif
+    if (!seat.has_rows)
+        return;
+#if WRITES_POINTS
+    write_points(folds, held, seat, arguments);
+#endif
+    if (WRITES_ROWS && seat.member == 0)
+        write_rows(folds, seat, arguments);
 }

@@ -1,6 +1,9 @@
 /* The program's folds as types, from FOLDS(X): X(number, name, type, result type, pass). */
 #include "scalar/fold.h"
 
+/* Errors grow with the length of a chain of additions, so after this many steps a new chain starts. */
+enum { CHAIN_STEPS = 32 };
+
 template <int NUMBER> struct Fold;
 #define DESCRIBE_FOLD(number, name, type, result_type, pass)                                      \
     template <> struct Fold<number> {                                                             \

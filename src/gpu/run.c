@@ -75,9 +75,11 @@ void gpu_rearrange(program *p, void *scratch, program *copy) {
     store->offset = 0;
     program_begin(copy, p->rank - p->row_rank, p->extents + p->row_rank);
     int64_t count = 1;
-    for (int axis = 0; axis < copy->rank; count *= copy->extents[axis++]) {
-        to.strides[axis] = store->strides[p->row_rank + axis];
-        store->strides[p->row_rank + axis] = from.strides[axis] = count;
+    for (int axis = p->row_rank; axis < p->rank; count *= p->extents[axis++]) {
+        bool repeats = rows_repeat_along(p, axis);
+        to.strides[axis - p->row_rank] = store->strides[axis];
+        store->strides[axis] = from.strides[axis - p->row_rank] = repeats ? 0 : count;
+        p->extents[axis] = repeats ? 1 : p->extents[axis];
     }
     int value = program_read(copy, program_add_access(copy, &from));
     program_write(copy, program_add_access(copy, &to), value);
@@ -87,7 +89,7 @@ void gpu_rearrange(program *p, void *scratch, program *copy) {
 /* Not inlined, so that only this path has a second program on its stack. */
 __attribute__((noinline)) static tarry_status
 run_rearranged(gpu *g, native_stream stream, const lender *memory, program *p, const char **loop_name) {
-    int64_t bytes = access_bytes(p, &p->accesses[p->access_count - 1]);
+    int64_t bytes = rows_distinct(p) * dtypes[program_first_store(p)->dtype].size;
     void *scratch = NULL;
     tarry_status status = memory->lend(memory->context, bytes, &scratch);
     if (status)

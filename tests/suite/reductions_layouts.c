@@ -59,7 +59,7 @@ static void check_every_reduction(tarry_dtype dtype) {
     ScopedTest(reductions_layouts, every_reduction_of_##name) { check_every_reduction(dtype); }
 EACH_DTYPE(DTYPE_TEST)
 
-typedef enum viewing { AS_STORED, OFFSET, FLIPPED, TURNED, THINNED, PADDED, FLATTENED } viewing;
+typedef enum viewing { AS_STORED, OFFSET, FLIPPED, TURNED, THINNED, PADDED, FLATTENED, REPEATED } viewing;
 
 typedef struct layout {
     tarry_dtype dtype;
@@ -91,6 +91,9 @@ typedef struct layout {
     X(odd_columns_of_halves, FLOAT16, ARGMAX, FLIPPED, 2, 3, 40, 75)               \
     X(odd_rows_of_bytes_backwards, UINT8, MAX, FLIPPED, 2, 9, 1003)                \
     X(many_short_odd_rows, FLOAT64, ARGMIN, OFFSET, 2, 20011, 8)                   \
+    X(many_odd_rows_of_bytes, UINT8, MEAN, FLIPPED, 2, 12011, 89)                  \
+    X(repeated_columns, INT16, ARGMAX, REPEATED, 2, 401, 523)                      \
+    X(a_repeated_total, FLOAT32, SUM, REPEATED, 2, 210001)                         \
     X(many_short_columns_turned, INT8, SUM, TURNED, 2, 3, 120011)                  \
     X(columns_split_across_blocks, FLOAT32, SUM, AS_STORED, 1, 3001, 64)           \
     X(channels, UINT8, SUM, AS_STORED, 3, 256, 320, 3)                             \
@@ -120,6 +123,8 @@ static twins twins_in(const layout *l) {
         change(x, tarry_permute_dims(it, TARRY_DIMS(1, 0)));
     if (l->viewed == FLATTENED)
         change(x, tarry_reshape(it, TARRY_DIMS(-1)));
+    if (l->viewed == REPEATED)
+        change(x, tarry_tile(it, rank + 1, (int64_t[]){5, 1, 1}));
     if (l->viewed == PADDED)
         change(x, tarry_pad(it, TARRY_DIMS(1, 2, 3, 5), tarry_int(1)));
     return x;

@@ -21,11 +21,11 @@ ScopedTest(reductions_memory, a_costly_value_that_does_not_fit_is_computed_again
 
 /* A GPU folds such rows in their own order and transposes the results, if it has the memory. */
 ScopedTest(reductions_memory, many_short_rows_in_another_order_are_right_with_or_without_room_to_spare) {
-    enum { ROWS = 512, COLUMNS = 256, BYTES = ROWS * COLUMNS * 4 };
+    enum { ROWS = 512, COLUMNS = 256, LENGTH = 20, BYTES = ROWS * COLUMNS * 4 };
     static int32_t expected[COLUMNS][ROWS];
     for (int i = 0; i < ROWS * COLUMNS; i++)
-        expected[i % COLUMNS][i / COLUMNS] = 2 * i + 1;
-    tarry_array *x = tarry_reshape(range(2 * ROWS * COLUMNS), TARRY_DIMS(ROWS, COLUMNS, 2));
+        expected[i % COLUMNS][i / COLUMNS] = LENGTH * (i + 1) - 1;
+    tarry_array *x = tarry_reshape(range(LENGTH * ROWS * COLUMNS), TARRY_DIMS(ROWS, COLUMNS, LENGTH));
     check_ok(tarry_eval(x));
     for (int roomy = 1; roomy >= 0; roomy--) {
         int64_t before = tarry_stats(TARRY_STAT_BYTES_IN_USE);
