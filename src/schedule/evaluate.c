@@ -32,6 +32,7 @@ static void begin(evaluation *e, int goal_count, node *const *goals) {
     e->goal_count = goal_count;
     e->goals = goals;
     e->may_compile_ahead = !job_is_rehearsing();
+    e->job.exhausted = false;
 }
 
 static tarry_status push(agenda **list, node *n) {

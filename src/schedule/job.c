@@ -147,7 +147,6 @@ static tarry_status perform(job *j, tarry_stream *stream) {
 }
 
 tarry_status job_run(job *j) {
-    static _Thread_local bool exhausted; /* it outlasts the job, which is lowered anew for each try */
     if (rehearsal.audience)
         return perform(j, NULL);
     for (int i = 0; i < j->input_count; i++)
@@ -160,8 +159,8 @@ tarry_status job_run(job *j) {
         job_unpin(j->inputs[i]);
     job_release_customs(j);
     if (status == MEMORY_SHORT)
-        return job_relieve(&exhausted);
-    exhausted = false;
+        return job_relieve(&j->exhausted);
+    j->exhausted = false;
     return status;
 }
 

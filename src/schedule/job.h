@@ -18,7 +18,8 @@ typedef struct target {
 
 typedef struct job {
     tarry_device *device;
-    bool ran; /* false if job_run only made room, so that the job must be lowered again */
+    bool ran;       /* false if job_run only made room, so that the job must be lowered again */
+    bool exhausted; /* the last try to make room freed nothing; false at first, and kept by lowering */
     int input_count, output_count;
     storage *inputs[PROGRAM_MAX_ACCESSES];
     struct {
