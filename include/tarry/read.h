@@ -25,8 +25,10 @@ tarry_status tarry_get_element(const tarry_array *x, int rank, const int64_t *in
  * Fails if they need more than `out_bytes`. `out` may be NULL if x is empty. */
 tarry_status tarry_to_host(const tarry_array *x, tarry_dtype as, void *out, size_t out_bytes);
 
-/* x as NumPy's str() writes it. Of an array of over 1,000 elements only the edges are computed and shown.
- * Free the text with tarry_free_text. tarry_print writes it, and a newline, to standard output. */
+/* x as NumPy's str() writes it. Of an array of over 1,000 elements only the edges are shown, and only they
+ * are computed, but for what must be stored whole: a reduction, a gather's source, or a reshape or tile that
+ * they cut unevenly. Free the text with tarry_free_text. tarry_print writes it, and a newline, to standard
+ * output. */
 char *tarry_to_string(const tarry_array *x);
 tarry_status tarry_print(const tarry_array *x);
 
