@@ -28,7 +28,7 @@ static int word_elements(const program *p, const program_access *load, const pro
     return count;
 }
 
-/* Puts the program's axes in the problem's order. */
+/* Also puts the program's axes in the problem's order. */
 static box_problem pose(program *p, const program_access *load, int budget) {
     const program_access *store = program_first_store(p);
     int order[PROGRAM_MAX_RANK] = {0};
@@ -96,6 +96,11 @@ static int64_t order_blocks(const box_problem *q, const box *b, bool large_load,
 
 static box_count counted(int64_t value) { return (box_count){(int)value, (1U << 31) / (unsigned)value + 1}; }
 
+/* An axis's entry in the geometry's `spans`. */
+static int span_of(const box_problem *q, const box *b, int axis) {
+    return (int)(axis < b->last_axis ? q->extents[axis] : b->spans[axis]);
+}
+
 /* Moves the axes that count segments before those of the batch, and describes each axis. */
 static void describe_axes(plan *out, program *p, const box_problem *q, const box *b, bool large_load) {
     int order[PROGRAM_MAX_RANK], place = 0;
@@ -114,12 +119,13 @@ static void describe_axes(plan *out, program *p, const box_problem *q, const box
         int axis = order[place];
         out->boxes[place] = box_count_along(q, b, axis);
         out->periods[place] = periods[axis];
-        out->box.spans[place] = counted(axis < b->last_axis ? q->extents[axis] : b->spans[axis]);
+        out->box.spans[place] = counted(span_of(q, b, axis));
         out->box.pitches[place] = (int)b->pitches[axis] * q->load_size;
         out->form.run_axes = (int16_t)(out->form.run_axes | (b->run_axes >> axis & 1) << place);
     }
 }
 
+/* The load is dense if enough of it lies in one stretch whose gaps are shorter than two sectors. */
 static void describe_load(plan *out, const box_problem *q, const box *b) {
     box_geometry *g = &out->box;
     g->lowest = g->highest = 0;
@@ -154,18 +160,17 @@ static void describe_store(box_geometry *g, const box_problem *q, const box *b) 
 }
 
 /* The place in the image of a word's first element, if the box is aligned. */
-static unsigned place_of_word(const plan *planned, int depth_axis, int word) {
-    const box_geometry *g = &planned->box;
-    int depth = word % g->words.value * planned->form.repeat, segment = word / g->words.value, place = 0;
-    for (int axis = depth_axis; axis < planned->form.batch_axis; axis++) {
-        int *rest = axis < planned->form.segment_axis ? &depth : &segment;
-        place += *rest % g->spans[axis].value * g->pitches[axis];
-        *rest /= g->spans[axis].value;
+static unsigned place_of_word(const box_problem *q, const box *b, int word) {
+    int depth = word % (int)b->words * q->repeat, segment = word / (int)b->words, place = 0;
+    for (int axis = q->depth_axis; axis < q->rank && (depth || segment); axis++) {
+        int *rest = axis <= b->last_axis ? &depth : &segment, span = span_of(q, b, axis);
+        place += *rest % span * (int)b->pitches[axis] * q->load_size;
+        *rest /= span;
     }
     return (unsigned)place % BOX_IMAGE_BYTES;
 }
 
-/* How many pairs of a warp's reads meet in a bank. */
+/* How many pairs of a warp's reads meet in a bank, under the swizzle that shifts by this much. */
 static int count_meetings(const unsigned *places, int shift) {
     int readers[BANKS] = {0}, pairs = 0;
     for (int lane = 0; lane < WARP; lane++)
@@ -174,11 +179,11 @@ static int count_meetings(const unsigned *places, int shift) {
 }
 
 /* A swizzle costs two instructions for each element, which is more than four readers to a bank do. */
-static void choose_swizzle(plan *out, int depth_axis) {
+static void choose_swizzle(plan *out, const box_problem *q, const box *b) {
     enum { FOUR_TO_A_BANK = WARP / 4 * 6, NO_SWIZZLE = 31 };
     unsigned places[WARP];
     for (int lane = 0; lane < WARP; lane++)
-        places[lane] = place_of_word(out, depth_axis, lane);
+        places[lane] = place_of_word(q, b, lane);
     int fewest = count_meetings(places, NO_SWIZZLE);
     for (int shift = 3; shift <= 8 && (out->form.swizzles || fewest > FOUR_TO_A_BANK); shift++) {
         int pairs = count_meetings(places, shift);
@@ -206,7 +211,7 @@ void box_plan(plan *out, program *p, int budget) {
     describe_axes(out, p, &q, &b, access_bytes(p, load) > PLAN_CACHED_BYTES);
     describe_load(out, &q, &b);
     describe_store(&out->box, &q, &b);
-    choose_swizzle(out, p->row_rank);
+    choose_swizzle(out, &q, &b);
     width_plan_accesses(form, p);
     form->accesses[form->input].staged = true;
     form->accesses[form->input].steps[0] = PLAN_ANY_STEP;

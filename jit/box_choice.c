@@ -12,6 +12,7 @@ enum {
 
 static int size_of(const program_access *a) { return dtypes[a->dtype].size; }
 
+/* The one store must start with two dense sectors, and other loads must be small, as they are read singly. */
 static bool can_be_boxed(const program *p, const program_access *load, const program_access *store) {
     if (p->rank > BOX_MAX_RANK || p->access_count > BOX_MAX_ACCESSES || load->guard != PROGRAM_NONE ||
         store + 1 != p->accesses + p->access_count || access_is_loose(load) || access_is_loose(store))
@@ -55,6 +56,7 @@ static bool leaps(const program *p, const program_access *load, const program_ac
            abs64(store->strides[first]) * size_of(store) < 2 * (int64_t)PLAN_SECTOR_BYTES;
 }
 
+/* Whether tiles would write whole sectors, and move words along whole cache lines on both sides. */
 static bool tiles_well(const kernel_form *form, const program *p, const program_access *load,
                        const program_access *store) {
     uint64_t starts = access_address(store);

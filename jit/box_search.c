@@ -3,7 +3,7 @@
 
 enum {
     LONG_DEPTH = 512, /* elements, past which another axis costs more in divisions than it saves in sectors */
-    ROOM_PER_WORD = 8 /* a box has at most this many bytes of room for each word that it writes */
+    ROOM_PER_WORD = 8 /* bytes that each word written counts for, which bounds a box whose image is small */
 };
 
 /* What the parts of a box cost, as the bytes that memory would move in the time. They are rounded from a
@@ -11,6 +11,7 @@ enum {
 static const double block_cost = 1000, run_cost = 13, chunk_cost = 3, segment_cost = 20, ragged_cost = 100,
                     element_cost = 0.9, division_cost = 0.27;
 
+/* The last cut axis stands for them all. */
 static int64_t extent_of(const box_problem *q, const box *b, int axis) {
     if (axis == b->last_axis)
         return shape_size(axis + 1 - b->cut_axis, q->extents + b->cut_axis);
@@ -25,6 +26,7 @@ int64_t box_count_along(const box_problem *q, const box *b, int axis) {
     return divide_up(extent_of(q, b, axis), step_of(b, axis));
 }
 
+/* Whether a step along an axis skips less than a sector past the run so far. */
 static bool joins_run(const box_problem *q, const box *b, int axis) {
     return (abs64(q->loads[axis]) - b->run_length) * q->load_size < PLAN_SECTOR_BYTES;
 }
@@ -106,6 +108,7 @@ static int64_t even_step(int64_t extent, int64_t most, int64_t stride_bytes) {
     return divide_up(divide_up(extent, divide_up(extent, most - most % unit)), unit) * unit;
 }
 
+/* Where cuts would split sectors, part of the span goes to a halo, if that leaves a step at least as long. */
 static void set_span(const box_problem *q, box *b, int axis, int64_t most) {
     int64_t extent = extent_of(q, b, axis), layer_bytes = q->stores[b->cut_axis] * q->store_size;
     bool cut = axis == b->last_axis;

@@ -16,12 +16,14 @@ typedef struct box_problem {
 typedef struct box {
     int cut_axis, last_axis;     /* the first and last of the cut axes */
     int64_t spans[BOX_MAX_RANK]; /* the last cut axis has that of them all, with the halo, and the others 1 */
-    int64_t halo;
+    int64_t
+        halo; /* steps of the cut axes that a box shares with the one before, so that they meet at a sector */
 
     /* The image, in elements. */
     int64_t pitches[BOX_MAX_RANK], elements, run_start, run_length, runs, chunks;
     unsigned run_axes;
 
+    /* The store, as box_geometry describes it. */
     int64_t segments, words, last_words;
     bool aligned; /* every segment starts at a sector */
 } box;

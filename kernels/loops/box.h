@@ -13,9 +13,9 @@ typedef struct box_count {
 typedef struct box_geometry {
     long long lowest, highest;     /* the load's first and last positions in memory */
     box_count spans[BOX_MAX_RANK]; /* the last of the cut axes has that of them all, with the halo */
-    int halo;
-    int pitches[BOX_MAX_RANK]; /* the load's strides in the image */
-    int swizzle;               /* the shift that spreads the image over the banks */
+    int halo;                      /* steps of the cut axes that a box holds before its own */
+    int pitches[BOX_MAX_RANK];     /* the load's strides in the image */
+    int swizzle;                   /* the shift that spreads the image over the banks */
 
     int run_start, run_length; /* a run starts before the corner if the load goes backwards */
     box_count chunks;          /* per run */
@@ -25,5 +25,6 @@ typedef struct box_geometry {
     unsigned beats[BOX_MAX_RANK];   /* a bit at each multiple of that, within a word */
     int carries[BOX_MAX_RANK];      /* how far the image jumps at such a step */
     box_count words, last_words;    /* per segment; the last box along the cut axes may need more */
-    int segments, has_ends;
+    int segments;
+    int has_ends; /* some segment starts or ends within a word */
 } box_geometry;

@@ -1,11 +1,12 @@
 /* The loop shape for one large load and one dense store whose layouts suit no vector: odd rows, tiny axes,
  * steps and broadcasts, in any order. A block takes a box of the iteration space, in two steps.
  *
- * First it copies the memory under the load to an image in shared memory, as it lies, in aligned chunks. That
- * memory is a number of runs, which the axes in RUN_AXES count. The image's pitches equal the load's strides
- * modulo a chunk, so a run starts as far into a chunk in the one as in the other.
+ * First it copies the memory under access INPUT to an image in shared memory, as it lies, in aligned chunks.
+ * That memory is a number of runs, which the axes in RUN_AXES count. The image's pitches equal the load's
+ * strides modulo a chunk, so a run starts as far into a chunk in the one as in the other.
  *
  * Then each thread picks from the image the REPEAT elements of an aligned word of the store, and computes it.
+ * Boxes overlap, but one alone owns and computes each point, so the store may be the memory of a load.
  *
  *     [0, DEPTH_AXIS)             the row, if the program folds; a box holds all of it
  *     [DEPTH_AXIS, SEGMENT_AXIS)  the depth, which is contiguous in the store; a box holds these axes whole,

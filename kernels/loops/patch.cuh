@@ -1,11 +1,10 @@
 /* What all loop shapes are made of. A thread works on patches of the iteration space, held in registers:
  * LANES_0 elements along axis 0 by LANES_1 along axis AXIS_1. This file moves a patch between memory and
  * registers, as widely as each access allows. The generator defines the constants of jit/plan.h, and
- *     ACCESSES(X)  X(number, role, type, guard, step along axis 0, step along AXIS_1, along, width, staged,
- * shifted)
+ *     ACCESSES(X)  X(number, role, type, guard, step_0, step_1, along, width, staged, shifted)
  */
 
-#ifdef INPUT
+#ifdef INPUT /* which only the boxed shape has */
 #include "loops/box.h"
 #endif
 

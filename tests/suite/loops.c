@@ -40,6 +40,27 @@ static model transposed(tarry_dtype dtype, int64_t rows, int64_t columns) {
     return model_permute(model_random(dtype, TARRY_DIMS(columns, rows)), TARRY_DIMS(1, 0));
 }
 
+static void free_memory(void *memory) { check_ok(tarry_free(memory)); }
+
+/* Bytes of outside memory, whose allocation ends with the last of them. Rows that overlap are read-only. */
+static model wrapped(int64_t rows, int64_t columns, const int64_t *strides) {
+    int64_t count = (rows - 1) * strides[0] + (columns - 1) * strides[1] + 1;
+    model bytes = model_random(TARRY_UINT8, TARRY_DIMS(count)),
+          x = model_random(TARRY_UINT8, TARRY_DIMS(rows, columns));
+    for (int64_t i = 0; i < x.size; i++)
+        x.values[i] = bytes.values[i / columns * strides[0] + i % columns * strides[1]];
+    tarry_device *device = tarry_current_device();
+    void *memory;
+    check_ok(tarry_alloc(&memory, count, TARRY_MEMORY_DEVICE, device));
+    tarry_array *all = tarry_wrap(memory, device, TARRY_UINT8, TARRY_DIMS(count), NULL, false, NULL, NULL);
+    check_ok(tarry_copy_into(all, bytes.array));
+    tarry_release(all);
+    bool read_only = count < x.size;
+    x.array =
+        tarry_wrap(memory, device, TARRY_UINT8, x.rank, x.shape, strides, read_only, free_memory, memory);
+    return x;
+}
+
 ScopedTest(linear, whole_vectors) {
     check_loop(doubled(model_random(TARRY_UINT32, TARRY_DIMS(3, 4, 100))), " linear ", "RAGGED 0");
 }
@@ -55,6 +76,10 @@ ScopedTest(linear, reversed_loads_aligned_or_not) {
                "-1, -1, 0, 0, 16, 0, 0)");
     check_loop(model_flip(model_random(TARRY_UINT8, TARRY_DIMS(4113)), 0), " linear ",
                "-1, -1, 0, 0, 8, 0, 1)");
+}
+
+ScopedTest(linear, outside_memory_that_ends_within_a_word_is_read_in_bytes) {
+    check_loop(model_flip(wrapped(1, 4113, (int64_t[]){0, 1}), 1), " linear ", "-1, -1, 0, 0, 1, 0, 0)");
 }
 
 ScopedTest(linear, stepped_loads_and_stores) {
@@ -232,6 +257,19 @@ ScopedTest(boxed, small_operands_are_read_beside_the_image) {
     x = model_apply(TARRY_OP_MULTIPLY, x, model_random(TARRY_UINT32, TARRY_DIMS(331, 1, 23)));
     check_loop(model_apply(TARRY_OP_ADD, x, model_random(TARRY_UINT8, TARRY_DIMS(35, 1))), " boxed ",
                "ACCESS_COUNT 4");
+}
+
+ScopedTest(boxed, windows_overlap_up_to_the_end_of_outside_memory) {
+    check_loop(model_flip(wrapped(1802, 301, (int64_t[]){3, 2}), 0), " boxed ", "RUN_AXES 0");
+}
+
+/* Rows that start anywhere in a word are boxed, and the last box lies partly over the one before. */
+ScopedTest(boxed, an_update_in_place_is_made_once) {
+    model x = wrapped(1801, 301, (int64_t[]){303, 1});
+    check_launches(1, check_ok(tarry_scale_inplace(x.array, 0.5)));
+    for (int64_t i = 0; i < x.size; i++)
+        x.values[i] /= 2;
+    check_model(x);
 }
 
 /* Every 2^33rd number of a range that takes no memory, so that positions pass 32 bits. */
