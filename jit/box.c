@@ -13,8 +13,9 @@ enum {
     DENSE_BYTES = 512   /* a stretch of memory that leaves few cache lines partly used */
 };
 
-/* A whole vector, unless that would leave threads without a row to fold. Or unless it is of bytes that are
- * gathered far more often than loaded: threads half as far apart meet in half as many banks. */
+/* A word is a whole vector, unless that is over budget or would leave threads without a row to fold. Bytes
+ * that a broadcast picks from the image again and again go in half vectors, whose threads meet in fewer
+ * banks. */
 static int word_elements(const program *p, const program_access *load, const program_access *store,
                          int budget) {
     int count = VECTOR_BYTES / dtypes[store->dtype].size;

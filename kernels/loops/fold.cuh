@@ -6,6 +6,7 @@
  *     PASSES    a fold that uses another's result takes a later pass over the row
  *     RESIDENT  the team holds its rows in registers, and reads them once
  *     SPLIT     several blocks share each row, and a second launch merges their `partials`
+ *     RAGGED    a row ends with less than a patch
  *     OVERLAPS  axis AXIS_1 is padded to whole patches, and the last is moved back over the one before
  *     KEPT(X)   X(number, type): what one pass over a resident row computes and a later one uses
  */
@@ -237,7 +238,6 @@ struct Folds {
             }
         }
     }
-
 #endif
 
 #if SPLIT
@@ -261,7 +261,6 @@ struct Folds {
             FOLDS(SAVE_PARTIAL)
         }
     }
-
 #endif
 
     __device__ __forceinline__ void merge_team(int pass) { FOLDS(MERGE_TEAM) }
@@ -282,7 +281,6 @@ INLINE void write_points(Folds &folds, Element (&held)[REPEAT][LANES], const Sea
                 write_patch(held[r], seat.at(seat.patch(step, r) * LANES_0, arguments), arguments);
     } while (!RESIDENT && ++step < seat.steps);
 }
-
 #endif
 
 INLINE void write_rows(Folds &folds, const Seat &seat, const Arguments &arguments) {

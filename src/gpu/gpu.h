@@ -37,8 +37,8 @@ typedef struct lender {
 /* Queues a simplified program, compiling its kernel if need be, and names the loop shape used. */
 tarry_status gpu_run(gpu *g, native_stream stream, const lender *memory, program *p, const char **loop_name);
 
-/* What gpu_run does with a program whose rows are scattered: makes it fold into scratch memory in the order
- * of the rows, and makes the program that copies from there to its store. */
+/* What gpu_run does with a program whose rows are scattered: makes it fold its distinct rows into scratch
+ * memory in their order, and makes the program that copies from there to its store. */
 void gpu_rearrange(program *p, void *scratch, program *copy);
 
 /* Whether gpu_run would find its kernel loaded, or need none; and loading it ahead of time. */
