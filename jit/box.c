@@ -206,8 +206,8 @@ void box_plan(plan *out, program *p, int budget) {
     form->input = (int16_t)(load - p->accesses);
     form->cut_axis = (int16_t)b.cut_axis;
     form->segment_axis = (int16_t)(b.last_axis + 1);
-    form->turns =
-        (int16_t)(q.repeat == 16 && b.last_axis == q.depth_axis && !(b.run_axes >> b.last_axis & 1));
+    form->turns = (int16_t)(q.repeat == 16 && b.last_axis == q.depth_axis &&
+                            !(b.run_axes >> b.last_axis & 1) && q.loads[b.last_axis] % 4);
     out->box = (box_geometry){0};
     describe_axes(out, p, &q, &b, access_bytes(p, load) > PLAN_CACHED_BYTES);
     describe_load(out, &q, &b);

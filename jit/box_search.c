@@ -3,7 +3,8 @@
 
 enum {
     LONG_DEPTH = 512, /* elements, past which another axis costs more in divisions than it saves in sectors */
-    ROOM_PER_WORD = 8 /* bytes that each word written counts for, which bounds a box whose image is small */
+    ROOM_PER_WORD =
+        4 /* a word takes half its bytes of room, and at least this many, which bounds the divisions */
 };
 
 /* What the parts of a box cost, as the bytes that memory would move in the time. They are rounded from a
@@ -93,7 +94,8 @@ static void lay_out_words(const box_problem *q, box *b) {
 static double lay_out(const box_problem *q, box *b) {
     lay_out_image(q, b);
     lay_out_words(q, b);
-    int64_t bytes = max64(b->elements * q->load_size, b->segments * b->last_words * ROOM_PER_WORD);
+    int64_t bytes = max64(b->elements * q->load_size,
+                          b->segments * b->last_words * max64(q->repeat * q->store_size / 2, ROOM_PER_WORD));
     return (double)bytes / (double)q->room;
 }
 

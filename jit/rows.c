@@ -75,7 +75,8 @@ static bool choose_patch(kernel_form *form, const program *p, const program_acce
     bool in_memory = access_is_memory(lead) && access_moves_along_row(p, lead);
     int lanes =
         dividing(form, p, axes[fast], in_memory ? width_along(p, lead, axes[fast], ideal) : min64(ideal, 4));
-    bool whole = lanes < ideal && extent <= PLAN_TINY_EXTENT && extent <= (fast ? most_rows : budget);
+    bool whole = lanes < ideal && extent <= PLAN_TINY_EXTENT && extent <= (fast ? most_rows : budget) &&
+                 (!fast || extent * dtypes[lead->dtype].size <= PLAN_SECTOR_BYTES);
     int unaligned = in_memory && !whole ? unaligned_lanes(p, lead, axes[fast], ideal) : 1;
     if (unaligned > 1) {
         form->overlaps = (int16_t)(fast && extent % unaligned && !reuses_rows(form));
