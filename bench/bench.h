@@ -45,6 +45,7 @@ void write_first_calls(void);
 void bench_bandwidth(void);
 void bench_custom(void);
 void bench_latency(void);
+void bench_relaxation(void);
 void bench_scaling(void);
 void bench_sweep(void);
 void bench_transfers(void);

@@ -119,6 +119,7 @@ int main(int argc, char **argv) {
     bench_custom();
     bench_sweep();
     bench_transfers();
+    bench_relaxation();
     bench_scaling();
     printf("%d targets missed\n", misses);
     return EXIT_SUCCESS;
