@@ -169,8 +169,7 @@ static cost measure(const workload *w, int count) {
 static void compare_sizes(const workload *w) {
     cost last = {0};
     for (int count = w->smallest; count <= 100 * w->smallest; count *= 10) {
-        if (count < 100 * w->smallest)
-            measure(w, count); /* compiles the kernels, which are lost in the largest size's time */
+        measure(w, count); /* compiles the kernels */
         cost now = measure(w, count);
         char name[64];
         snprintf(name, sizeof name, "%s, %.0e", w->name, (double)count);
