@@ -6,7 +6,7 @@
 #include "cpu/cache.h"
 #include "cpu/loops.h"
 
-enum { STAGED_LANES = 256, MOST_GROUPS = 1 << 20, BYPASSED_BYTES = 1024 };
+enum { STAGED_LANES = 256, MOST_GROUPS = 1 << 20, BYPASSED_BYTES = 1024, PAGE_BYTES = 4096 };
 
 static bool is_aligned(const void *data, tarry_dtype dtype) {
     return (uintptr_t)data % dtype_alignment(dtype) == 0;
@@ -71,8 +71,8 @@ void cpu_convert_past_cache(void *to, tarry_dtype to_dtype, const void *from, ta
         _Alignas(CACHE_LINE) char converted[BYPASSED_BYTES];
         /* The processor's own fetching stops at the end of each page. */
         const char *in = (const char *)from + done * from_size;
-        if ((done + stretch) * from_size + CACHE_AHEAD <= count * from_size)
-            cache_fetch(in + CACHE_AHEAD, stretch * from_size, false);
+        if ((done + stretch) * from_size + PAGE_BYTES <= count * from_size)
+            cache_fetch(in + PAGE_BYTES, stretch * from_size, false);
         cpu_convert(converted, to_dtype, in, from_dtype, stretch);
         cache_bypass((char *)to + done * to_size, converted, BYPASSED_BYTES);
     }
