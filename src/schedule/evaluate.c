@@ -182,7 +182,7 @@ static tarry_status try_store(evaluation *e, node *n, agenda **list) {
         return push_needs(list, &first);
     node *shared = outcome == LOWER_TOO_LARGE ? middle_shared_value(value) : NULL;
     if (shared)
-        return push(list, shared);
+        return push(list, lower_within_borders(shared));
     if (value->kind == NODE_MOSAIC)
         return push_assembly(list, n, value);
     node *part = heaviest_pending_operand(value);

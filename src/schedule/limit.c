@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "graph/walk.h"
+#include "schedule/lower.h"
 #include "schedule/schedule.h"
 
 /* An operation joins up to three graphs of this size, and most such joins should still fit a kernel. */
@@ -34,14 +35,13 @@ bool schedule_is_too_large(node *n) {
 
 tarry_status schedule_limit(node *n) {
     /* What would be stored in any case makes the best cut, and in a loop the same one each time. */
-    if (schedule_is_too_large(n)) {
-        if (schedule_store_needs(n))
-            return error_status();
-        recount(n);
-    }
+    if (schedule_is_too_large(n) && schedule_store_needs(n))
+        return error_status();
+    if (schedule_is_too_large(n) && schedule_store(lower_within_borders(n)))
+        return error_status();
     /* A loop that extends a value, and uses it without storing it, would get a longer kernel at each step. */
     bool keeps_growing = n->generation >= MOST_GENERATIONS && n->computed > 0 && node_is_affordable(n);
-    return too_large(n) || keeps_growing ? schedule_store(n) : TARRY_OK;
+    return schedule_is_too_large(n) || keeps_growing ? schedule_store(n) : TARRY_OK;
 }
 
 typedef struct debtor {

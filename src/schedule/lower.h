@@ -24,3 +24,7 @@ lower_outcome lower(job *j, int count, node *const *values, const target *into, 
 /* Says that the job just lowered is about to run. Later evaluations decide by this whether to store a node
  * rather than compute it yet again. */
 void lower_note_work(void);
+
+/* The pending value that n is a pad or concat around, if it makes up most of n; else n. It is the better one
+ * to store: the border then costs little, and a stencil reads the value itself too. */
+node *lower_within_borders(node *n);

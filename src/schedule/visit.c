@@ -35,33 +35,26 @@ void lowering_need(lowering *l, node *n) {
         l->needs->nodes[l->needs->count++] = n;
 }
 
-static void withdraw_need(lowering *l, const node *n) {
-    needs *list = l->needs;
-    int kept = 0;
-    for (int i = 0; i < list->count; i++)
-        if (list->nodes[i] != n)
-            list->nodes[kept++] = list->nodes[i];
-    list->count = kept;
-}
-
-/* Storing a node makes those that were lowered on top of it cheaper, and some no longer worth storing. */
-static void reprice_users(lowering *l, const visit *v) {
-    for (visit *earlier = v->earlier; earlier; earlier = earlier->earlier) {
-        int saving = earlier->cost - load_cost(v->node);
-        for (visit *user = earlier; saving > 0 && user && user->done; user = user->parent) {
-            user->cost -= saving;
-            if (user != earlier && !worth_storing(user->node, user->cost))
-                withdraw_need(l, user->node);
-        }
-    }
-}
-
 /* The program will be thrown away, but the walk goes on past a placeholder, to find the other needs. */
-static void need(lowering *l, visit *v) {
-    reprice_users(l, v);
-    lowering_need(l, v->node);
+static void need_for(lowering *l, visit *v, node *n) {
+    lowering_need(l, n);
     v->cost = load_cost(v->node);
     complete(l, v, program_scalar(l->program, v->node->dtype, &(scalar){0}));
+}
+
+static void need(lowering *l, visit *v) { need_for(l, v, v->node); }
+
+node *lower_within_borders(node *n) {
+    node *inner = n;
+    while (inner->kind == NODE_MOSAIC) {
+        node *mosaic = inner;
+        for (int i = 0; i < mosaic->operand_count; i++)
+            if (node_operand(mosaic, i)->kind != NODE_CONSTANT && 2 * node_operand(mosaic, i)->size > n->size)
+                inner = node_operand(mosaic, i);
+        if (inner == mosaic)
+            return n;
+    }
+    return inner->operand_count && inner->kind != NODE_VIEW ? inner : n;
 }
 
 /* Whether this visit would compute, at some cost, elements that this kernel or earlier ones have computed. */
@@ -128,9 +121,10 @@ static visit *enter(lowering *l, visit *parent, node *n, const index_map *map, i
     v->next_operand = n->kind == NODE_GATHER; /* whose first operand is read from memory, not computed */
     if (n->kind == NODE_MOSAIC)
         v->next_operand = mosaic_first_piece(l, v);
-    if (v->next_operand < 0 || is_needed(l, n) ||
-        (n->kind == NODE_FOLD ? !row_admit(l, v) : repeats_work(l, v)))
+    if (v->next_operand < 0 || is_needed(l, n) || (n->kind == NODE_FOLD && !row_admit(l, v)))
         need(l, v);
+    else if (n->kind != NODE_FOLD && repeats_work(l, v))
+        need_for(l, v, lower_within_borders(n));
     return v;
 }
 
@@ -181,8 +175,15 @@ static visit *enter_operand(lowering *l, visit *v) {
     return map ? enter(l, v, x, map, guard, volume) : NULL;
 }
 
+/* A piece of a mosaic is read only where it shows, but is tested and selected everywhere. */
+static int cost_within(const node *n, const visit *operand) {
+    if (n->kind != NODE_MOSAIC)
+        return operand->cost;
+    return 2 + (int)((double)operand->cost * (double)operand->node->size / (double)n->size);
+}
+
 static void accept(lowering *l, visit *v, const visit *operand) {
-    v->cost = (int)min64(v->cost + operand->cost, COST_CEILING);
+    v->cost = (int)min64(v->cost + cost_within(v->node, operand), COST_CEILING);
     v->folds |= operand->folds;
     int which = v->next_operand++;
     if (v->node->kind == NODE_CUSTOM) {

@@ -88,25 +88,41 @@ ScopedTest(graphs, a_counter_that_is_never_read_settles_on_a_few_kernels) {
 
 enum { SIDE = 32, SWEEPS = 200 };
 
-/* Whether the centre comes first decides which of u and its pad the engine first meets twice. */
-static tarry_array *five_point_sum(const tarry_array *u, bool centre_first) {
+static tarry_array *padded(const tarry_array *u) {
+    return tarry_pad(u, TARRY_DIMS(1, 1, 1, 1), tarry_int(0));
+}
+
+/* The same, as a halo of zeros that is computed from the edges and joined on. */
+static tarry_array *joined(const tarry_array *u) {
+    tarry_array *whole = NULL;
+    for (int axis = 0; axis < 2; axis++, u = whole) {
+        tarry_array *before = tarry_multiply(tarry_slice_axis(u, axis, -1, TARRY_END, 1), tarry_int(0));
+        tarry_array *after = tarry_multiply(tarry_slice_axis(u, axis, 0, 1, 1), tarry_int(0));
+        whole = tarry_concat(3, (const tarry_array *[]){before, u, after}, axis);
+    }
+    return whole;
+}
+
+/* Whether the centre comes first decides which of u and its border the engine first meets twice. */
+static tarry_array *five_point_sum(const tarry_array *u, const tarry_array *bordered, bool centre_first) {
     static const int corners[][2] = {{0, 1}, {2, 1}, {1, 0}, {1, 2}};
-    tarry_array *padded = tarry_pad(u, TARRY_DIMS(1, 1, 1, 1), tarry_int(0)), *sum = NULL;
+    tarry_array *sum = NULL;
     for (int k = 0; k < 4; k++) {
         int i = corners[k][0], j = corners[k][1];
-        tarry_array *shifted = tarry_slice(padded, TARRY_DIMS(i, i + SIDE, 1, j, j + SIDE, 1));
+        tarry_array *shifted = tarry_slice(bordered, TARRY_DIMS(i, i + SIDE, 1, j, j + SIDE, 1));
         sum = k ? tarry_add(sum, shifted) : centre_first ? tarry_add(u, shifted) : shifted;
     }
     return centre_first ? sum : tarry_add(sum, u);
 }
 
-static void check_sweeps(bool centre_first, int extra_launches, int most_kernels) {
+static void check_sweeps(tarry_array *(*border)(const tarry_array *), bool centre_first, int extra_launches,
+                         int most_kernels) {
     static uint32_t grids[2][SIDE + 2][SIDE + 2], expected[SIDE][SIDE];
     for (int i = 0; i < SIDE * SIDE; i++)
         grids[0][1 + i / SIDE][1 + i % SIDE] = i;
     tarry_array *u = counting(TARRY_DIMS(SIDE, SIDE));
     for (int sweep = 0; sweep < SWEEPS; sweep++) {
-        advance(&u, five_point_sum(u, centre_first));
+        advance(&u, five_point_sum(u, border(u), centre_first));
         uint32_t(*old)[SIDE + 2] = grids[sweep % 2];
         for (int i = 1; i <= SIDE; i++)
             for (int j = 1; j <= SIDE; j++)
@@ -119,10 +135,13 @@ static void check_sweeps(bool centre_first, int extra_launches, int most_kernels
     cr_assert_leq(kernel_count(), most_kernels);
 }
 
-ScopedTest(graphs, a_stencil_on_its_own_result_takes_about_a_launch_a_sweep) { check_sweeps(true, 5, 4); }
-
-/* The pad is still stored where the graph grows too large before the centre is added. */
-ScopedTest(graphs, a_stencil_seldom_stores_the_pad_around_its_result) { check_sweeps(false, SWEEPS / 10, 6); }
+ScopedTest(graphs, a_stencil_on_its_own_result_takes_about_a_launch_a_sweep) {
+    check_sweeps(padded, true, 5, 4);
+}
+ScopedTest(graphs, a_stencil_does_not_store_the_pad_around_its_result) { check_sweeps(padded, false, 5, 4); }
+ScopedTest(graphs, a_stencil_does_not_store_the_halo_joined_to_its_result) {
+    check_sweeps(joined, false, SWEEPS / 10, 8);
+}
 
 static bool scales_rightly(const tarry_array *x, int length, int factor) {
     static int32_t out[1000];
