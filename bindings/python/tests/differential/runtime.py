@@ -35,7 +35,8 @@ def require(wrong, what, actual, expected, *operands):
 def raises(kind):
     try:
         yield
-    except kind:
+    except kind as error:
+        error.__traceback__ = None  # In Python 3.12 it is in a cycle, which would keep the operands alive.
         return
     raise Mismatch(f"no {kind.__name__} was raised")
 
