@@ -33,11 +33,19 @@ bool schedule_is_too_large(node *n) {
     return too_large(n);
 }
 
+/* Another thread may store n meanwhile, which lets go of what it surrounds. */
+static tarry_status store_within_borders(node *n) {
+    node *inner = node_hold(lower_within_borders(n));
+    tarry_status status = schedule_store(inner);
+    node_drop(inner);
+    return status;
+}
+
 tarry_status schedule_limit(node *n) {
     /* What would be stored in any case makes the best cut, and in a loop the same one each time. */
     if (schedule_is_too_large(n) && schedule_store_needs(n))
         return error_status();
-    if (schedule_is_too_large(n) && schedule_store(lower_within_borders(n)))
+    if (schedule_is_too_large(n) && store_within_borders(n))
         return error_status();
     /* A loop that extends a value, and uses it without storing it, would get a longer kernel at each step. */
     bool keeps_growing = n->generation >= MOST_GENERATIONS && n->computed > 0 && node_is_affordable(n);

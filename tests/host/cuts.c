@@ -55,3 +55,32 @@ ScopedTest(cuts, a_periodic_stencil_takes_about_a_launch_a_sweep) {
     tarry_release(u);
     cr_assert_leq(launch_count(), STEPS * 3 / 2);
 }
+
+/* Does what another thread could while the lock is dropped. */
+static void make_room_and_evaluate(tarry_device *device, int64_t bytes, void *context) {
+    (void)bytes;
+    tarry_array **waiting = context;
+    check_ok(tarry_set_memory_limit(device, INT64_MAX));
+    check_ok(tarry_eval(*waiting));
+    *waiting = NULL;
+}
+
+ScopedTest(cuts, a_concat_may_be_stored_while_the_value_within_it_is_being_cut) {
+    int interrupted = 0;
+    for (int terms = 2; terms <= 40; terms++) {
+        tarry_array *sum = INTS(1, 2);
+        for (int i = 1; i < terms; i++)
+            advance(&sum, tarry_add(sum, INTS(1, 2)));
+        tarry_array *joined = tarry_concat(2, (const tarry_array *[]){sum, INTS(7)}, 0), *waiting = joined;
+        tarry_release(sum);
+
+        check_ok(tarry_set_memory_limit(tarry_current_device(), tarry_stats(TARRY_STAT_BYTES_IN_USE)));
+        tarry_set_memory_hook(make_room_and_evaluate, &waiting);
+        tarry_array *negated = tarry_negative(joined);
+        tarry_set_memory_hook(NULL, NULL);
+        check_ok(tarry_set_memory_limit(tarry_current_device(), INT64_MAX));
+        check_ints(negated, TARRY_DIMS(3), VALUES(-terms, -2 * terms, -7));
+        interrupted += !waiting;
+    }
+    cr_assert_gt(interrupted, 0);
+}
