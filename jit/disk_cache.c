@@ -18,6 +18,8 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include "base/setting.h"
+
 #define ENTRY_SUFFIX ".kernel"
 #define USAGE_FILE "kernels.usage"
 
@@ -39,14 +41,7 @@ static void name_entry(digest key, char name[NAME_BYTES]) {
     snprintf(name, NAME_BYTES, "%016" PRIx64 "%016" PRIx64 ENTRY_SUFFIX, key.high, key.low);
 }
 
-static int64_t size_cap(void) {
-    const char *setting = secure_getenv("TARRY_CACHE_BYTES");
-    if (!setting)
-        return DEFAULT_CAP;
-    char *end;
-    int64_t cap = strtoll(setting, &end, 10);
-    return end == setting || *end || cap < 0 ? DEFAULT_CAP : cap;
-}
+static int64_t size_cap(void) { return setting_number(secure_getenv("TARRY_CACHE_BYTES"), 0, DEFAULT_CAP); }
 
 static bool locate_folder(char path[PATH_MAX]) {
     static const char *const places[][2] = {

@@ -1,5 +1,4 @@
-/* The thread pool. A caller works on its own job too, so no job depends on a worker being free, or existing.
- */
+/* The thread pool. A caller works on its own job too, so no job needs a worker to be free, or to exist. */
 #include "base/workers.h"
 
 #include <pthread.h>
@@ -10,6 +9,7 @@
 #include <utlist.h>
 
 #include "base/lock.h"
+#include "base/setting.h"
 #include "base/shape.h"
 
 enum { DEFAULT_MOST_THREADS = 16, MOST_THREADS = 1024 };
@@ -30,9 +30,8 @@ static struct thread_pool {
 } pool;
 
 static int wanted_size(void) {
-    const char *setting = getenv("TARRY_THREADS");
-    long asked = setting ? strtol(setting, NULL, 10) : 0;
-    if (asked > 0)
+    int64_t asked = setting_number(getenv("TARRY_THREADS"), 1, 0);
+    if (asked)
         return (int)min64(asked, MOST_THREADS);
     cpu_set_t allowed;
     /* The call fails on a machine with more processors than the set holds. */

@@ -9,6 +9,7 @@
 
 #include "base/error.h"
 #include "base/lock.h"
+#include "base/setting.h"
 #include "base/stats.h"
 #include "jit/compiler.h"
 
@@ -46,10 +47,8 @@ static cached_kernel *reserve(gpu *g, const kernel_key *key) {
     return fail_null(TARRY_ERROR_MEMORY, "out of host memory for the kernel cache");
 }
 
-static long most_kernels(void) {
-    const char *setting = getenv("TARRY_CACHE_KERNELS");
-    long asked = setting ? strtol(setting, NULL, 10) : 0;
-    return asked > 0 ? asked : DEFAULT_MOST_KERNELS;
+static int64_t most_kernels(void) {
+    return setting_number(getenv("TARRY_CACHE_KERNELS"), 1, DEFAULT_MOST_KERNELS);
 }
 
 /* The least recently used that nobody has borrowed, or NULL. The search costs far less than the load that led

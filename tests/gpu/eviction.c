@@ -36,6 +36,11 @@ ScopedTest(eviction, a_limit_that_is_not_positive_is_ignored) {
     check_loads("ABCabc");
 }
 
+ScopedTest(eviction, a_limit_that_only_starts_with_a_number_is_ignored) {
+    setenv("TARRY_CACHE_KERNELS", "2k", 1);
+    check_loads("ABCabc");
+}
+
 ScopedTest(eviction, queued_launches_outlast_their_kernel) {
     tarry_array *x = three_and_four(), *results[3];
     tarry_stream *streams[3];
