@@ -17,8 +17,7 @@ static tarry_array *draw_matrix(void) {
     return tarry_multiply(tarry_random_normal(8, TARRY_DIMS(ROWS, COLUMNS), TARRY_FLOAT32), sizes);
 }
 
-/* Each row's largest magnitude becomes float8's. A row of zeros gets a tiny scale, so as not to divide by 0.
- */
+/* Each row's largest magnitude becomes float8's. A row of zeros gets a tiny scale, to avoid 0 / 0. */
 static tarry_array *scales_of(const tarry_array *matrix) {
     tarry_array *largest = tarry_max(tarry_abs(matrix), TARRY_DIMS(-1), true);
     return tarry_maximum(tarry_divide(largest, tarry_int(LARGEST_FLOAT8)), tarry_float(FLT_MIN));

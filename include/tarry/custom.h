@@ -26,8 +26,7 @@ tarry_custom *tarry_custom_create(const char *name, int count, const char *const
 
 /* Computes `count` results from as many elements of each operand. All are dense, in the types that a body
  * sees, and the results overlap no operand. It runs with no lock held, and must not call Tarry.
- * It returns 0. Anything else fails the evaluation with TARRY_ERROR_CALLBACK, which changes
- * nothing. */
+ * It returns 0. Anything else fails the evaluation with TARRY_ERROR_CALLBACK, which changes nothing. */
 typedef int (*tarry_host_function)(void *context, int64_t count, void *results, const void *const *operands);
 
 /* The same operation with a function that runs it on the CPU. If `threaded`, Tarry's own threads may call

@@ -85,8 +85,7 @@ void handle_free(tarry_array *x);
 void handle_end_loan(tarry_array *x);
 
 /* The steps of tarry_wrap, tarry_data and tarry_data_mutable, which need LOCK_GRAPH and may drop it. The
- * memory is ready, or is made ready, in the order of `stream`. Wrapping gives a handle in the thread's scope.
- */
+ * memory is ready, or is made ready, in the order of `stream`. A wrapping handle joins the thread's scope. */
 typedef struct wrapping {
     void *data;
     tarry_device *device;
@@ -117,12 +116,10 @@ void scope_forget(tarry_array *x);
 /* The view of x that slice ranges select. */
 tarry_status slice_view(const tarry_array *x, int count, const int64_t *ranges, view *v);
 
-/* x's elements from `start`, `extent` of them, along one axis. It takes over the hold, as in graph/build.h.
- */
+/* x's elements from `start`, `extent` of them, along one axis. Takes over the hold on x. */
 node *slice_run(node *x, int axis, int64_t start, int64_t extent);
 
-/* x with a new axis of extent 1, which takes over the hold too. Fails if the axis or the rank is too large.
- */
+/* x with a new axis of extent 1. Takes over the hold too. Fails if the axis or the rank is too large. */
 node *expand_node(node *x, int axis);
 
 /* x times factor, by the rules of tarry_scale. It takes over the hold too. */

@@ -1,12 +1,13 @@
 /* The process's locks. A thread takes them in the order listed, and holds none while it compiles, waits for a
- * device or calls the user's code. All are held across fork, so a child inherits consistent state. */
+ * device (but for stream_drain) or calls the user's code. All are held across fork, so a child inherits
+ * consistent state. */
 #pragma once
 
 typedef enum lock_id {
     LOCK_GRAPH,   /* handles, nodes, and which of them read each storage */
     LOCK_DEVICES, /* opening a device */
     LOCK_ORDER,   /* streams, the ones each storage was used on, deleters and raw allocations */
-    LOCK_KERNELS, /* the loaded kernels */
+    LOCK_KERNELS, /* the loaded kernels, and raising a kernel's shared memory */
     LOCK_STAGING, /* the pinned buffers that transfers borrow */
     LOCK_WORKERS, /* the thread pool */
     LOCK_RECYCLE, /* the host blocks kept for reuse */

@@ -1,5 +1,4 @@
-/* Text in memory. open_memstream would not do: when it cannot grow, glibc's drops text and reports nothing.
- */
+/* Text in memory. open_memstream would not do: when it cannot grow, glibc's silently drops text. */
 #include "base/text.h"
 
 #include <stdlib.h>

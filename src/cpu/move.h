@@ -10,8 +10,7 @@ typedef struct move_side {
     int64_t leap;           /* unless it is 0, the same box this many bytes on will be moved next */
 } move_side;
 
-/* The two sides are apart, or agree at every point. With `bypass`, whole lines may be stored past the caches.
- */
+/* The two sides are apart, or agree at every point. With `bypass`, whole lines may go past the caches. */
 void move_box(const box *shape, int size, move_side to, move_side from, bool bypass);
 
 /* The data of a value with all its `count` lanes present: its own, or if it is uniform, `space`. */

@@ -1,5 +1,4 @@
-/* Distant memory is copied a patch or a line at a time, before each of which the next block's is asked for.
- */
+/* Distant memory is copied a patch or a line at a time, each after asking for the next block's. */
 #include "cpu/mover.h"
 
 #include "cpu/cache.h"

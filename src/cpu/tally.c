@@ -60,8 +60,7 @@ static void push(tally *t) {
 }
 
 /* Folds `slices` runs of `width` values, which start `pitch` apart, into one run of states. Every loop is
- * over neighbours and as long as it can be, so three channels fill vectors as well as a thousand columns do.
- */
+ * over neighbours and as long as it can be, so three channels fill vectors as well as many columns do. */
 static void fold_slices(const folder *f, char *states, const char *values, int64_t width, int64_t slices,
                         int64_t pitch) {
     int64_t fans = slices / FOLD_FAN, rest = slices % FOLD_FAN;

@@ -30,8 +30,7 @@ static int length_of(word w) { return (int)strlen(w.text); }
 
 static void widen(int *width, int needed) { *width = (int)max64(*width, needed); }
 
-/* The floats that NumPy lacks are shown as float32, since their own shortest digits mislead: 448 reads 450.
- */
+/* Floats that NumPy lacks are shown as float32, as their own shortest digits mislead: 448 reads 450. */
 static tarry_dtype shown_dtype(tarry_dtype dtype) {
     return dtype_is_narrow(dtype) && dtype != TARRY_FLOAT16 ? TARRY_FLOAT32 : dtype_part(dtype);
 }

@@ -24,8 +24,7 @@ typedef struct copy {
  * rearrange the axes, and may return MEMORY_SHORT, having written nothing. */
 tarry_status copy_run(copy *c);
 
-/* The same where one processor reaches both sides: the GPU of `stream`, or the host's threads if it is NULL.
- */
+/* The same where one processor reaches both sides: the GPU of `stream`, or for NULL the host. */
 tarry_status copy_directly(const copy *c, tarry_stream *stream);
 
 /* One between host memory that is not counted as a launch, and is on the calling thread if it is dense. */

@@ -62,8 +62,7 @@ static tarry_status cross(const copy *c) {
     tarry_stream *stream = first_stream(c);
     tarry_status status =
         gpu_call(stream->device->gpu, copy, c->to.data, c->from.data, bytes, stream_native(stream));
-    /* The driver has taken its own copy of a pageable source, but does not promise to have finished writing.
-     */
+    /* The driver has copied a pageable source, but does not promise to have finished writing. */
     return !status && small && host == &c->to ? stream_synchronize(stream) : status;
 }
 

@@ -47,8 +47,7 @@ INLINE void copy_channels(int size, char *to, const char *from, move_axis points
     }
 }
 
-/* Joins planes into pixels, splits pixels into planes, or reverses each pixel, if that is what the copy does.
- */
+/* Joins planes into pixels, splits pixels into planes, or reverses each pixel, if the copy does that. */
 INLINE bool copy_pixels(int size, int channels, char *to, const char *from, move_axis x, move_axis y) {
     bool to_pixels = x.extent == channels && y.to == channels;
     if (to_pixels && y.from == 1)
@@ -108,8 +107,7 @@ INLINE void transpose_square(int size, char *to, int64_t to_row, const char *fro
         memcpy(to + i * to_row * size, &rows[i], VECTOR_BYTES);
 }
 
-/* The squares of a strip of source rows. The last steps back over its neighbour, so there is no ragged edge.
- */
+/* The squares of a strip of source rows. The last steps back over its neighbour, so no edge is ragged. */
 INLINE void transpose_strip(int size, char *to, const char *from, int64_t from_row, move_axis y) {
     const int64_t side = VECTOR_BYTES / size;
     for (int64_t next = 0; next < y.extent; next += side) {
