@@ -162,8 +162,11 @@ static void write_compute(FILE *out, const program *p, const timing *t) {
         fprintf(out, "    const %s t%d = ", type_name(i->dtype), number);
         if (t->kept[number])
             fprintf(out, "e.kept%d = e.pass > %d ? e.kept%d : ", number, t->passes[number], number);
+        bool settles = i->dtype == TARRY_INT8 &&
+                       (i->code == CODE_APPLY || i->code == CODE_CAST || i->code == CODE_BITCAST);
+        fputs(settles ? "settle_i8(" : "", out);
         write_value(out, p, i, number);
-        fputs(";\n", out);
+        fputs(settles ? ");\n" : ";\n", out);
     }
     fputs("}\n", out);
 }

@@ -24,6 +24,21 @@ INLINE T TYPED(round)(T x) { return x; }
 INLINE T TYPED(bitwise_invert)(T x) { return (T)~x; }
 INLINE T TYPED(bitwise_left_shift)(T a, T b) { return (T)((WORD)b < WIDTH ? (WORD)a << b : 0); }
 
+#if IS_SIGNED && WIDTH == 8
+/* NVRTC 12.0 to 13.0 can lose the sign extension of a sum of bytes that were loaded as a vector, and then use
+ * the bits of their neighbours. Every computed int8 passes through this, which the optimiser cannot see into.
+ */
+INLINE T TYPED(settle)(T x) {
+#if PTX_ARCH
+    i16 extended = x;
+    asm("cvt.s16.s8 %0, %0;" : "+h"(extended));
+    return (T)extended;
+#else
+    return x;
+#endif
+}
+#endif
+
 #if IS_SIGNED
 #define PTX_TYPE "s" QUOTE(WIDTH)
 

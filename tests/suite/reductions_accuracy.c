@@ -85,3 +85,28 @@ ScopedTest(reductions_accuracy, one_handle_reads_the_same_bits_however_it_is_rea
         check_elements(means, TARRY_FLOAT32, 1, tarry_shape(means), own);
     }
 }
+
+/* The GPU's compiler has got the first byte of each word wrong in these. */
+ScopedTest(reductions_accuracy, signed_bytes_wrap_before_they_are_used) {
+    enum { COUNT = 56 };
+    int8_t left[COUNT], right[COUNT];
+    double expected[4] = {0};
+    for (int i = 0; i < COUNT; i++) {
+        left[i] = (int8_t)(i * 37 + 11);
+        right[i] = (int8_t)(i * 101 + 70);
+        expected[0] += (int8_t)(left[i] - right[i]);
+        expected[1] += (int8_t)(left[i] + right[i]);
+        expected[2] += (int8_t)-left[i] < 5;
+        expected[3] += (int8_t)(left[i] + 100);
+    }
+    tarry_array *a = tarry_from_host(left, TARRY_INT8, TARRY_DIMS(COUNT));
+    tarry_array *b = tarry_from_host(right, TARRY_INT8, TARRY_DIMS(COUNT));
+    tarry_array *u = tarry_from_host(left, TARRY_UINT8, TARRY_DIMS(COUNT));
+    const tarry_array *values[] = {tarry_subtract(a, b), tarry_add(a, b),
+                                   tarry_less(tarry_negative(a), tarry_int(5)),
+                                   tarry_cast(tarry_add(u, tarry_int(100)), TARRY_INT8)};
+    for (int k = 0; k < 4; k++) {
+        tarry_array *sum = tarry_sum(tarry_cast(values[k], TARRY_FLOAT64), TARRY_ALL_AXES, false);
+        cr_expect_eq(element(sum, 0, NULL), expected[k], "expression %d", k);
+    }
+}
