@@ -1,5 +1,6 @@
-/* A soak: ten million mixed operations, or as many as the argument says, on threads that come and go. It
- * reports memory as it goes, and fails if the last quarter of the run takes more than the first half did. */
+/* A soak: ten million mixed operations, or as many as the argument says, on one thread that lasts and others
+ * that come and go. It reports memory as it goes, and fails if the last quarter of the run takes more than
+ * the first half did. */
 #include <malloc.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -11,7 +12,7 @@
 
 enum { WORLDS = 2, REPORTS = 20, OPERATIONS_PER_THREAD = 2500 };
 
-static world worlds[WORLDS] = {{.random = 1}, {.random = 2}};
+static world worlds[WORLDS] = {{.random = 1, .lasting = true}, {.random = 2}};
 static int64_t shift_end;
 
 static void *work_shift(void *w) {
@@ -22,12 +23,11 @@ static void *work_shift(void *w) {
 static bool advance_to(int64_t end) {
     while (shift_end < end) {
         shift_end = shift_end + OPERATIONS_PER_THREAD < end ? shift_end + OPERATIONS_PER_THREAD : end;
-        pthread_t threads[WORLDS];
-        for (int i = 0; i < WORLDS; i++)
-            if (pthread_create(&threads[i], NULL, work_shift, &worlds[i]))
-                return false;
-        for (int i = 0; i < WORLDS; i++)
-            pthread_join(threads[i], NULL);
+        pthread_t thread;
+        if (pthread_create(&thread, NULL, work_shift, &worlds[1]))
+            return false;
+        work_shift(&worlds[0]);
+        pthread_join(thread, NULL);
     }
     return true;
 }

@@ -180,8 +180,11 @@ static void fail_to_broadcast(void) {
     tarry_clear_error();
 }
 
-/* One of 64, which with the usual ones are more than stay loaded. */
+/* One of 64, which with the usual ones are more than stay loaded. NVIDIA's driver never frees the 280 bytes
+ * that it takes for each thread that loads a kernel, so thousands of passing threads must not each do so. */
 static void run_rare_kernel(void) {
+    if (!own->lasting)
+        return;
     const slot *a = stored_slot();
     slot result = *a;
     uint32_t choice = draw();
@@ -232,8 +235,8 @@ static const struct {
              {pass_through_outside_memory, 400},
              {pass_through_dlpack, 300},
              {change_stream, 100},
-             {fail_to_broadcast, 180},
-             {run_rare_kernel, 18},
+             {fail_to_broadcast, 162},
+             {run_rare_kernel, 36},
              {make_large_round_trip, 2}};
 
 void world_advance(world *w, int64_t end) {
