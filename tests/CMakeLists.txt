@@ -4,7 +4,7 @@
 #   gpu/               on every GPU back end
 #   host/              once, with the CPU as the device
 #   faults/            on the CPU and the stand-in, with each allocation, compile and driver call failing in turn
-#   soak/              by hand: build the target `soak`, and run it
+#   soak/              by hand
 #   install/           once, against an installed copy
 # The back ends are `cpu`, `standin` (generated CUDA source run on the host) and `cuda` (a real GPU of either
 # vendor; skipped without one). `standin_hip` is the stand-in as a HIP runtime.
@@ -53,7 +53,7 @@ foreach(library tarry static)
   target_link_libraries(unload_with_${library} PRIVATE tarry::${library})
 endforeach()
 
-add_executable(soak EXCLUDE_FROM_ALL soak/main.c soak/steps.c)
+add_executable(soak soak/main.c soak/steps.c)
 target_link_libraries(soak PRIVATE tarry::tarry Threads::Threads)
 
 add_subdirectory(fuzz)
