@@ -1,5 +1,6 @@
 /* Decides when the boxed loop shape can run a program, and when it would do so faster than another. */
 #include "jit/box.h"
+#include "jit/rows.h"
 #include "jit/width.h"
 
 enum {
@@ -7,6 +8,7 @@ enum {
     LONGEST_ROW = 128,      /* that one thread folds */
     NEAR_ROW_BYTES = 256,   /* the most that a row which is not short may cover */
     SHORT_ROW = 16,         /* whose results are so many that the store's layout matters */
+    MOST_REPEATS = 3,       /* of a row, past which it is better folded once and copied */
     LINE_BYTES = 128
 };
 
@@ -38,7 +40,8 @@ static const program_access *load_to_box(const program *p) {
 bool box_takes_rows(const program *p) {
     const program_access *load = p->row_rank == 1 && p->extents[0] <= LONGEST_ROW ? load_to_box(p) : NULL;
     uint8_t passes[PROGRAM_MAX_INSTRUCTIONS];
-    if (!load || access_moves_along_row(p, program_first_store(p)) || program_passes(p, passes) > 1)
+    if (!load || access_moves_along_row(p, program_first_store(p)) || program_passes(p, passes) > 1 ||
+        program_size(p) / p->extents[0] > MOST_REPEATS * rows_distinct(p))
         return false;
     int fastest = abs64(load->strides[0]) == 1 ? 0 : 1, ideal = VECTOR_BYTES / size_of(load);
     bool vectors = width_along(p, load, fastest, ideal) == ideal;
@@ -57,6 +60,13 @@ static bool leaps(const program *p, const program_access *load, const program_ac
 }
 
 /* Whether tiles would write whole sectors, and move words along whole cache lines on both sides. */
+/* Whether the load's rows are no longer than a few sectors, and the store takes them in another order. */
+static bool shuffles_rows(const program *p, const program_access *load) {
+    int order[PROGRAM_MAX_RANK];
+    return access_axis_order(p, load, order) > 2 && order[0] == 0 && order[1] != 1 && load->strides[1] &&
+           p->extents[0] * size_of(load) <= 2 * (int64_t)PLAN_SECTOR_BYTES;
+}
+
 static bool tiles_well(const kernel_form *form, const program *p, const program_access *load,
                        const program_access *store) {
     uint64_t starts = access_address(store);
@@ -81,7 +91,7 @@ bool box_beats(const kernel_form *form, const program *p) {
     case LOOP_INTERLEAVED:
         return load->strides[0] && !(is_wide(reading) && is_wide(&form->accesses[store - p->accesses]));
     default:
-        return leaps(p, load, store) || (size_of(store) == 1 && form->wraps) ||
+        return leaps(p, load, store) || shuffles_rows(p, load) || (size_of(store) == 1 && form->wraps) ||
                (size_of(store) <= 2 && size_of(load) <= 2 && load->strides[0] && reading->width == 1);
     }
 }

@@ -252,6 +252,11 @@ ScopedTest(boxed, wide_elements_that_skip_sectors) {
     check_loop(model_permute(x, TARRY_DIMS(2, 1, 0)), " boxed ", "REPEAT 1\n");
 }
 
+ScopedTest(boxed, short_aligned_rows_are_shuffled) {
+    model x = model_random(TARRY_UINT32, TARRY_DIMS(101, 113, 12));
+    check_loop(model_permute(x, TARRY_DIMS(1, 0, 2)), " boxed ", "REPEAT 4\n");
+}
+
 ScopedTest(boxed, small_operands_are_read_beside_the_image) {
     model x = model_permute(model_random(TARRY_UINT16, TARRY_DIMS(23, 35, 331)), TARRY_DIMS(2, 1, 0));
     x = model_apply(TARRY_OP_MULTIPLY, x, model_random(TARRY_UINT32, TARRY_DIMS(331, 1, 23)));

@@ -93,6 +93,7 @@ typedef struct layout {
     X(many_short_odd_rows, FLOAT64, ARGMIN, OFFSET, 2, 20011, 8)                   \
     X(many_odd_rows_of_bytes, UINT8, MEAN, FLIPPED, 2, 12011, 89)                  \
     X(repeated_columns, INT16, ARGMAX, REPEATED, 2, 401, 523)                      \
+    X(repeated_short_rows, UINT8, SUM, REPEATED, 4, 45001, 5)                      \
     X(a_repeated_total, FLOAT32, SUM, REPEATED, 2, 210001)                         \
     X(many_short_columns_turned, INT8, SUM, TURNED, 2, 3, 120011)                  \
     X(columns_split_across_blocks, FLOAT32, SUM, AS_STORED, 1, 3001, 64)           \
