@@ -5,11 +5,15 @@
 
 static const char *type_name(tarry_dtype dtype) { return dtypes[dtype].kernel_name; }
 
+static bool computes(const instruction *i) {
+    return i->code == CODE_CAST || i->code == CODE_BITCAST || i->code == CODE_APPLY || i->code == CODE_CUSTOM;
+}
+
 /* Naming what is used lets the compiler skip the rest of the scalar library. */
 static void write_uses(FILE *out, const program *p) {
     bool dtype_used[DTYPE_COUNT] = {0}, op_used[OP_COUNT] = {0}, costly = false;
     for (const instruction *i = p->instructions; i < p->instructions + p->instruction_count; i++) {
-        if (i->code == CODE_CAST || i->code == CODE_BITCAST || i->code == CODE_APPLY || i->code == CODE_FOLD)
+        if (computes(i) || i->code == CODE_FOLD)
             dtype_used[i->dtype] = dtype_used[i->from] = true;
         if (i->code == CODE_APPLY)
             op_used[i->slot] = true;
@@ -162,8 +166,7 @@ static void write_compute(FILE *out, const program *p, const timing *t) {
         fprintf(out, "    const %s t%d = ", type_name(i->dtype), number);
         if (t->kept[number])
             fprintf(out, "e.kept%d = e.pass > %d ? e.kept%d : ", number, t->passes[number], number);
-        bool settles = i->dtype == TARRY_INT8 &&
-                       (i->code == CODE_APPLY || i->code == CODE_CAST || i->code == CODE_BITCAST);
+        bool settles = i->dtype == TARRY_INT8 && computes(i);
         fputs(settles ? "settle_i8(" : "", out);
         write_value(out, p, i, number);
         fputs(settles ? ");\n" : ";\n", out);
