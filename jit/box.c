@@ -129,14 +129,14 @@ static void describe_axes(plan *out, program *p, const box_problem *q, const box
 /* The load is dense if enough of it lies in one stretch whose gaps are shorter than two sectors. */
 static void describe_load(plan *out, const box_problem *q, const box *b) {
     box_geometry *g = &out->box;
-    g->lowest = g->highest = 0;
+    span reach = shape_span(q->rank, q->extents, q->loads);
+    g->lowest = reach.low;
+    g->highest = reach.high;
     int64_t stretch = 1;
     for (int i = 0; i < q->load_count; i++) {
         int axis = q->load_order[i];
-        int64_t reach = q->loads[axis] * (q->extents[axis] - 1);
-        *(reach < 0 ? &g->lowest : &g->highest) += reach;
         if ((abs64(q->loads[axis]) - stretch) * q->load_size < 2 * (int64_t)PLAN_SECTOR_BYTES)
-            stretch += abs64(reach);
+            stretch += abs64(q->loads[axis]) * (q->extents[axis] - 1);
     }
     out->form.dense = (int16_t)(stretch * q->load_size >= DENSE_BYTES);
     g->run_start = (int)b->run_start;

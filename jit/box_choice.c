@@ -1,6 +1,5 @@
 /* Decides when the boxed loop shape can run a program, and when it would do so faster than another. */
 #include "jit/box.h"
-#include "jit/rows.h"
 #include "jit/width.h"
 
 enum {
@@ -41,7 +40,7 @@ bool box_takes_rows(const program *p) {
     const program_access *load = p->row_rank == 1 && p->extents[0] <= LONGEST_ROW ? load_to_box(p) : NULL;
     uint8_t passes[PROGRAM_MAX_INSTRUCTIONS];
     if (!load || access_moves_along_row(p, program_first_store(p)) || program_passes(p, passes) > 1 ||
-        program_size(p) / p->extents[0] > MOST_REPEATS * rows_distinct(p))
+        program_size(p) / p->extents[0] > MOST_REPEATS * program_distinct_rows(p))
         return false;
     int fastest = abs64(load->strides[0]) == 1 ? 0 : 1, ideal = VECTOR_BYTES / size_of(load);
     bool vectors = width_along(p, load, fastest, ideal) == ideal;
@@ -59,7 +58,6 @@ static bool leaps(const program *p, const program_access *load, const program_ac
            abs64(store->strides[first]) * size_of(store) < 2 * (int64_t)PLAN_SECTOR_BYTES;
 }
 
-/* Whether tiles would write whole sectors, and move words along whole cache lines on both sides. */
 /* Whether the load's rows are no longer than a few sectors, and the store takes them in another order. */
 static bool shuffles_rows(const program *p, const program_access *load) {
     int order[PROGRAM_MAX_RANK];
@@ -67,6 +65,7 @@ static bool shuffles_rows(const program *p, const program_access *load) {
            p->extents[0] * size_of(load) <= 2 * (int64_t)PLAN_SECTOR_BYTES;
 }
 
+/* Whether tiles would write whole sectors, and move words along whole cache lines on both sides. */
 static bool tiles_well(const kernel_form *form, const program *p, const program_access *load,
                        const program_access *store) {
     uint64_t starts = access_address(store);

@@ -197,21 +197,18 @@ void program_simplify(program *p) {
         append_unit_axis(p, 1);
 }
 
-const program_access *program_heaviest_access(const program *p) {
-    const program_access *heaviest = p->accesses;
-    for (const program_access *a = p->accesses + 1; a < p->accesses + p->access_count; a++)
-        if (access_bytes(p, a) > access_bytes(p, heaviest))
+static const program_access *heaviest_of(const program *p, bool loads_only) {
+    const program_access *heaviest = NULL;
+    for (const program_access *a = p->accesses; a < p->accesses + p->access_count; a++)
+        if ((!loads_only || a->role == ACCESS_LOAD) &&
+            (!heaviest || access_bytes(p, a) > access_bytes(p, heaviest)))
             heaviest = a;
     return heaviest;
 }
 
-const program_access *program_heaviest_load(const program *p) {
-    const program_access *heaviest = NULL;
-    for (const program_access *a = p->accesses; a < p->accesses + p->access_count; a++)
-        if (a->role == ACCESS_LOAD && (!heaviest || access_bytes(p, a) > access_bytes(p, heaviest)))
-            heaviest = a;
-    return heaviest;
-}
+const program_access *program_heaviest_access(const program *p) { return heaviest_of(p, false); }
+
+const program_access *program_heaviest_load(const program *p) { return heaviest_of(p, true); }
 
 /* Lists a set of axes in lead's order, with those along which it stands still last and innermost first. */
 static int list_axes(const program *p, const program_access *lead, uint32_t set, int *order) {
@@ -234,6 +231,20 @@ void program_simplify_rows(program *p, uint32_t reduced) {
     program_permute_axes(p, order);
     if (p->rank == p->row_rank)
         append_unit_axis(p, 0);
+}
+
+bool program_repeats_along(const program *p, int axis) {
+    for (const program_access *a = p->accesses; a < p->accesses + p->access_count; a++)
+        if (a->role != ACCESS_STORE && a->strides[axis])
+            return false;
+    return true;
+}
+
+int64_t program_distinct_rows(const program *p) {
+    int64_t count = 1;
+    for (int axis = p->row_rank; axis < p->rank; axis++)
+        count *= program_repeats_along(p, axis) ? 1 : p->extents[axis];
+    return count;
 }
 
 bool program_as_bulk(const program *p, program_bulk *bulk) {

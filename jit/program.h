@@ -122,6 +122,10 @@ static inline bool access_moves_along_row(const program *p, const program_access
     return false;
 }
 
+/* Whether all the rows along an axis are the same, as in a broadcast; and how many rows are not repeats. */
+bool program_repeats_along(const program *p, int axis);
+int64_t program_distinct_rows(const program *p);
+
 /* Walks an axis from its other end. */
 void program_reverse_axis(program *p, int axis);
 

@@ -162,21 +162,7 @@ void rows_plan(plan *out, const program *p, int budget) {
     width_plan_accesses(form, p);
 }
 
-bool rows_repeat_along(const program *p, int axis) {
-    for (const program_access *a = p->accesses; a < p->accesses + p->access_count; a++)
-        if (a->role != ACCESS_STORE && a->strides[axis])
-            return false;
-    return true;
-}
-
-int64_t rows_distinct(const program *p) {
-    int64_t count = 1;
-    for (int axis = p->row_rank; axis < p->rank; axis++)
-        count *= rows_repeat_along(p, axis) ? 1 : p->extents[axis];
-    return count;
-}
-
-bool rows_are_scattered(const program *p) {
+bool rows_need_rearranging(const program *p) {
     enum { MANY_ROWS = 1 << 17, SHORT_ROW = 2048, MANY_POINTS = 1 << 20 };
     const program_access *store = program_first_store(p);
     if (!p->row_rank || store + 1 != p->accesses + p->access_count || access_moves_along_row(p, store))
@@ -186,6 +172,6 @@ bool rows_are_scattered(const program *p) {
     int64_t row = program_row_size(p), rows = program_size(p) / row;
     bool turned = run < 2 * (int64_t)PLAN_SECTOR_BYTES && p->rank > p->row_rank + 1 && row < SHORT_ROW &&
                   rows >= MANY_ROWS;
-    bool repeated = program_size(p) >= MANY_POINTS && rows_distinct(p) < rows;
+    bool repeated = program_size(p) >= MANY_POINTS && program_distinct_rows(p) < rows;
     return (turned || repeated) && !box_takes_rows(p);
 }

@@ -6,10 +6,6 @@
 /* The instructions are unrolled at most `budget` times. */
 void rows_plan(plan *out, const program *p, int budget);
 
-/* Whether all the rows along an axis are the same, as in a broadcast; and how many rows are not repeats. */
-bool rows_repeat_along(const program *p, int axis);
-int64_t rows_distinct(const program *p);
-
 /* Whether a large program's one result per row is repeated, or lies in another order than many short rows do.
  * Writing the distinct results in the rows' order, and then rearranging them, is several times faster. */
-bool rows_are_scattered(const program *p);
+bool rows_need_rearranging(const program *p);

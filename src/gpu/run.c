@@ -76,7 +76,7 @@ void gpu_rearrange(program *p, void *scratch, program *copy) {
     program_begin(copy, p->rank - p->row_rank, p->extents + p->row_rank);
     int64_t count = 1;
     for (int axis = p->row_rank; axis < p->rank; count *= p->extents[axis++]) {
-        bool repeats = rows_repeat_along(p, axis);
+        bool repeats = program_repeats_along(p, axis);
         to.strides[axis - p->row_rank] = store->strides[axis];
         store->strides[axis] = from.strides[axis - p->row_rank] = repeats ? 0 : count;
         p->extents[axis] = repeats ? 1 : p->extents[axis];
@@ -89,7 +89,7 @@ void gpu_rearrange(program *p, void *scratch, program *copy) {
 /* Not inlined, so that only this path has a second program on its stack. */
 __attribute__((noinline)) static tarry_status
 run_rearranged(gpu *g, native_stream stream, const lender *memory, program *p, const char **loop_name) {
-    int64_t bytes = rows_distinct(p) * dtypes[program_first_store(p)->dtype].size;
+    int64_t bytes = program_distinct_rows(p) * dtypes[program_first_store(p)->dtype].size;
     void *scratch = NULL;
     tarry_status status = memory->lend(memory->context, bytes, &scratch);
     if (status)
@@ -108,15 +108,15 @@ tarry_status gpu_run(gpu *g, native_stream stream, const lender *memory, program
     if (is_for_driver(p, &bulk, loop_name))
         return bulk.from ? gpu_call(g, copy, bulk.to, bulk.from, bulk.bytes, stream)
                          : gpu_call(g, fill, bulk.to, bulk.byte, bulk.bytes, stream);
-    return p->row_rank && rows_are_scattered(p) ? run_rearranged(g, stream, memory, p, loop_name)
-                                                : run_kernel(g, stream, memory, p, loop_name);
+    return p->row_rank && rows_need_rearranging(p) ? run_rearranged(g, stream, memory, p, loop_name)
+                                                   : run_kernel(g, stream, memory, p, loop_name);
 }
 
 /* Not inlined, for the same reason. */
 __attribute__((noinline)) bool gpu_has_kernel(gpu *g, const program *p) {
     program_bulk bulk;
     const char *loop_name;
-    if (is_for_driver(p, &bulk, &loop_name) || rows_are_scattered(p))
+    if (is_for_driver(p, &bulk, &loop_name) || rows_need_rearranging(p))
         return true;
     /* Planning changes a program. Most of one is unused, and copying that would cost more than the plan. */
     program copy;

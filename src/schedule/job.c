@@ -49,7 +49,7 @@ static tarry_status describe(FILE *out, const char *prefix, const tarry_device *
 }
 
 tarry_status job_describe(job *j, FILE *out, const char *prefix, bool with_source) {
-    if (!j->device->gpu || !rows_are_scattered(&j->program))
+    if (!j->device->gpu || !rows_need_rearranging(&j->program))
         return describe(out, prefix, j->device, &j->program, with_source);
     program copy;
     gpu_rearrange(&j->program, NULL, &copy);
