@@ -10,9 +10,10 @@ enum {
 };
 _Static_assert(BLOCK_MAX_LANES >= CROSSED_RUN_MOST * CROSSED_RUN_MOST, "a transposing tile must fit a block");
 
-/* What a program moves, and what it stores. A result that is stored past the caches must be read from memory
- * by whoever uses it next, so it must be too large to have stayed in them. */
-enum { FAR_BYTES = 2 << 20, BEYOND_BYTES = 12 << 20, BEYOND_STORED_BYTES = 4 << 20 };
+/* What a program moves, and what it stores. A part of a staged transfer is slower if it counts as far. A
+ * result that is stored past the caches must be read from memory by whoever uses it next, so it must be too
+ * large to have stayed in them. */
+enum { FAR_BYTES = 4 << 20, BEYOND_BYTES = 12 << 20, BEYOND_STORED_BYTES = 4 << 20 };
 
 distance block_distance(const program *p) {
     int64_t bytes = program_bytes(p);
