@@ -306,6 +306,7 @@ INLINE void write_rows(Folds &folds, const Seat &seat, const Arguments &argument
 }
 
 extern "C" __global__ void __launch_bounds__(THREADS) tarry_kernel(const Arguments arguments) {
+    await_earlier_kernels();
     const Seat seat(arguments);
     Folds folds;
     Element held[REPEAT][LANES];

@@ -53,6 +53,13 @@ INLINE Index divide(Index &n, const Divisor &d) {
     return dividend - n * (Index)d.value;
 }
 
+/* Every kernel begins with this, since one that is launched early would otherwise miss earlier results. */
+INLINE void await_earlier_kernels() {
+#if PTX_ARCH >= 900
+    asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+}
+
 /* If SLICED, the blocks are too many for one grid, and each launch takes some of them. */
 INLINE Index block_index(const Arguments &arguments) {
     return blockIdx.x + (SLICED ? arguments.first_block : 0);

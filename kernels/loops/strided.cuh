@@ -67,6 +67,7 @@ template <class A> INLINE void exchange(Element (&patch)[LANES], Index block, co
 #endif
 
 extern "C" __global__ void __launch_bounds__(THREADS) tarry_kernel(const Arguments arguments) {
+    await_earlier_kernels();
     const Index block = block_number(arguments), first = block * (THREADS * REPEAT) + threadIdx.x;
     const Index last = EXCHANGES ? block * THREADS + THREADS - 1 : first + (REPEAT - 1) * THREADS;
     if ((last + 1) * LANES > (Index)arguments.size) {

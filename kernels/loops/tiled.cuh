@@ -74,6 +74,7 @@ template <int SIDE> INLINE int across(int r) { return threadIdx.x / SIDE + r * T
 #define GET(number, ...) stage_##number.get(i, j, patches[r]);
 
 extern "C" __global__ void __launch_bounds__(THREADS) tarry_kernel(const Arguments arguments) {
+    await_earlier_kernels();
     ACCESSES(DECLARE)
     const Tile tile(arguments);
     Element patches[REPEAT][LANES];

@@ -7,7 +7,6 @@ static driver cuda = {.name = "cuda", .title = "CUDA"};
 
 #include <cuda.h>
 #include <dlfcn.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -41,7 +40,7 @@ enum { OLDEST_MAJOR = 12 };
     X(cuDeviceGet) X(cuDeviceGetAttribute) X(cuDeviceGetName) X(cuDeviceCanAccessPeer)               \
     X(cuDevicePrimaryCtxRetain) X(cuDevicePrimaryCtxRelease_v2)                                      \
     X(cuMemPoolCreate) X(cuMemPoolDestroy) X(cuMemPoolGetAttribute) X(cuMemPoolSetAttribute)         \
-    X(cuMemPoolSetAccess) X(cuMemcpyPeerAsync) X(cuPointerGetAttributes)
+    X(cuMemPoolSetAccess) X(cuMemcpyPeerAsync) X(cuPointerGetAttributes) X(cuLaunchKernelEx)
 // clang-format on
 
 static struct {
@@ -74,6 +73,7 @@ static tarry_status describe(CUdevice handle, int ordinal, driver_device *device
         return error_status();
     device->ordinal = ordinal;
     device->most_grid_threads = INT64_MAX;
+    device->launches_early = major >= 9; /* as await_earlier_kernels in kernels/loops/patch.cuh expects */
     snprintf(device->architecture, sizeof device->architecture, "sm_%d%d", major, minor);
     return nvrtc_check(cuda.version, major * 10 + minor);
 }
@@ -161,6 +161,15 @@ static int copy_peer(void *to, const driver_device *to_device, const void *from,
                                    (CUcontext)from_device->context, bytes, (CUstream)stream);
 }
 
+static int launch_early(native_function function, unsigned blocks, unsigned threads, native_stream stream,
+                        void **arguments) {
+    CUlaunchAttribute early = {.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
+                               .value.programmaticStreamSerializationAllowed = true};
+    const CUlaunchConfig launch = {
+        blocks, 1, 1, threads, 1, 1, .hStream = (CUstream)stream, .attrs = &early, .numAttrs = 1};
+    return calls.cuLaunchKernelEx(&launch, (CUfunction)function, arguments, NULL);
+}
+
 #define FIND(pointer, symbol) found = found && (*(void **)&(pointer) = dlsym(library, symbol));
 #define FIND_CALL(symbol) FIND(calls.symbol, #symbol)
 #define FIND_MEMBER(member, symbol, parameters) FIND(cuda.member, #symbol)
@@ -208,6 +217,7 @@ static tarry_status fill_table(void *library) {
     cuda.pool_cached = pool_cached;
     cuda.pool_share = pool_share;
     cuda.copy_peer = copy_peer;
+    cuda.launch_early = launch_early;
     return check_found(found);
 }
 

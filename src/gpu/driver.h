@@ -1,6 +1,7 @@
 /* The driver table: all that Tarry asks of a GPU vendor's library, in the shape of CUDA's driver API. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <tarry/memory.h>
 
@@ -43,6 +44,7 @@ typedef struct driver_device {
     int multiprocessors;
     int warp_width;
     int64_t most_grid_threads; /* of one launch */
+    bool launches_early;
 } driver_device;
 
 /* Where an address lives, and the allocation around it; `bytes` is 0 if that is unknown. */
@@ -109,6 +111,11 @@ typedef struct driver {
     int (*pool_share)(const driver_device *owner, const driver_device *peer);
     int (*copy_peer)(void *to, const driver_device *to_device, const void *from,
                      const driver_device *from_device, size_t bytes, native_stream stream);
+
+    /* For a device that `launches_early`: the kernel may start before the one ahead of it in the stream has
+     * been wound up, and must itself wait for that one's results. */
+    int (*launch_early)(native_function function, unsigned blocks, unsigned threads, native_stream stream,
+                        void **arguments);
 
     /* Gives DRIVER_INVALID_VALUE past a kernel's last parameter. NULL if the driver cannot tell. */
     int (*function_parameter)(native_function function, size_t index, size_t *offset, size_t *bytes);

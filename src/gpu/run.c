@@ -31,8 +31,12 @@ static tarry_status launch(gpu *g, native_stream stream, native_function functio
     tarry_status status = TARRY_OK;
     for (int64_t first = 0; !status && first < blocks; first += most) {
         arguments->first_block = (uint32_t)first;
-        status = gpu_call(g, launch, function, (unsigned)min64(most, blocks - first), 1, 1, threads, 1, 1, 0,
-                          stream, (void *[]){arguments}, NULL);
+        unsigned count = (unsigned)min64(most, blocks - first);
+        int result = g->device.launches_early
+                         ? gpu_try(g, launch_early, function, count, threads, stream, (void *[]){arguments})
+                         : gpu_try(g, launch, function, count, 1, 1, threads, 1, 1, 0, stream,
+                                   (void *[]){arguments}, NULL);
+        status = driver_check(g->driver, result, "launch");
     }
     return status;
 }

@@ -67,10 +67,8 @@ static bool fits(const launch *l) {
            l->shared_bytes <= l->function->most_dynamic_shared;
 }
 
-CUresult cuLaunchKernel(CUfunction f, unsigned gridDimX, unsigned gridDimY, unsigned gridDimZ,
-                        unsigned blockDimX, unsigned blockDimY, unsigned blockDimZ, unsigned sharedMemBytes,
-                        CUstream hStream, void **kernelParams, void **extra) {
-    DRIVER_CALL;
+static CUresult submit(CUfunction f, const CUlaunchConfig *c, void **kernelParams, void **extra) {
+    CUstream hStream = c->hStream;
     handle_check(f->module, HANDLE_MODULE);
     CUcontext context = NULL;
     if (!context_current() || stream_resolve(&hStream, &context))
@@ -79,8 +77,11 @@ CUresult cuLaunchKernel(CUfunction f, unsigned gridDimX, unsigned gridDimY, unsi
         return CUDA_ERROR_INVALID_HANDLE;
     if (extra)
         fault("only launches with kernelParams are modelled");
-    const launch shape = {
-        f, {gridDimX, gridDimY, gridDimZ}, {blockDimX, blockDimY, blockDimZ}, sharedMemBytes, {0}};
+    const launch shape = {f,
+                          {c->gridDimX, c->gridDimY, c->gridDimZ},
+                          {c->blockDimX, c->blockDimY, c->blockDimZ},
+                          c->sharedMemBytes,
+                          {0}};
     if (!fits(&shape) || (!kernelParams && (!f->entry || f->entry->parameter_count)))
         return CUDA_ERROR_INVALID_VALUE;
     if (!f->entry)
@@ -93,4 +94,23 @@ CUresult cuLaunchKernel(CUfunction f, unsigned gridDimX, unsigned gridDimY, unsi
     f->module->launches_queued++;
     stream_submit(hStream, perform_launch, l);
     return CUDA_SUCCESS;
+}
+
+CUresult cuLaunchKernel(CUfunction f, unsigned gridDimX, unsigned gridDimY, unsigned gridDimZ,
+                        unsigned blockDimX, unsigned blockDimY, unsigned blockDimZ, unsigned sharedMemBytes,
+                        CUstream hStream, void **kernelParams, void **extra) {
+    DRIVER_CALL;
+    const CUlaunchConfig config = {gridDimX,  gridDimY,  gridDimZ,       blockDimX,
+                                   blockDimY, blockDimZ, sharedMemBytes, .hStream = hStream};
+    return submit(f, &config, kernelParams, extra);
+}
+
+/* Launches run one after another here, so the one attribute that is known changes nothing. */
+CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction f, void **kernelParams, void **extra) {
+    DRIVER_CALL;
+    for (unsigned i = 0; i < config->numAttrs; i++)
+        if (config->attrs[i].id != CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION ||
+            machine.architecture < 90)
+            return CUDA_ERROR_NOT_SUPPORTED;
+    return submit(f, config, kernelParams, extra);
 }
