@@ -9,6 +9,7 @@ enum {
     BANKS = 32,
     BUSY_BLOCKS = 256, /* with fewer, boxes are made smaller */
     LEAST_ROOM = 4 << 10,
+    MOST_COPIES = 3,    /* of a word; with more, the blocks are too few and write in too many places */
     THREAD_BYTES = 128, /* of a full image, for each thread */
     DENSE_BYTES = 512   /* a stretch of memory that leaves few cache lines partly used */
 };
@@ -27,6 +28,22 @@ static int word_elements(const program *p, const program_access *load, const pro
     while (count > 1 && (count * (p->row_rank ? 4 : 2) > budget || count * row_bytes > THREAD_BYTES))
         count /= 2;
     return count;
+}
+
+/* Picking bytes is slower than storing them, so along a broadcast each word is stored several times, at a
+ * step that keeps its place in a sector. Returns how many times. */
+static int choose_copies(box_problem *q, const program *p) {
+    for (int axis = q->rank - 1; q->store_size == 1 && q->stores[axis] >= DENSE_BYTES; axis--) {
+        int64_t extent = q->extents[axis], unit = box_sector_steps(q->stores[axis]);
+        int64_t step = divide_up(extent, MOST_COPIES * unit) * unit;
+        if (program_repeats_along(p, axis) && 3 * step <= 2 * extent) {
+            q->copied_axis = axis;
+            q->extents[axis] = step;
+            q->dense_end = (int)min64(q->dense_end, axis);
+            return (int)divide_up(extent, step);
+        }
+    }
+    return 1;
 }
 
 /* Also puts the program's axes in the problem's order. */
@@ -52,7 +69,8 @@ static box_problem pose(program *p, const program_access *load, int budget) {
     q.load_count = access_axis_order(p, load, q.load_order);
     q.store_address = access_address(store);
     q.repeat = word_elements(p, load, store, budget);
-    q.room = min64(max64(program_bytes(p) / 2 / BUSY_BLOCKS, LEAST_ROOM), BOX_IMAGE_BYTES);
+    int copies = choose_copies(&q, p);
+    q.room = min64(max64(program_bytes(p) / 2 / copies / BUSY_BLOCKS, LEAST_ROOM), BOX_IMAGE_BYTES);
     return q;
 }
 
@@ -102,6 +120,14 @@ static int span_of(const box_problem *q, const box *b, int axis) {
     return (int)(axis < b->last_axis ? q->extents[axis] : b->spans[axis]);
 }
 
+/* The innermost axis of the load that counts runs, or 0. */
+static int nearest_run_axis(const box_problem *q, const box *b) {
+    for (int i = 0; i < q->load_count; i++)
+        if (b->run_axes >> q->load_order[i] & 1)
+            return q->load_order[i];
+    return b->run_axes ? b->last_axis : 0;
+}
+
 /* Moves the axes that count segments before those of the batch, and describes each axis. */
 static void describe_axes(plan *out, program *p, const box_problem *q, const box *b, bool large_load) {
     int order[PROGRAM_MAX_RANK], place = 0;
@@ -120,6 +146,10 @@ static void describe_axes(plan *out, program *p, const box_problem *q, const box
         int axis = order[place];
         out->boxes[place] = box_count_along(q, b, axis);
         out->periods[place] = periods[axis];
+        if (axis == q->copied_axis)
+            out->form.copied_axis = (int16_t)place;
+        if (axis == nearest_run_axis(q, b))
+            out->form.near_axis = (int16_t)place;
         out->box.spans[place] = counted(span_of(q, b, axis));
         out->box.pitches[place] = (int)b->pitches[axis] * q->load_size;
         out->form.run_axes = (int16_t)(out->form.run_axes | (b->run_axes >> axis & 1) << place);

@@ -36,6 +36,13 @@ static const program_access *load_to_box(const program *p) {
     return load && can_be_boxed(p, load, program_first_store(p)) ? load : NULL;
 }
 
+/* Whether rows of narrow elements would leave a box too little room to transpose their results well. Those
+ * are then few enough to rearrange afterwards. */
+static bool crowds_box(const program *p, const program_access *load, const program_access *store) {
+    return abs64(store->strides[1]) != 1 && size_of(load) <= 4 &&
+           p->extents[0] * size_of(load) > 10L * size_of(store);
+}
+
 bool box_takes_rows(const program *p) {
     const program_access *load = p->row_rank == 1 && p->extents[0] <= LONGEST_ROW ? load_to_box(p) : NULL;
     uint8_t passes[PROGRAM_MAX_INSTRUCTIONS];
@@ -44,6 +51,8 @@ bool box_takes_rows(const program *p) {
         return false;
     int fastest = abs64(load->strides[0]) == 1 ? 0 : 1, ideal = VECTOR_BYTES / size_of(load);
     bool vectors = width_along(p, load, fastest, ideal) == ideal;
+    if (fastest && crowds_box(p, load, program_first_store(p)))
+        return false;
     if (p->extents[0] <= SHORT_ROW)
         return !vectors || p->rank > 2;
     return !vectors && fastest == 0 && p->extents[0] * size_of(load) <= NEAR_ROW_BYTES;

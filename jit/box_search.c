@@ -3,14 +3,16 @@
 
 enum {
     LONG_DEPTH = 512, /* elements, past which another axis costs more in divisions than it saves in sectors */
-    ROOM_PER_WORD =
-        4 /* a word takes half its bytes of room, and at least this many, which bounds the divisions */
+    LONG_DEPTH_BYTES = 2048, /* or these, if more, unless the axis is a broadcast */
+    LINE_BYTES = 128,
+    /* A word takes half its bytes of room, and at least this many, which bounds the divisions. */
+    ROOM_PER_WORD = 4
 };
 
 /* What the parts of a box cost, as the bytes that memory would move in the time. They are rounded from a
  * least-squares fit to timings of random layouts on an H100. */
-static const double block_cost = 1000, run_cost = 13, chunk_cost = 3, segment_cost = 20, ragged_cost = 100,
-                    element_cost = 0.9, division_cost = 0.27;
+static const double block_cost = 1000, stretch_cost = 10, run_cost = 3, chunk_cost = 3, segment_cost = 20,
+                    ragged_cost = 100, element_cost = 0.9, division_cost = 0.27;
 
 /* The last cut axis stands for them all. */
 static int64_t extent_of(const box_problem *q, const box *b, int axis) {
@@ -102,7 +104,7 @@ static double lay_out(const box_problem *q, box *b) {
 /* The step that cuts an extent into about as few parts as `most` does, but evenly, and if that costs little,
  * into whole sectors of a side whose stride is this many bytes. */
 static int64_t even_step(int64_t extent, int64_t most, int64_t stride_bytes) {
-    int64_t unit = PLAN_SECTOR_BYTES >> __builtin_ctzll((uint64_t)stride_bytes | PLAN_SECTOR_BYTES);
+    int64_t unit = box_sector_steps(stride_bytes);
     if (most >= extent)
         return extent;
     if (most % unit > most / 8)
@@ -143,15 +145,19 @@ static bool stands_apart(const box_problem *q, const box *b, int axis) {
     return b->spans[axis] == 1 && !joins_run(q, b, axis);
 }
 
+static bool may_deepen(const box_problem *q, int axis) {
+    return axis < q->dense_end && (q->stores[axis] < LONG_DEPTH ||
+                                   (q->loads[axis] && q->stores[axis] * q->store_size < LONG_DEPTH_BYTES));
+}
+
 /* Takes the store's axes in turn, until one does not fit whole or the depth is long. */
 static void deepen(const box_problem *q, box *b) {
-    for (int axis = q->depth_axis; axis < q->dense_end && q->stores[axis] < LONG_DEPTH; axis++) {
+    for (int axis = q->depth_axis; may_deepen(q, axis); axis++) {
         box deeper = *b;
         for (int whole = q->depth_axis; whole < axis; whole++)
             deeper.spans[whole] = q->extents[whole];
         deeper.cut_axis = axis;
-        while (axis + 1 < q->dense_end && q->stores[axis + 1] < LONG_DEPTH && stands_apart(q, b, axis) &&
-               stands_apart(q, b, axis + 1))
+        while (may_deepen(q, axis + 1) && stands_apart(q, b, axis) && stands_apart(q, b, axis + 1))
             axis++;
         deeper.last_axis = axis;
         if (!widen(q, &deeper, axis) || (deeper.spans[axis] == 1 && deeper.cut_axis > q->depth_axis))
@@ -186,9 +192,31 @@ static bool grow(const box_problem *q, box *b, int64_t bytes) {
             break;
     }
     for (int axis = b->last_axis + 1; axis < q->rank; axis++)
-        if (!q->loads[axis])
+        if (!q->loads[axis] && axis != q->copied_axis)
             widen(q, b, axis);
     return true;
+}
+
+/* About how many points of an axis the box has. */
+static int64_t points_along(const box_problem *q, const box *b, int axis) {
+    if (axis < b->cut_axis || axis > b->last_axis)
+        return b->spans[axis];
+    return min64(q->extents[axis],
+                 divide_up(b->spans[b->last_axis] * q->stores[b->cut_axis], q->stores[axis]));
+}
+
+/* Runs that are less than a cache line apart make one stretch, which memory serves at one go. */
+static int64_t count_stretches(const box_problem *q, const box *b) {
+    int64_t length = b->run_length, count = b->runs;
+    for (int i = 0; i < q->load_count; i++) {
+        int axis = q->load_order[i],
+            counter = axis >= b->cut_axis && axis < b->last_axis ? b->last_axis : axis;
+        if (b->run_axes >> counter & 1 && (abs64(q->loads[axis]) - length) * q->load_size < LINE_BYTES) {
+            length += abs64(q->loads[axis]) * (points_along(q, b, axis) - 1);
+            count = divide_up(count, points_along(q, b, axis));
+        }
+    }
+    return count;
 }
 
 static double cost(const box_problem *q, const box *b) {
@@ -200,7 +228,8 @@ static double cost(const box_problem *q, const box *b) {
     double segment = segment_cost + ragged * ragged_cost +
                      elements * (element_cost + division_cost * (b->last_axis - q->depth_axis));
     double run = run_cost + (double)b->chunks * chunk_cost;
-    return boxes * (block_cost + (double)b->runs * run + (double)b->segments * segment);
+    return boxes * (block_cost + (double)count_stretches(q, b) * stretch_cost + (double)b->runs * run +
+                    (double)b->segments * segment);
 }
 
 box box_search(const box_problem *q) {

@@ -8,6 +8,7 @@ typedef struct box_problem {
     int rank, depth_axis, dense_end; /* the store is contiguous up to dense_end */
     int64_t extents[BOX_MAX_RANK], loads[BOX_MAX_RANK], stores[BOX_MAX_RANK]; /* the last two are strides */
     int load_order[BOX_MAX_RANK], load_count; /* the axes along which the load moves, innermost first */
+    int copied_axis; /* 0, or an axis whose extent here is only the step between copies */
     int load_size, store_size, repeat;
     uintptr_t store_address;
     int64_t room; /* for the image, in bytes */
@@ -30,6 +31,11 @@ typedef struct box {
 
 /* The box that a model of the kernel finds cheapest. */
 box box_search(const box_problem *problem);
+
+/* The fewest steps of this many bytes that make whole sectors. */
+static inline int64_t box_sector_steps(int64_t bytes) {
+    return PLAN_SECTOR_BYTES >> __builtin_ctzll((uint64_t)bytes | PLAN_SECTOR_BYTES);
+}
 
 /* How many boxes there are along an axis. */
 int64_t box_count_along(const box_problem *problem, const box *b, int axis);

@@ -51,10 +51,10 @@ typedef struct kernel_form {
     int16_t tile[2];    /* tiled: patches along each side of a tile*/
 
     /* boxed: as kernels/loops/boxed.cuh describes them */
-    int16_t input, cut_axis, segment_axis, run_axes, dense, swizzles, turns;
+    int16_t input, cut_axis, segment_axis, copied_axis, run_axes, near_axis, dense, swizzles, turns;
 
     /* reduce: as kernels/loops/fold.cuh describes them */
-    int16_t team, team_stride, passes, resident, split, writes_points, writes_rows, overlaps;
+    int16_t team, team_stride, passes, resident, split, writes_points, writes_rows, overlaps, eager;
 
     access_plan accesses[PROGRAM_MAX_ACCESSES];
 } kernel_form;

@@ -5,6 +5,8 @@
 #include "jit/width.h"
 
 enum {
+    WARP = 32,
+    LINE_BYTES = 128,
     STATE_BYTES = 64, /* of accumulators per thread, where there is a choice */
     LARGEST_TEAM = 1024,
     FEW_POINTS = 32,        /* a row this short has too many results for them to be stored singly */
@@ -55,12 +57,13 @@ static int ideal_lanes(const program *p, const program_access *lead, int axis) {
 }
 
 /* Memory is slow to serve many short requests, so a thread takes a word of a load that is not even aligned to
- * one, or a vector if it can shift that into place. Returns 1 where that does not apply. */
-static int unaligned_lanes(const program *p, const program_access *lead, int axis, int ideal) {
+ * one, or a vector if it can shift that into place. Returns 1 where the `aligned` lanes will do. */
+static int unaligned_lanes(const program *p, const program_access *lead, int axis, int ideal, int aligned) {
     int size = dtypes[lead->dtype].size, word = (int)min64(4 / size, ideal);
-    if (width_along(p, lead, axis, ideal) >= word || distance(lead, axis) > 3 || p->extents[axis] < 4L * word)
+    if (aligned >= word || distance(lead, axis) > 3 || p->extents[axis] < 4L * word)
         return 1;
-    int lanes = access_reads_words(lead) && program_row_size(p) > FEW_POINTS ? ideal : word;
+    bool shifts = access_reads_words(lead) && distance(lead, axis) == 1;
+    int lanes = shifts && program_row_size(p) > FEW_POINTS ? ideal : word;
     while (lanes > word && p->extents[axis] < (axis ? 4L : 16L) * lanes)
         lanes /= 2;
     return lanes;
@@ -77,7 +80,7 @@ static bool choose_patch(kernel_form *form, const program *p, const program_acce
         dividing(form, p, axes[fast], in_memory ? width_along(p, lead, axes[fast], ideal) : min64(ideal, 4));
     bool whole = lanes < ideal && extent <= PLAN_TINY_EXTENT && extent <= (fast ? most_rows : budget) &&
                  (!fast || extent * dtypes[lead->dtype].size <= PLAN_SECTOR_BYTES);
-    int unaligned = in_memory && !whole ? unaligned_lanes(p, lead, axes[fast], ideal) : 1;
+    int unaligned = in_memory && !whole ? unaligned_lanes(p, lead, axes[fast], ideal, lanes) : 1;
     if (unaligned > 1) {
         form->overlaps = (int16_t)(fast && extent % unaligned && !reuses_rows(form));
         lanes = form->overlaps ? unaligned : dividing(form, p, axes[fast], unaligned);
@@ -95,13 +98,19 @@ static bool choose_patch(kernel_form *form, const program *p, const program_acce
     return beyond < distance(lead, axes[slow]) ? fast : slow;
 }
 
-/* Members are neighbours: as few as can hold the row between them. */
-static int team_along(const kernel_form *form, int64_t patches, int most_repeat) {
+/* Members are neighbours: as few as can hold the row between them. A longer row's last step should not be
+ * mostly idle, so its team shrinks while rows are plenty. */
+static int team_along(const kernel_form *form, int64_t patches, int64_t slots, int most_repeat) {
     int largest =
         reuses_rows(form) && patches <= (int64_t)LARGEST_TEAM * most_repeat ? LARGEST_TEAM : form->threads;
     int team = patches % 2 ? 1 : 2;
     while (team < largest && (int64_t)team * most_repeat < patches)
         team *= 2;
+    for (; team > WARP && !reuses_rows(form); team /= 2) {
+        int64_t step = (int64_t)team * most_repeat, idle = divide_up(patches, step) * step - patches;
+        if (patches <= step || idle <= patches / 8 || slots * team / form->threads < 8L * BUSY_BLOCKS)
+            break;
+    }
     return team;
 }
 
@@ -117,6 +126,42 @@ static int team_across(const kernel_form *form, const program *p, int64_t patche
             break;
     }
     return form->threads / teams;
+}
+
+/* Rows may lie across a narrow matrix, whose next line follows at once. A few teams then span its width, and
+ * their members its lines, so that a warp reads one stretch of memory. */
+static void gather_narrow_teams(kernel_form *form, const program *p, const program_access *lead,
+                                int64_t patches) {
+    int axis = p->row_rank, stride = 1;
+    if (axis + 1 == p->rank ||
+        distance(lead, 0) > min64(distance(lead, axis + 1), LINE_BYTES / dtypes[lead->dtype].size))
+        return;
+    while (stride < WARP && (int64_t)stride * form->lanes[1] < p->extents[axis])
+        stride *= 2;
+    int team = WARP / stride;
+    while (team > 1 && 4L * team > patches)
+        team /= 2;
+    if (team > form->team) {
+        form->team = (int16_t)team;
+        form->team_stride = (int16_t)stride;
+    }
+}
+
+/* Sets the team and the patches that a member holds at once, as evenly as they fill the steps it returns. */
+static int64_t share_rows(kernel_form *form, const program *p, const program_access *lead, bool across,
+                          int64_t patches, int64_t slots, int budget) {
+    int in_flight = (int)min64(4 * ideal_lanes(p, lead, across ? p->row_rank : 0),
+                               form->overlaps && form->lanes[1] <= 4 ? min64(budget, 32) : budget);
+    int most_repeat = (int)max64(min64(in_flight / (form->lanes[0] * form->lanes[1]), 16), 1);
+    form->team = (int16_t)(across ? team_across(form, p, patches, slots, most_repeat)
+                                  : team_along(form, patches, slots, most_repeat));
+    form->threads = (int16_t)max64(form->threads, form->team);
+    form->team_stride = (int16_t)(across ? form->threads / form->team : 1);
+    if (across)
+        gather_narrow_teams(form, p, lead, patches);
+    int64_t steps = divide_up(patches, (int64_t)form->team * most_repeat);
+    form->repeat = (int16_t)divide_up(patches, form->team * steps);
+    return steps;
 }
 
 static void choose_splits(plan *out, const program *p, int64_t steps) {
@@ -143,23 +188,16 @@ void rows_plan(plan *out, const program *p, int budget) {
     int64_t extent = p->extents[p->row_rank];
     out->overlap = form->overlaps ? -extent & (form->lanes[1] - 1) : 0;
     out->sides[1] = program_size(p) / out->sides[0] / extent * (extent + out->overlap);
-    int lanes = form->lanes[0] * form->lanes[1];
     int64_t patches = out->sides[0] / form->lanes[0], slots = out->sides[1] / form->lanes[1];
-    int in_flight = 4 * ideal_lanes(p, lead, across ? p->row_rank : 0);
-    int most_repeat = (int)max64(min64(min64(in_flight, budget) / lanes, 16), 1);
-    int team =
-        across ? team_across(form, p, patches, slots, most_repeat) : team_along(form, patches, most_repeat);
-    form->team = (int16_t)team;
-    form->threads = (int16_t)max64(form->threads, team);
-    form->team_stride = (int16_t)(across ? form->threads / team : 1);
-    form->repeat = (int16_t)min64(divide_up(patches, team), most_repeat);
+    int64_t steps = share_rows(form, p, lead, across, patches, slots, budget);
     form->ragged = (int16_t)(out->sides[0] % form->lanes[0] != 0);
-
-    int64_t steps = divide_up(patches, (int64_t)team * form->repeat);
     form->resident = (int16_t)(steps == 1);
-    out->tiles[0] = divide_up(slots, form->threads / team);
+    out->tiles[0] = divide_up(slots, form->threads / form->team);
     choose_splits(out, p, steps);
     width_plan_accesses(form, p);
+    /* Plain bytes and many rows each take so many registers that too few blocks would be left. */
+    form->eager = (int16_t)(form->lanes[1] <= 8 &&
+                            (dtypes[lead->dtype].size > 1 || form->accesses[lead - p->accesses].shifted));
 }
 
 bool rows_need_rearranging(const program *p) {

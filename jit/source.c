@@ -59,6 +59,7 @@ static void write_teams(FILE *out, const kernel_form *form) {
     define(out, "PASSES", form->passes);
     define(out, "RESIDENT", form->resident);
     define(out, "OVERLAPS", form->overlaps);
+    define(out, "EAGER", form->eager);
     define(out, "SPLIT", form->split);
     define(out, "RAGGED", form->ragged);
     define(out, "WRITES_POINTS", form->writes_points);
@@ -105,7 +106,9 @@ static void write_form(FILE *out, const kernel_form *form, const program *p, con
         define(out, "CUT_AXIS", form->cut_axis);
         define(out, "SEGMENT_AXIS", form->segment_axis);
         define(out, "BATCH_AXIS", form->batch_axis);
+        define(out, "COPIED_AXIS", form->copied_axis);
         define(out, "RUN_AXES", form->run_axes);
+        define(out, "NEAR_AXIS", form->near_axis);
         define(out, "INPUT", form->input);
         define(out, "DENSE", form->dense);
         define(out, "SWIZZLES", form->swizzles);

@@ -2,11 +2,13 @@
  * steps and broadcasts, in any order. A block takes a box of the iteration space, in two steps.
  *
  * First it copies the memory under access INPUT to an image in shared memory, as it lies, in aligned chunks.
- * That memory is a number of runs, which the axes in RUN_AXES count. The image's pitches equal the load's
- * strides modulo a chunk, so a run starts as far into a chunk in the one as in the other.
+ * That memory is a number of runs, which the axes in RUN_AXES count, NEAR_AXIS fastest. The image's pitches
+ * equal the load's strides modulo a chunk, so a run starts as far into a chunk in the one as in the other.
  *
  * Then each thread picks from the image the REPEAT elements of an aligned word of the store, and computes it.
  * Boxes overlap, but one alone owns and computes each point, so the store may be the memory of a load.
+ * If COPIED_AXIS is not 0, it is a broadcast of the batch with fewer boxes than points, and each word is
+ * stored again at every step of that many.
  *
  *     [0, DEPTH_AXIS)             the row, if the program folds; a box holds all of it
  *     [DEPTH_AXIS, SEGMENT_AXIS)  the depth, which is contiguous in the store; a box holds these axes whole,
@@ -116,10 +118,13 @@ INLINE void fill(char *image, const Box &box, const Arguments &arguments) {
     for (int number = threadIdx.x; number < geometry.chunk_count; number += THREADS) {
         int run = number, place = box.origin, at[BATCH_AXIS] = {};
         const int chunk = RUN_AXES ? divide(run, geometry.chunks) : number;
+        constexpr int FAR_AXES = RUN_AXES & ~(1 << NEAR_AXIS);
+        if (RUN_AXES)
+            at[NEAR_AXIS] = FAR_AXES ? divide(run, geometry.spans[NEAR_AXIS]) : run;
 #pragma unroll
         for (int axis = 0; axis < BATCH_AXIS; axis++)
-            if (RUN_AXES >> axis & 1)
-                at[axis] = RUN_AXES >> axis > 1 ? divide(run, geometry.spans[axis]) : run;
+            if (FAR_AXES >> axis & 1)
+                at[axis] = FAR_AXES >> axis > 1 ? divide(run, geometry.spans[axis]) : run;
         at[LAST] += box.phase;
 #pragma unroll
         for (int axis = CUT_AXIS; axis < LAST; axis++)
@@ -282,7 +287,16 @@ struct Segment {
             put_right(word.words[0], turn<COUNT>());
 #endif
         /* Given a cast of `sector + position`, NVRTC would forget the alignment and split the store. */
-        ((Word<sizeof word> *)sector)[(u32)position / COUNT] = word.words[0];
+        Word<sizeof word> *to = (Word<sizeof word> *)sector + (u32)position / COUNT;
+        *to = word.words[0];
+#if COPIED_AXIS
+        const Index step = arguments.boxes[COPIED_AXIS].value, extent = arguments.extents[COPIED_AXIS].value;
+        const Unsigned words_apart =
+            step * (Unsigned)arguments.accesses[Output::NUMBER].strides[COPIED_AXIS] / COUNT;
+#pragma unroll 1
+        for (Index left = extent - corner.corner.at[COPIED_AXIS]; left > step; left -= step)
+            *(to += words_apart) = word.words[0];
+#endif
     }
 };
 

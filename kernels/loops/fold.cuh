@@ -8,6 +8,7 @@
  *     SPLIT     several blocks share each row, and a second launch merges their `partials`
  *     RAGGED    a row ends with less than a patch
  *     OVERLAPS  axis AXIS_1 is padded to whole patches, and the last is moved back over the one before
+ *     EAGER     registers are better spent on loads in flight than on more blocks
  *     KEPT(X)   X(number, type): what one pass over a resident row computes and a later one uses
  */
 #include "loops/patch.cuh"
@@ -38,7 +39,7 @@ struct Seat {
         : split(block_index(arguments)), rows() {
         member = threadIdx.x / TEAM_STRIDE % TEAM;
         const Index block = SPLIT ? divide(split, arguments.tiles[0]) : (split = 0, block_number(arguments));
-        slot = block * TEAMS + (TEAM_STRIDE == 1 ? threadIdx.x / TEAM : threadIdx.x % TEAMS);
+        slot = block * TEAMS + threadIdx.x / (TEAM_STRIDE * TEAM) * TEAM_STRIDE + threadIdx.x % TEAM_STRIDE;
         const Index last = (Index)arguments.sides[1] - LANES_1;
         has_rows = slot * LANES_1 <= last;
         locate<AXIS_1, RANK>(rows, has_rows ? slot * LANES_1 : last, arguments);
@@ -288,16 +289,16 @@ INLINE void write_rows(Folds &folds, const Seat &seat, const Arguments &argument
     Place place = {seat.rows};
 #pragma unroll
     for (int j = 0; j < LANES_1; j++, place.corner.at[AXIS_1]++) {
-        Element e[1];
-        read_patch(e, place, arguments);
+        Element e[1] = {};
+        read_patch<false, true>(e, place, arguments);
         folds.run(e[0], j, 0, arguments);
         if (j >= seat.shared)
             write_patch<true>(e, place, arguments);
     }
 #else
     const Place place = {seat.rows};
-    Element patch[LANES];
-    read_patch(patch, place, arguments);
+    Element patch[LANES] = {};
+    read_patch<false, true>(patch, place, arguments);
 #pragma unroll
     for (int j = 0; j < LANES_1; j++)
         folds.run(patch[j * LANES_0], j, 0, arguments);
@@ -305,7 +306,14 @@ INLINE void write_rows(Folds &folds, const Seat &seat, const Arguments &argument
 #endif
 }
 
-extern "C" __global__ void __launch_bounds__(THREADS) tarry_kernel(const Arguments arguments) {
+/* Unless it is told that one block would do, the compiler saves registers by issuing loads one by one. */
+#if EAGER
+#define BOUNDS __launch_bounds__(THREADS, 1)
+#else
+#define BOUNDS __launch_bounds__(THREADS)
+#endif
+
+extern "C" __global__ void BOUNDS tarry_kernel(const Arguments arguments) {
     await_earlier_kernels();
     const Seat seat(arguments);
     Folds folds;

@@ -194,17 +194,18 @@ template <class A, int WIDTH> INLINE int lane_of(int n) {
     return A::ALONG && WIDTH > 1 ? n % LANES_1 * LANES_0 + n / LANES_1 : n;
 }
 
-/* A vector at any address, from the aligned words that it touches. */
+/* A vector at any address, from the aligned words that it touches. An aligned one reads its last word twice,
+ * since a branch would keep later loads waiting. */
 template <int BYTES> INLINE Word<BYTES> read_shifted(const void *address) {
     const u32 skew = (u32)(u64)address % 4, *const words = (const u32 *)((const char *)address - skew);
     u32 parts[BYTES / 4 + 1];
 #pragma unroll
     for (int i = 0; i <= BYTES / 4; i++)
-        parts[i] = i < BYTES / 4 || skew ? words[i] : 0;
+        parts[i] = words[i - (i == BYTES / 4 && !skew)];
     Word<BYTES> vector;
 #pragma unroll
     for (int i = 0; i < BYTES / 4; i++)
-        vector.parts[i] = ((u64)parts[i + 1] << 32 | parts[i]) >> 8 * skew;
+        vector.parts[i] = __funnelshift_r(parts[i], parts[i + 1], 8 * skew);
     return vector;
 }
 
@@ -271,11 +272,12 @@ INLINE void write(Element (&patch)[COUNT], const Place &place, const Arguments &
     }
 }
 
-/* Reads the guards, and either the loads that pass through shared memory or all the other accesses. */
-template <bool STAGED = false, int COUNT>
+/* Reads the guards, and either the loads that pass through shared memory or all the other accesses; if
+ * PER_ROW, only those that may have one value per row of a reduction. */
+template <bool STAGED = false, bool PER_ROW = false, int COUNT>
 INLINE void read_patch(Element (&patch)[COUNT], const Place &place, const Arguments &arguments) {
-#define READ(number, role, type, guard, step_0, step_1, along, width, staged, shifted) \
-    if constexpr (role != STORE && (role == GUARD || staged == STAGED))                \
+#define READ(number, role, type, guard, step_0, step_1, along, width, staged, shifted)            \
+    if constexpr (role != STORE && (role == GUARD || (staged == STAGED && !(PER_ROW && step_0)))) \
         read<Access<number>>(patch, place, arguments);
     ACCESSES(READ)
 }

@@ -1,4 +1,6 @@
 /* Permutations of awkward extents, large enough for several tiles, into outputs at every alignment. */
+#include <string.h>
+
 #include "model.h"
 
 static const tarry_dtype sizes[] = {TARRY_UINT8, TARRY_UINT16, TARRY_UINT32, TARRY_UINT64, TARRY_COMPLEX128};
@@ -22,14 +24,13 @@ static model random_permuted(tarry_dtype dtype, int64_t room) {
     return random_below(3) ? x : model_flip(x, (int)random_below(rank));
 }
 
-static void copy_or_write(model x) {
-    if (x.dtype != TARRY_COMPLEX128 && random_below(3) == 0)
-        x = model_cast(x, sizes[random_below(4)]);
-    if (random_below(2)) {
-        x.array = tarry_copy(x.array);
-        check_model(x);
-        return;
-    }
+static void check_copy(model x) {
+    x.array = tarry_copy(x.array);
+    check_model(x);
+}
+
+/* Into the middle of a larger array. */
+static void check_write(model x) {
     int64_t shape[6], ranges[18];
     for (int64_t axis = 0; axis < x.rank; axis++) {
         int64_t margin = axis == 0 || random_below(3) == 0 ? 1 + random_below(2) : 0;
@@ -41,6 +42,12 @@ static void copy_or_write(model x) {
     model dst = model_random(x.dtype, x.rank, shape);
     model_assign(&dst, 3 * x.rank, ranges, x);
     check_model(dst);
+}
+
+static void copy_or_write(model x) {
+    if (x.dtype != TARRY_COMPLEX128 && random_below(3) == 0)
+        x = model_cast(x, sizes[random_below(4)]);
+    (random_below(2) ? check_copy : check_write)(x);
 }
 
 static void copy_or_write_a_permutation(void) {
@@ -65,6 +72,22 @@ static void copy_or_write_a_large_view(void) {
     for (int i = 0; i < x.rank; i++)
         shape[i] = i == axis ? repeats : x.shape[i];
     copy_or_write(model_broadcast(x, x.rank, shape));
+}
+
+/* Bytes along a broadcast, at strides that do and do not keep their place in a sector. */
+ScopedTest(permutations, of_bytes_repeated_many_times_are_exact_and_leave_their_neighbours) {
+    const int64_t shapes[][3] = {{2, 701, 1024}, {7, 523, 304}, {50, 211, 101}, {137, 97, 89}};
+    for (size_t i = 0; i < sizeof shapes / sizeof *shapes; i++) {
+        const int64_t *shape = shapes[i];
+        model x = model_random(TARRY_UINT8, TARRY_DIMS(1, shape[2] + 1, shape[1]));
+        x = model_slice(x, TARRY_DIMS(0, 1, 1, 1, TARRY_END, 1, 0, TARRY_END, 1));
+        x = model_broadcast(model_permute(x, TARRY_DIMS(0, 2, 1)), 3, shape);
+        char *source = tarry_explain(tarry_copy(x.array), TARRY_EXPLAIN_SOURCE);
+        cr_assert(source && (!device_is_gpu() || strstr(source, "COPIED_AXIS 2")), "%s", source);
+        tarry_free_text(source);
+        check_copy(x);
+        check_write(x);
+    }
 }
 
 Test(permutations, of_large_stepped_and_broadcast_views_are_exact_and_leave_their_neighbours) {

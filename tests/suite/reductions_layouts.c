@@ -85,6 +85,8 @@ typedef struct layout {
     X(rows_of_many_steps, COMPLEX64, SUM, AS_STORED, 2, 3, 5002)                   \
     X(rows_split_across_blocks, INT64, MAX, AS_STORED, 2, 3, 50001)                \
     X(rows_with_gaps, UINT16, SUM, THINNED, 2, 40, 601)                            \
+    X(columns_of_narrow_matrices, INT32, ARGMAX, AS_STORED, 2, 301, 43, 4)         \
+    X(columns_of_narrow_odd_matrices, UINT8, MEAN, OFFSET, 2, 150, 27, 31)         \
     X(short_columns, FLOAT32, SUM, AS_STORED, 1, 3, 2000)                          \
     X(columns, FLOAT32, ARGMAX, AS_STORED, 1, 100, 260)                            \
     X(odd_columns, UINT8, MIN, AS_STORED, 1, 203, 67)                              \
@@ -143,9 +145,10 @@ ScopedTest(reductions_layouts, reach_every_form_of_the_loop) {
     if (!device_is_gpu())
         cr_skip_test("the forms are a GPU's");
     static const char *const forms[] = {
-        "SPLIT 0",          "SPLIT 1",    "RAGGED 1",    "RESIDENT 0",  "RESIDENT 1",  "TEAM 1\n",
-        "TEAM 32\n",        "TEAM 256\n", "LANES_0 3\n", "LANES_1 3\n", "LANES_1 4\n", "TEAM_STRIDE 1\n",
-        "TEAM_STRIDE 16\n", "AXIS_1 2\n", "OVERLAPS 1",  "16, 0, 1)",   "boxed.cuh"};
+        "SPLIT 0",     "SPLIT 1",         "RAGGED 1",        "RESIDENT 0",       "RESIDENT 1",
+        "TEAM 1\n",    "TEAM 32\n",       "TEAM 256\n",      "LANES_0 3\n",      "LANES_1 3\n",
+        "LANES_1 4\n", "TEAM_STRIDE 1\n", "TEAM_STRIDE 8\n", "TEAM_STRIDE 16\n", "EAGER 0",
+        "EAGER 1",     "AXIS_1 2\n",      "OVERLAPS 1",      "16, 0, 1)",        "boxed.cuh"};
     enum { FORMS = sizeof forms / sizeof *forms };
 #define LISTED(name, ...) LAYOUT(__VA_ARGS__),
     static const layout layouts[] = {LAYOUTS(LISTED)};
