@@ -31,19 +31,20 @@ static int word_elements(const program *p, const program_access *load, const pro
 }
 
 /* Picking bytes is slower than storing them, so along a broadcast each word is stored several times, at a
- * step that keeps its place in a sector. Returns how many times. */
-static int choose_copies(box_problem *q, const program *p) {
+ * step that keeps its place in a sector. */
+static void choose_copies(box_problem *q, const program *p) {
+    q->copies = 1;
     for (int axis = q->rank - 1; q->store_size == 1 && q->stores[axis] >= DENSE_BYTES; axis--) {
         int64_t extent = q->extents[axis], unit = box_sector_steps(q->stores[axis]);
         int64_t step = divide_up(extent, MOST_COPIES * unit) * unit;
         if (program_repeats_along(p, axis) && 3 * step <= 2 * extent) {
             q->copied_axis = axis;
+            q->copies = (int)divide_up(extent, step);
             q->extents[axis] = step;
             q->dense_end = (int)min64(q->dense_end, axis);
-            return (int)divide_up(extent, step);
+            return;
         }
     }
-    return 1;
 }
 
 /* Also puts the program's axes in the problem's order. */
@@ -69,8 +70,8 @@ static box_problem pose(program *p, const program_access *load, int budget) {
     q.load_count = access_axis_order(p, load, q.load_order);
     q.store_address = access_address(store);
     q.repeat = word_elements(p, load, store, budget);
-    int copies = choose_copies(&q, p);
-    q.room = min64(max64(program_bytes(p) / 2 / copies / BUSY_BLOCKS, LEAST_ROOM), BOX_IMAGE_BYTES);
+    choose_copies(&q, p);
+    q.room = min64(max64(program_bytes(p) / 2 / q.copies / BUSY_BLOCKS, LEAST_ROOM), BOX_IMAGE_BYTES);
     return q;
 }
 

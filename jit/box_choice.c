@@ -36,11 +36,11 @@ static const program_access *load_to_box(const program *p) {
     return load && can_be_boxed(p, load, program_first_store(p)) ? load : NULL;
 }
 
-/* Whether rows of narrow elements would leave a box too little room to transpose their results well. Those
- * are then few enough to rearrange afterwards. */
+/* Whether rows would leave a box too little room to transpose their results well, which happens sooner the
+ * narrower the elements are. The results are then few enough to rearrange afterwards. */
 static bool crowds_box(const program *p, const program_access *load, const program_access *store) {
-    return abs64(store->strides[1]) != 1 && size_of(load) <= 4 &&
-           p->extents[0] * size_of(load) > 10L * size_of(store);
+    return abs64(store->strides[1]) != 1 &&
+           p->extents[0] * size_of(load) > (2L + 2L * size_of(load)) * size_of(store);
 }
 
 bool box_takes_rows(const program *p) {

@@ -9,10 +9,10 @@ enum {
     ROOM_PER_WORD = 4
 };
 
-/* What the parts of a box cost, as the bytes that memory would move in the time. They are rounded from a
- * least-squares fit to timings of random layouts on an H100. */
+/* What the parts of a box cost, as the bytes that memory would move in the time. They are fitted to
+ * timings of random layouts on an H100. */
 static const double block_cost = 1000, stretch_cost = 10, run_cost = 3, chunk_cost = 3, segment_cost = 20,
-                    ragged_cost = 100, element_cost = 0.9, division_cost = 0.27;
+                    ragged_cost = 250, element_cost = 0.9, division_cost = 0.27;
 
 /* The last cut axis stands for them all. */
 static int64_t extent_of(const box_problem *q, const box *b, int axis) {
@@ -225,7 +225,7 @@ static double cost(const box_problem *q, const box *b) {
         boxes *= (double)box_count_along(q, b, axis);
     double ragged = b->aligned ? 0 : b->halo ? 1 / cuts : 1;
     double elements = (double)(b->words * q->repeat * shape_size(q->depth_axis, q->extents));
-    double segment = segment_cost + ragged * ragged_cost +
+    double segment = q->copies * (segment_cost + ragged * ragged_cost) +
                      elements * (element_cost + division_cost * (b->last_axis - q->depth_axis));
     double run = run_cost + (double)b->chunks * chunk_cost;
     return boxes * (block_cost + (double)count_stretches(q, b) * stretch_cost + (double)b->runs * run +

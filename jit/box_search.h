@@ -9,6 +9,7 @@ typedef struct box_problem {
     int64_t extents[BOX_MAX_RANK], loads[BOX_MAX_RANK], stores[BOX_MAX_RANK]; /* the last two are strides */
     int load_order[BOX_MAX_RANK], load_count; /* the axes along which the load moves, innermost first */
     int copied_axis; /* 0, or an axis whose extent here is only the step between copies */
+    int copies;
     int load_size, store_size, repeat;
     uintptr_t store_address;
     int64_t room; /* for the image, in bytes */

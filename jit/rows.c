@@ -7,11 +7,12 @@
 enum {
     WARP = 32,
     LINE_BYTES = 128,
-    STATE_BYTES = 64, /* of accumulators per thread, where there is a choice */
+    STATE_BYTES = 64,       /* of accumulators per thread, where there is a choice */
+    MOST_SINGLE_LOADS = 32, /* in flight, each of which takes a register */
     LARGEST_TEAM = 1024,
     FEW_POINTS = 32,        /* a row this short has too many results for them to be stored singly */
     BUSY_BLOCKS = 1024,     /* with fewer, rows are shared more widely */
-    SPLIT_BLOCKS = 2048,    /* and split until there are this many */
+    SPLIT_BLOCKS = 2048,    /* and split until there are this many, unless each has many results to save */
     FEWEST_SPLIT_STEPS = 4, /* per block, so that the second launch pays */
     MOST_PARTIAL_BYTES = 8 << 20
 };
@@ -150,8 +151,9 @@ static void gather_narrow_teams(kernel_form *form, const program *p, const progr
 /* Sets the team and the patches that a member holds at once, as evenly as they fill the steps it returns. */
 static int64_t share_rows(kernel_form *form, const program *p, const program_access *lead, bool across,
                           int64_t patches, int64_t slots, int budget) {
-    int in_flight = (int)min64(4 * ideal_lanes(p, lead, across ? p->row_rank : 0),
-                               form->overlaps && form->lanes[1] <= 4 ? min64(budget, 32) : budget);
+    int in_flight = (int)min64(4L * ideal_lanes(p, lead, across ? p->row_rank : 0), budget);
+    if (form->overlaps && form->lanes[1] <= 4)
+        in_flight = (int)min64(in_flight, MOST_SINGLE_LOADS);
     int most_repeat = (int)max64(min64(in_flight / (form->lanes[0] * form->lanes[1]), 16), 1);
     form->team = (int16_t)(across ? team_across(form, p, patches, slots, most_repeat)
                                   : team_along(form, patches, slots, most_repeat));
@@ -168,7 +170,7 @@ static void choose_splits(plan *out, const program *p, int64_t steps) {
     kernel_form *form = &out->form;
     int64_t blocks = out->tiles[0],
             bytes = blocks * (form->threads / form->team) * state_bytes(p, form->lanes[1]);
-    int64_t wanted = divide_up(SPLIT_BLOCKS, blocks);
+    int64_t wanted = divide_up(form->lanes[1] < 4 ? SPLIT_BLOCKS : BUSY_BLOCKS, blocks);
     int64_t splits = min64(min64(wanted, steps / FEWEST_SPLIT_STEPS), MOST_PARTIAL_BYTES / max64(bytes, 1));
     form->split = (int16_t)(splits > 1 && !reuses_rows(form));
     out->tiles[1] = form->split ? splits : 1;

@@ -194,6 +194,15 @@ template <class A, int WIDTH> INLINE int lane_of(int n) {
     return A::ALONG && WIDTH > 1 ? n % LANES_1 * LANES_0 + n / LANES_1 : n;
 }
 
+#if PTX_ARCH && defined(FOLDS)
+/* NVRTC would reach a byte by way of a half word, and a fold has no time for the second instruction. */
+INLINE u32 byte_of(u32 word, int i) {
+    const u32 byte = __byte_perm(word, 0, 0x4440 + i);
+    __builtin_assume(byte < 256);
+    return byte;
+}
+#endif
+
 /* A vector at any address, from the aligned words that it touches. An aligned one reads its last word twice,
  * since a branch would keep later loads waiting. */
 template <int BYTES> INLINE Word<BYTES> read_shifted(const void *address) {
@@ -230,8 +239,14 @@ INLINE void read(Element (&patch)[COUNT], const Place &place, const Arguments &a
                     vector.words[0] = *(const Word<V::BYTES> *)cursor.at(first);
             }
 #pragma unroll
-            for (int i = 0; i < WIDTH; i++)
-                A::of(patch[lane_of<A, WIDTH>(n + i)]) = vector.at[i];
+            for (int i = 0; i < WIDTH; i++) {
+#if PTX_ARCH && defined(FOLDS)
+                if constexpr (sizeof(T) == 1 && WIDTH >= 4)
+                    A::of(patch[lane_of<A, WIDTH>(n + i)]) = byte_of(vector.words[0].parts[i / 4], i % 4);
+                else
+#endif
+                    A::of(patch[lane_of<A, WIDTH>(n + i)]) = vector.at[i];
+            }
         }
     } else if constexpr (A::ROLE == (int)INDEX) {
         const Cursor<A, i64> cursor(place, arguments);

@@ -31,7 +31,7 @@
 #define Integer_to_Bool Real_to_Bool
 #define Integer_to_Integer Real_to_Real
 #define Integer_to_Narrow(from, to, x) NARROW_FROM_INTEGER_##to(from, to, x)
-#define Integer_to_Real Real_to_Real
+#define Integer_to_Real Real_to_Integer
 #define Integer_to_Complex Real_to_Complex
 
 /* float32 holds every narrow float exactly. */

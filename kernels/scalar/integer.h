@@ -110,6 +110,17 @@ INLINE T TYPED(pow)(T base, T exponent) {
 FROM_FLOAT(f32, "f")
 FROM_FLOAT(f64, "d")
 
+INLINE f64 TYPED(f64_from)(T x) { return (f64)x; }
+INLINE f32 TYPED(f32_from)(T x) {
+#if PTX_ARCH && WIDTH == 8 && !IS_SIGNED
+    f32 result; /* NVRTC would convert from 16 bits, which runs at a quarter of the rate */
+    asm("cvt.rn.f32.u32 %0, %1;" : "=f"(result) : "r"((u32)x));
+    return result;
+#else
+    return (f32)x;
+#endif
+}
+
 #if USES(bf16)
 INLINE bf16 TYPED(bf16_from)(T x) {
 #if WIDTH == 64
