@@ -21,7 +21,7 @@ static int word_elements(const program *p, const program_access *load, const pro
                          int budget) {
     int count = VECTOR_BYTES / dtypes[store->dtype].size;
     int64_t step = abs64(load->strides[p->row_rank]),
-            row_bytes = program_row_size(p) * dtypes[load->dtype].size;
+            row_bytes = (load->strides[0] ? program_row_size(p) : 1) * dtypes[load->dtype].size;
     if (count == 16 && step % 2 && step > PLAN_SECTOR_BYTES &&
         2 * access_bytes(p, load) <= access_bytes(p, store))
         count /= 2;

@@ -18,7 +18,7 @@ const char *const loop_names[] = {"linear", "strided", "interleaved", "tiled", "
 
 /* How many copies of the instructions a kernel may hold: a power of two. */
 static int unroll_budget(const program *p) {
-    int cost = 0, copies = 64;
+    int cost = 0, copies = PLAN_MOST_COPIES;
     for (const instruction *i = p->instructions; i < p->instructions + p->instruction_count; i++)
         cost += (int)max64(instruction_cost(p, i), i->code != CODE_SCALAR && i->code != CODE_ARGUMENT);
     while (copies > 1 && copies * cost > UNROLLED_COST)

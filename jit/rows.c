@@ -61,7 +61,7 @@ static int ideal_lanes(const program *p, const program_access *lead, int axis) {
  * one, or a vector if it can shift that into place. Returns 1 where the `aligned` lanes will do. */
 static int unaligned_lanes(const program *p, const program_access *lead, int axis, int ideal, int aligned) {
     int size = dtypes[lead->dtype].size, word = (int)min64(4 / size, ideal);
-    if (aligned >= word || distance(lead, axis) > 3 || p->extents[axis] < 4L * word)
+    if (aligned >= word || distance(lead, axis) > 3 || p->extents[axis] <= (axis ? 2L : 4L) * word)
         return 1;
     bool shifts = access_reads_words(lead) && distance(lead, axis) == 1;
     int lanes = shifts && program_row_size(p) > FEW_POINTS ? ideal : word;
@@ -178,6 +178,13 @@ static void choose_splits(plan *out, const program *p, int64_t steps) {
     out->blocks = blocks * out->tiles[1];
 }
 
+/* Long programs, kept rows, many rows and plain bytes each take so many registers that too few blocks would
+ * be left. */
+static bool is_eager(const kernel_form *form, const program *p, const program_access *lead, int budget) {
+    return budget == PLAN_MOST_COPIES && !reuses_rows(form) && form->lanes[1] <= 8 &&
+           (dtypes[lead->dtype].size > 1 || form->accesses[lead - p->accesses].shifted);
+}
+
 void rows_plan(plan *out, const program *p, int budget) {
     kernel_form *form = &out->form;
     form->shape = LOOP_REDUCE;
@@ -197,9 +204,7 @@ void rows_plan(plan *out, const program *p, int budget) {
     out->tiles[0] = divide_up(slots, form->threads / form->team);
     choose_splits(out, p, steps);
     width_plan_accesses(form, p);
-    /* Plain bytes and many rows each take so many registers that too few blocks would be left. */
-    form->eager = (int16_t)(form->lanes[1] <= 8 &&
-                            (dtypes[lead->dtype].size > 1 || form->accesses[lead - p->accesses].shifted));
+    form->eager = (int16_t)is_eager(form, p, lead, budget);
 }
 
 bool rows_need_rearranging(const program *p) {
