@@ -9,7 +9,7 @@ enum {
     BANKS = 32,
     BUSY_BLOCKS = 256, /* with fewer, boxes are made smaller */
     LEAST_ROOM = 4 << 10,
-    MOST_COPIES = 3,    /* of a word; with more, the blocks are too few and write in too many places */
+    COPIES = 3,         /* of a word, about; with more, the blocks are too few and write in too many places */
     THREAD_BYTES = 128, /* of a full image, for each thread */
     DENSE_BYTES = 512   /* a stretch of memory that leaves few cache lines partly used */
 };
@@ -36,7 +36,7 @@ static void choose_copies(box_problem *q, const program *p) {
     q->copies = 1;
     for (int axis = q->rank - 1; q->store_size == 1 && q->stores[axis] >= DENSE_BYTES; axis--) {
         int64_t extent = q->extents[axis], unit = box_sector_steps(q->stores[axis]);
-        int64_t step = divide_up(extent, MOST_COPIES * unit) * unit;
+        int64_t step = max64((extent + COPIES * unit / 2) / (COPIES * unit), 1) * unit;
         if (program_repeats_along(p, axis) && 3 * step <= 2 * extent) {
             q->copied_axis = axis;
             q->copies = (int)divide_up(extent, step);
@@ -71,7 +71,8 @@ static box_problem pose(program *p, const program_access *load, int budget) {
     q.store_address = access_address(store);
     q.repeat = word_elements(p, load, store, budget);
     choose_copies(&q, p);
-    q.room = min64(max64(program_bytes(p) / 2 / q.copies / BUSY_BLOCKS, LEAST_ROOM), BOX_IMAGE_BYTES);
+    q.room =
+        min64(max64(program_bytes(p) / 2 / q.copies / BUSY_BLOCKS, LEAST_ROOM), BOX_IMAGE_BYTES(p->row_rank));
     return q;
 }
 
@@ -199,7 +200,7 @@ static unsigned place_of_word(const box_problem *q, const box *b, int word) {
         place += *rest % span * (int)b->pitches[axis] * q->load_size;
         *rest /= span;
     }
-    return (unsigned)place % BOX_IMAGE_BYTES;
+    return (unsigned)place;
 }
 
 /* How many pairs of a warp's reads meet in a bank, under the swizzle that shifts by this much. */

@@ -2,7 +2,10 @@
  * image count bytes. */
 #pragma once
 
-enum { BOX_MAX_RANK = 8, BOX_MAX_ACCESSES = 4, BOX_CHUNK_BYTES = 16, BOX_IMAGE_BYTES = 32 << 10 };
+enum { BOX_MAX_RANK = 8, BOX_MAX_ACCESSES = 4, BOX_CHUNK_BYTES = 16 };
+
+/* Rows take much of the image of a program that folds. */
+#define BOX_IMAGE_BYTES(folds) ((folds) ? 48 << 10 : 32 << 10)
 
 /* A divisor, for numbers whose product with it is below 2^31. */
 typedef struct box_count {

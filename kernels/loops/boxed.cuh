@@ -330,7 +330,7 @@ INLINE void write_ends(char *image, const Box &box, const Arguments &arguments) 
 
 extern "C" __global__ void __launch_bounds__(THREADS) tarry_kernel(const Arguments arguments) {
     await_earlier_kernels();
-    __shared__ Word<BOX_CHUNK_BYTES> image[BOX_IMAGE_BYTES / BOX_CHUNK_BYTES];
+    __shared__ Word<BOX_CHUNK_BYTES> image[BOX_IMAGE_BYTES(DEPTH_AXIS) / BOX_CHUNK_BYTES];
     const Box box(arguments);
     fill((char *)image, box, arguments);
     write_words((char *)image, box, arguments);

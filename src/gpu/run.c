@@ -85,7 +85,7 @@ void gpu_rearrange(program *p, void *scratch, program *copy) {
         store->strides[axis] = from.strides[axis - p->row_rank] = repeats ? 0 : count;
         p->extents[axis] = repeats ? 1 : p->extents[axis];
     }
-    program_simplify_rows(p, (1U << p->row_rank) - 1);
+    program_simplify_rows(p, UINT32_MAX >> (32 - p->row_rank));
     int value = program_read(copy, program_add_access(copy, &from));
     program_write(copy, program_add_access(copy, &to), value);
     program_simplify(copy);
