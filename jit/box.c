@@ -5,7 +5,6 @@
 #include "jit/width.h"
 
 enum {
-    WARP = 32,
     BANKS = 32,
     BUSY_BLOCKS = 256, /* with fewer, boxes are made smaller */
     LEAST_ROOM = 4 << 10,
@@ -19,9 +18,9 @@ enum {
  * banks. */
 static int word_elements(const program *p, const program_access *load, const program_access *store,
                          int budget) {
-    int count = VECTOR_BYTES / dtypes[store->dtype].size;
+    int count = VECTOR_BYTES / element_size(store);
     int64_t step = abs64(load->strides[p->row_rank]),
-            row_bytes = (load->strides[0] ? program_row_size(p) : 1) * dtypes[load->dtype].size;
+            row_bytes = (load->strides[0] ? program_row_size(p) : 1) * element_size(load);
     if (count == 16 && step % 2 && step > PLAN_SECTOR_BYTES &&
         2 * access_bytes(p, load) <= access_bytes(p, store))
         count /= 2;
@@ -55,8 +54,8 @@ static box_problem pose(program *p, const program_access *load, int budget) {
     box_problem q = {.rank = p->rank,
                      .depth_axis = p->row_rank,
                      .dense_end = p->row_rank + 1,
-                     .load_size = dtypes[load->dtype].size,
-                     .store_size = dtypes[store->dtype].size};
+                     .load_size = element_size(load),
+                     .store_size = element_size(store)};
     program_permute_axes(p, order);
     for (int axis = 0; axis < p->rank; axis++) {
         if (store->strides[axis] < 0)
@@ -206,16 +205,16 @@ static unsigned place_of_word(const box_problem *q, const box *b, int word) {
 /* How many pairs of a warp's reads meet in a bank, under the swizzle that shifts by this much. */
 static int count_meetings(const unsigned *places, int shift) {
     int readers[BANKS] = {0}, pairs = 0;
-    for (int lane = 0; lane < WARP; lane++)
+    for (int lane = 0; lane < PLAN_WARP; lane++)
         pairs += readers[(places[lane] ^ (places[lane] >> shift & 7 * BOX_CHUNK_BYTES)) / 4 % BANKS]++;
     return pairs;
 }
 
 /* A swizzle costs two instructions for each element, which is more than four readers to a bank do. */
 static void choose_swizzle(plan *out, const box_problem *q, const box *b) {
-    enum { FOUR_TO_A_BANK = WARP / 4 * 6, NO_SWIZZLE = 31 };
-    unsigned places[WARP];
-    for (int lane = 0; lane < WARP; lane++)
+    enum { FOUR_TO_A_BANK = PLAN_WARP / 4 * 6, NO_SWIZZLE = 31 };
+    unsigned places[PLAN_WARP];
+    for (int lane = 0; lane < PLAN_WARP; lane++)
         places[lane] = place_of_word(q, b, lane);
     int fewest = count_meetings(places, NO_SWIZZLE);
     for (int shift = 3; shift <= 8 && (out->form.swizzles || fewest > FOUR_TO_A_BANK); shift++) {

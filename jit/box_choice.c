@@ -7,11 +7,8 @@ enum {
     LONGEST_ROW = 128,      /* that one thread folds */
     NEAR_ROW_BYTES = 256,   /* the most that a row which is not short may cover */
     SHORT_ROW = 16,         /* whose results are so many that the store's layout matters */
-    MOST_REPEATS = 3,       /* of a row, past which it is better folded once and copied */
-    LINE_BYTES = 128
+    MOST_REPEATS = 3        /* of a row, past which it is better folded once and copied */
 };
-
-static int size_of(const program_access *a) { return dtypes[a->dtype].size; }
 
 /* The one store must start with two dense sectors, and other loads must be small, as they are read singly. */
 static bool can_be_boxed(const program *p, const program_access *load, const program_access *store) {
@@ -25,7 +22,7 @@ static bool can_be_boxed(const program *p, const program_access *load, const pro
     int64_t dense = 1;
     for (int i = 0; i < count && abs64(store->strides[order[i]]) == dense; i++)
         dense *= p->extents[order[i]];
-    return count == p->rank - p->row_rank && dense * size_of(store) >= 2 * (int64_t)PLAN_SECTOR_BYTES;
+    return count == p->rank - p->row_rank && dense * element_size(store) >= 2 * (int64_t)PLAN_SECTOR_BYTES;
 }
 
 /* The program's one large load, if the program is large and can be boxed; else NULL. */
@@ -40,7 +37,7 @@ static const program_access *load_to_box(const program *p) {
  * narrower the elements are. The results are then few enough to rearrange afterwards. */
 static bool crowds_box(const program *p, const program_access *load, const program_access *store) {
     return abs64(store->strides[1]) != 1 &&
-           p->extents[0] * size_of(load) > (2L + 2L * size_of(load)) * size_of(store);
+           p->extents[0] * element_size(load) > (2L + 2L * element_size(load)) * element_size(store);
 }
 
 bool box_takes_rows(const program *p) {
@@ -49,29 +46,29 @@ bool box_takes_rows(const program *p) {
     if (!load || access_moves_along_row(p, program_first_store(p)) || program_passes(p, passes) > 1 ||
         program_size(p) / p->extents[0] > MOST_REPEATS * program_distinct_rows(p))
         return false;
-    int fastest = abs64(load->strides[0]) == 1 ? 0 : 1, ideal = VECTOR_BYTES / size_of(load);
+    int fastest = abs64(load->strides[0]) == 1 ? 0 : 1, ideal = VECTOR_BYTES / element_size(load);
     bool vectors = width_along(p, load, fastest, ideal) == ideal;
     if (fastest && crowds_box(p, load, program_first_store(p)))
         return false;
     if (p->extents[0] <= SHORT_ROW)
         return !vectors || p->rank > 2;
-    return !vectors && fastest == 0 && p->extents[0] * size_of(load) <= NEAR_ROW_BYTES;
+    return !vectors && fastest == 0 && p->extents[0] * element_size(load) <= NEAR_ROW_BYTES;
 }
 
 /* Whether the load leaves its sector within the store's first two, though it has a nearer axis. */
 static bool leaps(const program *p, const program_access *load, const program_access *store) {
     int order[PROGRAM_MAX_RANK], first = load->strides[0] ? 0 : 1;
     access_axis_order(p, load, order);
-    return abs64(load->strides[first]) * size_of(load) >= 2 * (int64_t)PLAN_SECTOR_BYTES &&
+    return abs64(load->strides[first]) * element_size(load) >= 2 * (int64_t)PLAN_SECTOR_BYTES &&
            order[0] != first &&
-           abs64(store->strides[first]) * size_of(store) < 2 * (int64_t)PLAN_SECTOR_BYTES;
+           abs64(store->strides[first]) * element_size(store) < 2 * (int64_t)PLAN_SECTOR_BYTES;
 }
 
 /* Whether the load's rows are no longer than a few sectors, and the store takes them in another order. */
 static bool shuffles_rows(const program *p, const program_access *load) {
     int order[PROGRAM_MAX_RANK];
     return access_axis_order(p, load, order) > 2 && order[0] == 0 && order[1] != 1 && load->strides[1] &&
-           p->extents[0] * size_of(load) <= 2 * (int64_t)PLAN_SECTOR_BYTES;
+           p->extents[0] * element_size(load) <= 2 * (int64_t)PLAN_SECTOR_BYTES;
 }
 
 /* Whether tiles would write whole sectors, and move words along whole cache lines on both sides. */
@@ -79,10 +76,12 @@ static bool tiles_well(const kernel_form *form, const program *p, const program_
                        const program_access *store) {
     uint64_t starts = access_address(store);
     for (int axis = form->axis_1; axis < p->rank; axis++)
-        starts |= (uint64_t)(store->strides[axis] * size_of(store));
+        starts |= (uint64_t)(store->strides[axis] * element_size(store));
     return starts % PLAN_SECTOR_BYTES == 0 && abs64(load->strides[form->axis_1]) == 1 &&
-           form->lanes[0] * size_of(store) >= 4 && p->extents[0] * size_of(store) >= LINE_BYTES &&
-           form->lanes[1] * size_of(load) >= 4 && p->extents[form->axis_1] * size_of(load) >= LINE_BYTES;
+           form->lanes[0] * element_size(store) >= 4 &&
+           p->extents[0] * element_size(store) >= PLAN_LINE_BYTES &&
+           form->lanes[1] * element_size(load) >= 4 &&
+           p->extents[form->axis_1] * element_size(load) >= PLAN_LINE_BYTES;
 }
 
 static bool is_wide(const access_plan *a) {
@@ -99,7 +98,8 @@ bool box_beats(const kernel_form *form, const program *p) {
     case LOOP_INTERLEAVED:
         return load->strides[0] && !(is_wide(reading) && is_wide(&form->accesses[store - p->accesses]));
     default:
-        return leaps(p, load, store) || shuffles_rows(p, load) || (size_of(store) == 1 && form->wraps) ||
-               (size_of(store) <= 2 && size_of(load) <= 2 && load->strides[0] && reading->width == 1);
+        return leaps(p, load, store) || shuffles_rows(p, load) || (element_size(store) == 1 && form->wraps) ||
+               (element_size(store) <= 2 && element_size(load) <= 2 && load->strides[0] &&
+                reading->width == 1);
     }
 }

@@ -4,7 +4,6 @@
 enum {
     LONG_DEPTH = 512, /* elements, past which another axis costs more in divisions than it saves in sectors */
     LONG_DEPTH_BYTES = 2048, /* or these, if more, unless the axis is a broadcast */
-    LINE_BYTES = 128,
     /* A word takes half its bytes of room, and at least this many, which bounds the divisions. */
     ROOM_PER_WORD = 4
 };
@@ -211,7 +210,7 @@ static int64_t count_stretches(const box_problem *q, const box *b) {
     for (int i = 0; i < q->load_count; i++) {
         int axis = q->load_order[i],
             counter = axis >= b->cut_axis && axis < b->last_axis ? b->last_axis : axis;
-        if (b->run_axes >> counter & 1 && (abs64(q->loads[axis]) - length) * q->load_size < LINE_BYTES) {
+        if (b->run_axes >> counter & 1 && (abs64(q->loads[axis]) - length) * q->load_size < PLAN_LINE_BYTES) {
             length += abs64(q->loads[axis]) * (points_along(q, b, axis) - 1);
             count = divide_up(count, points_along(q, b, axis));
         }

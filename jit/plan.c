@@ -101,11 +101,10 @@ static int preferred_axis(const program *p, const program_access *a) {
     if (a->role != ACCESS_LOAD)
         return 0;
     int order[PROGRAM_MAX_RANK], count = access_axis_order(p, a, order);
-    int64_t run = dtypes[a->dtype].size;
+    int64_t run = element_size(a);
     for (int i = 0, axis = 0; i < count && axis < p->rank && run < PLAN_SECTOR_BYTES; axis++) {
         if (a->strides[axis] && order[i++] != axis)
-            return abs64(a->strides[order[i - 1]]) * dtypes[a->dtype].size < PLAN_SECTOR_BYTES ? order[i - 1]
-                                                                                               : 0;
+            return abs64(a->strides[order[i - 1]]) * element_size(a) < PLAN_SECTOR_BYTES ? order[i - 1] : 0;
         run *= p->extents[axis];
     }
     return 0;
@@ -122,7 +121,7 @@ static void move_axis_first(program *p, int first) {
 /* Whether threads that each hold all of `tiny` read the load in runs, as they step along `other`. */
 static bool interleaves(const program *p, const program_access *load, int tiny, int other) {
     return p->extents[tiny] <= PLAN_TINY_EXTENT &&
-           p->extents[other] * dtypes[load->dtype].size >= 2 * PLAN_SECTOR_BYTES &&
+           p->extents[other] * element_size(load) >= 2 * PLAN_SECTOR_BYTES &&
            abs64(load->strides[other]) <= 2 * PLAN_TINY_EXTENT;
 }
 
@@ -178,7 +177,7 @@ static void plan_exchanges(kernel_form *form, const program *p) {
     int bytes = 0, lanes = form->lanes[0] * form->lanes[1];
     for (int i = 0; !form->loose && i < p->access_count; i++) {
         const program_access *a = &p->accesses[i];
-        int size = dtypes[a->dtype].size, more = THREADS * lanes * size;
+        int size = element_size(a), more = THREADS * lanes * size;
         bool packed = a->role == ACCESS_STORE && width_is_flat(p, a) && access_address(a) % VECTOR_BYTES == 0;
         if (packed && form->accesses[i].width < lanes && bytes + more <= EXCHANGED_BYTES) {
             bytes += more;
@@ -206,8 +205,7 @@ static void plan_reuse(plan *out, const program *p) {
     for (int axis = 0; axis < p->rank; inner *= p->extents[axis++]) {
         bool outer = axis >= out->form.batch_axis && axis >= p->row_rank;
         int64_t period = out->blocks / (size / inner);
-        if (outer && !load->strides[axis] && period > 1 &&
-            inner * dtypes[load->dtype].size > PLAN_CACHED_BYTES) {
+        if (outer && !load->strides[axis] && period > 1 && inner * element_size(load) > PLAN_CACHED_BYTES) {
             out->reuse.repeats = p->extents[axis];
             out->reuse.period = period;
             out->form.regroups = true;

@@ -17,7 +17,9 @@ extern const char *const loop_names[];
 
 enum {
     PLAN_ANY_STEP = 127,
+    PLAN_WARP = 32,              /* threads whose requests to memory are served together */
     PLAN_SECTOR_BYTES = 32,      /* the unit in which memory is read and written */
+    PLAN_LINE_BYTES = 128,       /* of the cache */
     PLAN_CACHED_BYTES = 4 << 20, /* what is read again after this much else is still in the cache */
     PLAN_MOST_COPIES = 64,       /* of the instructions, which only a short program gets */
     PLAN_TINY_EXTENT = 8,        /* an axis that a thread can hold whole */

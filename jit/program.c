@@ -252,7 +252,7 @@ bool program_as_bulk(const program *p, program_bulk *bulk) {
         return false;
     const instruction *value = &p->instructions[0];
     const program_access *store = &p->accesses[p->instructions[1].slot];
-    size_t size = (size_t)dtypes[store->dtype].size;
+    size_t size = (size_t)element_size(store);
     *bulk = (program_bulk){.to = store->base + store->offset * (int64_t)size, .bytes = p->extents[0] * size};
     if (store->strides[0] != 1)
         return false;
@@ -269,7 +269,7 @@ bool program_as_bulk(const program *p, program_bulk *bulk) {
 }
 
 int64_t access_bytes(const program *p, const program_access *a) {
-    int64_t bytes = access_is_memory(a) ? dtypes[a->dtype].size : 0;
+    int64_t bytes = access_is_memory(a) ? element_size(a) : 0;
     for (int axis = 0; axis < p->rank; axis++)
         bytes *= a->strides[axis] ? p->extents[axis] : 1;
     return bytes;

@@ -136,6 +136,8 @@ static inline int64_t program_size(const program *p) { return shape_size(p->rank
 
 static inline bool access_is_memory(const program_access *a) { return a->role <= ACCESS_STORE; }
 
+static inline int element_size(const program_access *a) { return dtypes[a->dtype].size; }
+
 const program_access *program_first_store(const program *p);
 
 /* The first of those that cover most bytes. */
@@ -154,12 +156,12 @@ static inline bool access_continues(const program *p, const program_access *a, i
 
 /* The address at the origin of the iteration space. Under a guard it may lie outside the array. */
 static inline uintptr_t access_address(const program_access *a) {
-    return (uintptr_t)a->base + (uintptr_t)a->offset * (uintptr_t)dtypes[a->dtype].size;
+    return (uintptr_t)a->base + (uintptr_t)a->offset * (uintptr_t)element_size(a);
 }
 
 /* Whether it is of complex numbers that are aligned only as their parts are. */
 static inline bool access_is_loose(const program_access *a) {
-    return access_address(a) & (uintptr_t)(dtypes[a->dtype].size - 1);
+    return access_address(a) & (uintptr_t)(element_size(a) - 1);
 }
 
 /* Whether it is a load that may read all of each aligned word that it touches. */

@@ -5,8 +5,6 @@
 #include "jit/width.h"
 
 enum {
-    WARP = 32,
-    LINE_BYTES = 128,
     STATE_BYTES = 64,       /* of accumulators per thread, where there is a choice */
     MOST_SINGLE_LOADS = 32, /* in flight, each of which takes a register */
     LARGEST_TEAM = 1024,
@@ -54,13 +52,13 @@ static int dividing(const kernel_form *form, const program *p, int axis, int64_t
 /* As width_ideal, but a long row's results are too few to have a say. */
 static int ideal_lanes(const program *p, const program_access *lead, int axis) {
     bool alone = access_is_memory(lead) && 2 * program_bytes(p) <= 3 * access_bytes(p, lead);
-    return alone && lead->strides[axis] ? VECTOR_BYTES / dtypes[lead->dtype].size : width_ideal(p, axis);
+    return alone && lead->strides[axis] ? VECTOR_BYTES / element_size(lead) : width_ideal(p, axis);
 }
 
 /* Memory is slow to serve many short requests, so a thread takes a word of a load that is not even aligned to
  * one, or a vector if it can shift that into place. Returns 1 where the `aligned` lanes will do. */
 static int unaligned_lanes(const program *p, const program_access *lead, int axis, int ideal, int aligned) {
-    int size = dtypes[lead->dtype].size, word = (int)min64(4 / size, ideal);
+    int size = element_size(lead), word = (int)min64(4 / size, ideal);
     if (aligned >= word || distance(lead, axis) > 3 || p->extents[axis] <= (axis ? 2L : 4L) * word)
         return 1;
     bool shifts = access_reads_words(lead) && distance(lead, axis) == 1;
@@ -80,7 +78,7 @@ static bool choose_patch(kernel_form *form, const program *p, const program_acce
     int lanes =
         dividing(form, p, axes[fast], in_memory ? width_along(p, lead, axes[fast], ideal) : min64(ideal, 4));
     bool whole = lanes < ideal && extent <= PLAN_TINY_EXTENT && extent <= (fast ? most_rows : budget) &&
-                 (!fast || extent * dtypes[lead->dtype].size <= PLAN_SECTOR_BYTES);
+                 (!fast || extent * element_size(lead) <= PLAN_SECTOR_BYTES);
     int unaligned = in_memory && !whole ? unaligned_lanes(p, lead, axes[fast], ideal, lanes) : 1;
     if (unaligned > 1) {
         form->overlaps = (int16_t)(fast && extent % unaligned && !reuses_rows(form));
@@ -107,7 +105,7 @@ static int team_along(const kernel_form *form, int64_t patches, int64_t slots, i
     int team = patches % 2 ? 1 : 2;
     while (team < largest && (int64_t)team * most_repeat < patches)
         team *= 2;
-    for (; team > WARP && !reuses_rows(form); team /= 2) {
+    for (; team > PLAN_WARP && !reuses_rows(form); team /= 2) {
         int64_t step = (int64_t)team * most_repeat, idle = divide_up(patches, step) * step - patches;
         if (patches <= step || idle <= patches / 8 || slots * team / form->threads < 8L * BUSY_BLOCKS)
             break;
@@ -135,11 +133,11 @@ static void gather_narrow_teams(kernel_form *form, const program *p, const progr
                                 int64_t patches) {
     int axis = p->row_rank, stride = 1;
     if (axis + 1 == p->rank ||
-        distance(lead, 0) > min64(distance(lead, axis + 1), LINE_BYTES / dtypes[lead->dtype].size))
+        distance(lead, 0) > min64(distance(lead, axis + 1), PLAN_LINE_BYTES / element_size(lead)))
         return;
-    while (stride < WARP && (int64_t)stride * form->lanes[1] < p->extents[axis])
+    while (stride < PLAN_WARP && (int64_t)stride * form->lanes[1] < p->extents[axis])
         stride *= 2;
-    int team = WARP / stride;
+    int team = PLAN_WARP / stride;
     while (team > 1 && 4L * team > patches)
         team /= 2;
     if (team > form->team) {
@@ -182,7 +180,7 @@ static void choose_splits(plan *out, const program *p, int64_t steps) {
  * be left. */
 static bool is_eager(const kernel_form *form, const program *p, const program_access *lead, int budget) {
     return budget == PLAN_MOST_COPIES && !reuses_rows(form) && form->lanes[1] <= 8 &&
-           (dtypes[lead->dtype].size > 1 || form->accesses[lead - p->accesses].shifted);
+           (element_size(lead) > 1 || form->accesses[lead - p->accesses].shifted);
 }
 
 void rows_plan(plan *out, const program *p, int budget) {
@@ -212,8 +210,7 @@ bool rows_need_rearranging(const program *p) {
     const program_access *store = program_first_store(p);
     if (!p->row_rank || store + 1 != p->accesses + p->access_count || access_moves_along_row(p, store))
         return false;
-    int64_t run =
-        abs64(store->strides[p->row_rank]) == 1 ? p->extents[p->row_rank] * dtypes[store->dtype].size : 0;
+    int64_t run = abs64(store->strides[p->row_rank]) == 1 ? p->extents[p->row_rank] * element_size(store) : 0;
     int64_t row = program_row_size(p), rows = program_size(p) / row;
     bool turned = run < 2 * (int64_t)PLAN_SECTOR_BYTES && p->rank > p->row_rank + 1 && row < SHORT_ROW &&
                   rows >= MANY_ROWS;

@@ -50,7 +50,7 @@ static uint32_t gather_sides(plan *out, program *p, const program_access *lead, 
 
 /* A square whose rows are whole words, so that shared memory never sees single bytes. */
 static void choose_patch(kernel_form *form, const program *p, const program_access *lead, int budget) {
-    int size = dtypes[lead->dtype].size, side = size <= 2 ? 4 : size == 4 ? 2 : 1;
+    int size = element_size(lead), side = size <= 2 ? 4 : size == 4 ? 2 : 1;
     while (side * side > budget)
         side /= 2;
     int lanes[2] = {side, width_along(p, lead, form->axis_1, side)};

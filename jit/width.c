@@ -16,7 +16,7 @@ static uint64_t other_strides(const program *p, const program_access *a, uint64_
 
 /* The widths that are aligned in memory for vectors that run through a set of axes. */
 static uint64_t alignment(const program *p, const program_access *a, uint64_t axes, bool backwards) {
-    uint64_t size = (uint64_t)dtypes[a->dtype].size, address = access_address(a) + (backwards ? size : 0);
+    uint64_t size = (uint64_t)element_size(a), address = access_address(a) + (backwards ? size : 0);
     uint64_t bytes = address | other_strides(p, a, axes) * size | VECTOR_BYTES;
     return bytes & (size - 1) ? 1 : bytes >> __builtin_ctzll(size);
 }
@@ -42,7 +42,7 @@ int width_ideal(const program *p, int axis) {
     int widest = 1;
     for (const program_access *a = p->accesses; a < p->accesses + p->access_count; a++)
         if (access_is_memory(a) && a->strides[axis])
-            widest = (int)max64(widest, dtypes[a->dtype].size);
+            widest = (int)max64(widest, element_size(a));
     return VECTOR_BYTES / widest;
 }
 
@@ -74,7 +74,7 @@ int width_through(const program *p, const program_access *a, int most) {
 
 /* Whether to read vectors that are not aligned to a word as the words that they touch. */
 static bool shifts(const kernel_form *form, const program_access *a, int axis, int lanes, int width) {
-    int size = dtypes[a->dtype].size;
+    int size = element_size(a);
     return (form->shape < LOOP_INTERLEAVED || form->shape == LOOP_REDUCE) && access_reads_words(a) &&
            a->guard == PROGRAM_NONE && abs64(a->strides[axis]) == 1 && width * size < 4 &&
            lanes * size >= 8 && lanes == lowest_bit((uint64_t)lanes);
@@ -92,7 +92,7 @@ static void plan_side(access_plan *out, const kernel_form *form, const program *
     }
     bool shifted = shifts(form, a, axis, lanes, width);
     if (shifted)
-        width = (int)min64(lanes, VECTOR_BYTES / dtypes[a->dtype].size);
+        width = (int)min64(lanes, VECTOR_BYTES / element_size(a));
     if (width > out->width) {
         out->width = (int8_t)width;
         out->along = (int8_t)side;

@@ -9,9 +9,9 @@ static const int64_t no_strides[BLOCK_MAX_RANK];
 static const _Alignas(64) char zeros[GROUP_LANES * LARGEST_ELEMENT];
 static const char truth = 1;
 
-static int size_of(const program_access *a) { return dtypes[a->dtype].size; }
-
-static char *address_at(const program_access *a, int64_t position) { return a->base + position * size_of(a); }
+static char *address_at(const program_access *a, int64_t position) {
+    return a->base + position * element_size(a);
+}
 
 static move_side side_of(const block *b, const program_access *a) {
     return (move_side){block_address(b, a), a->strides, block_leap(b, a)};
@@ -108,8 +108,8 @@ static void copy_part(const block *b, const program_access *a, move_side to, boo
         if (a->role == ACCESS_LOAD)
             from = (move_side){address_at(a, block_position(b, a) + part_offset(region, a->strides)),
                                a->strides, block_leap(b, a)};
-        to.data += part_offset(region, to.strides) * size_of(a);
-        move_box(&region->shape, size_of(a), to, from, bypass);
+        to.data += part_offset(region, to.strides) * element_size(a);
+        move_box(&region->shape, element_size(a), to, from, bypass);
         return;
     }
     for (int i = 0; outcome != CLIP_EMPTY && i < region->shape.extents[outcome]; i++) {
@@ -135,7 +135,7 @@ static void fetch_index(const block *b, const program_access *a, uint64_t *value
 }
 
 static void clear_from(const block *b, const program_access *a, char *space, int lane) {
-    size_t size = (size_t)size_of(a), count = (size_t)(max64(b->lanes, GROUP_LANES) - lane);
+    size_t size = (size_t)element_size(a), count = (size_t)(max64(b->lanes, GROUP_LANES) - lane);
     if (count)
         memset(space + lane * size, 0, count * size);
 }
@@ -145,7 +145,7 @@ static lanes fetch_whole(const block *b, const program_access *a, char *space, b
     if (a->role == ACCESS_GUARD || steps_by(b, a, 0)) {
         int64_t position = block_position(b, a);
         const void *element = a->role == ACCESS_INDEX ? (const void *)&position : &truth;
-        move_splat(space, a->role == ACCESS_LOAD ? address_at(a, position) : element, size_of(a));
+        move_splat(space, a->role == ACCESS_LOAD ? address_at(a, position) : element, element_size(a));
         return (lanes){space, true};
     }
     if (a->role == ACCESS_INDEX) {
@@ -156,7 +156,7 @@ static lanes fetch_whole(const block *b, const program_access *a, char *space, b
             return (lanes){direct, false};
         int64_t strides[BLOCK_MAX_RANK];
         lane_strides(b, strides);
-        move_box(&b->shape, size_of(a), (move_side){space, strides, 0}, side_of(b, a), false);
+        move_box(&b->shape, element_size(a), (move_side){space, strides, 0}, side_of(b, a), false);
     }
     clear_from(b, a, space, b->lanes);
     return (lanes){space, false};
@@ -181,7 +181,7 @@ lanes access_fetch(const block *b, const program_access *a, char *space, bool in
 void access_store(const block *b, const program_access *a, lanes value) {
     int64_t strides[BLOCK_MAX_RANK];
     lane_strides(b, strides);
-    move_box(&b->shape, size_of(a), side_of(b, a),
+    move_box(&b->shape, element_size(a), side_of(b, a),
              (move_side){(char *)value.data, value.uniform ? no_strides : strides, 0},
              b->distance == DISTANCE_BEYOND);
 }

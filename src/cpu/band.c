@@ -79,7 +79,7 @@ void banding_choose(banding *t, program *p, int lanes, bool reused, bool bare) {
         spans[axis] = 1;
     if (reused && first_of_row > 0 && !tiling_crossed_load(p))
         spans[first_of_row] = (int)min64(divide_up(lanes, columns), p->extents[first_of_row]);
-    int streamed = (int)min64(STREAMED_BYTES / dtypes[lead->dtype].size, BLOCK_MAX_LANES);
+    int streamed = (int)min64(STREAMED_BYTES / element_size(lead), BLOCK_MAX_LANES);
     if (bare && !reused && can_stream(t, p, lead, streamed)) {
         lanes = streamed;
         spans[first_of_row] = (int)min64(FOLD_FAN, p->extents[first_of_row]);

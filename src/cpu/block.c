@@ -69,7 +69,7 @@ static void fill_tile(const program *p, int lanes, int *spans) {
 void tiling_widen(const program *p, const program_access *lead, int lanes, int *spans) {
     const program_access *crossed = tiling_crossed_load(p);
     if (crossed) {
-        int run = (int)min64(CROSSED_RUN_BYTES / dtypes[crossed->dtype].size, CROSSED_RUN_MOST);
+        int run = (int)min64(CROSSED_RUN_BYTES / element_size(crossed), CROSSED_RUN_MOST);
         cover_runs(p, crossed, run, spans);
         cover_runs(p, lead, run, spans);
     }
@@ -122,7 +122,7 @@ int64_t block_leap(const block *b, const program_access *a) {
     int64_t leap = 0;
     for (int axis = 0; b->distance != DISTANCE_NEAR && axis < b->program->rank; axis++)
         leap += b->onward[axis] * a->strides[axis];
-    return leap * dtypes[a->dtype].size;
+    return leap * element_size(a);
 }
 
 static void measure(block *b, const tiling *t) {

@@ -75,5 +75,5 @@ static inline int64_t block_position(const block *b, const program_access *a) {
 }
 
 static inline char *block_address(const block *b, const program_access *a) {
-    return a->base + block_position(b, a) * dtypes[a->dtype].size;
+    return a->base + block_position(b, a) * element_size(a);
 }

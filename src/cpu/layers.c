@@ -11,7 +11,7 @@ static bool rows_collide(const program *p, const program_access *store) {
     const program_access *crossed = tiling_crossed_load(p);
     int axis = crossed ? tiling_closest_axis(p, crossed) : 0;
     return p->extents[axis] > MOST_INTERLEAVED &&
-           store->strides[axis] * dtypes[store->dtype].size % COLLIDING_STRIDE == 0;
+           store->strides[axis] * element_size(store) % COLLIDING_STRIDE == 0;
 }
 
 /* The load in where(guard, load beneath that guard, ...), if the instruction is that. */
