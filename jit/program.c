@@ -222,8 +222,7 @@ static int list_axes(const program *p, const program_access *lead, uint32_t set,
     return count;
 }
 
-void program_simplify_rows(program *p, uint32_t reduced) {
-    const program_access *lead = program_heaviest_access(p);
+void program_simplify_rows(program *p, uint32_t reduced, const program_access *lead) {
     int order[PROGRAM_MAX_RANK];
     p->row_rank = merge_axes(p, lead, list_axes(p, lead, reduced, order), order);
     int *others = order + p->row_rank;

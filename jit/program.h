@@ -104,10 +104,8 @@ int program_write(program *p, int access, int value);
 void program_simplify(program *p);
 
 /* The same for a program that folds over the set `reduced` of its axes. The row's axes and the others are
- * each simplified among themselves, in the order of the access that covers most bytes, and at least one of
- * each remains.
- */
-void program_simplify_rows(program *p, uint32_t reduced);
+ * each simplified among themselves, in the order of `lead`, and at least one of each remains. */
+void program_simplify_rows(program *p, uint32_t reduced, const program_access *lead);
 
 /* The pass over a row in which each instruction's value is first known: 0 unless it stands on a fold. Returns
  * how many passes accumulate. */

@@ -38,7 +38,7 @@ typedef struct lender {
 tarry_status gpu_run(gpu *g, native_stream stream, const lender *memory, program *p, const char **loop_name);
 
 /* What gpu_run does with a program whose rows are scattered: makes it fold its distinct rows into scratch
- * memory in their order, and makes the program that copies from there to its store. */
+ * memory in the order of its load, and makes the program that copies from there to its store. */
 void gpu_rearrange(program *p, void *scratch, program *copy);
 
 /* Whether gpu_run would find its kernel loaded, or need none; and loading it ahead of time. */

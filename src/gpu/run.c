@@ -72,7 +72,13 @@ static tarry_status run_kernel(gpu *g, native_stream stream, const lender *memor
     return status;
 }
 
+static void follow_load(program *p) {
+    const program_access *load = program_heaviest_load(p);
+    program_simplify_rows(p, UINT32_MAX >> (32 - p->row_rank), load ? load : program_first_store(p));
+}
+
 void gpu_rearrange(program *p, void *scratch, program *copy) {
+    follow_load(p);
     program_access *store = &p->accesses[p->access_count - 1], to = *store;
     program_access from = {.role = ACCESS_LOAD, .dtype = to.dtype, .guard = PROGRAM_NONE, .base = scratch};
     store->base = scratch;
@@ -85,7 +91,7 @@ void gpu_rearrange(program *p, void *scratch, program *copy) {
         store->strides[axis] = from.strides[axis - p->row_rank] = repeats ? 0 : count;
         p->extents[axis] = repeats ? 1 : p->extents[axis];
     }
-    program_simplify_rows(p, UINT32_MAX >> (32 - p->row_rank));
+    follow_load(p); /* axes may now merge, which the store kept apart */
     int value = program_read(copy, program_add_access(copy, &from));
     program_write(copy, program_add_access(copy, &to), value);
     program_simplify(copy);

@@ -83,7 +83,7 @@ lower_outcome lower(job *j, int count, node *const *values, const target *into, 
     if (l->full)
         return LOWER_TOO_LARGE;
     if (l->first_fold)
-        program_simplify_rows(l->program, space_row(&l->space));
+        program_simplify_rows(l->program, space_row(&l->space), program_heaviest_access(l->program));
     else
         program_simplify(l->program);
     if (!plan_arguments_fit(l->program))
