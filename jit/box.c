@@ -78,8 +78,7 @@ static box_problem pose(program *p, const program_access *load, int budget) {
 /* The first axis of the load that the box does not hold whole, or PROGRAM_NONE. */
 static int load_frontier(const box_problem *q, const box *b) {
     for (int i = 0; i < q->load_count; i++) {
-        int axis = q->load_order[i];
-        axis = axis >= b->cut_axis && axis < b->last_axis ? b->last_axis : axis;
+        int axis = box_counting_axis(b, q->load_order[i]);
         if (box_count_along(q, b, axis) > 1)
             return axis;
     }

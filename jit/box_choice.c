@@ -34,7 +34,8 @@ static const program_access *load_to_box(const program *p) {
 }
 
 /* Whether rows would leave a box too little room to transpose their results well, which happens sooner the
- * narrower the elements are. The results are then few enough to rearrange afterwards. */
+ * narrower the elements are; the bound is fitted to timings. The results are then few enough to rearrange
+ * afterwards. */
 static bool crowds_box(const program *p, const program_access *load, const program_access *store) {
     return abs64(store->strides[1]) != 1 &&
            p->extents[0] * element_size(load) > (2L + 2L * element_size(load)) * element_size(store);

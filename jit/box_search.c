@@ -208,8 +208,7 @@ static int64_t points_along(const box_problem *q, const box *b, int axis) {
 static int64_t count_stretches(const box_problem *q, const box *b) {
     int64_t length = b->run_length, count = b->runs;
     for (int i = 0; i < q->load_count; i++) {
-        int axis = q->load_order[i],
-            counter = axis >= b->cut_axis && axis < b->last_axis ? b->last_axis : axis;
+        int axis = q->load_order[i], counter = box_counting_axis(b, axis);
         if (b->run_axes >> counter & 1 && (abs64(q->loads[axis]) - length) * q->load_size < PLAN_LINE_BYTES) {
             length += abs64(q->loads[axis]) * (points_along(q, b, axis) - 1);
             count = divide_up(count, points_along(q, b, axis));

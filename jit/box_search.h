@@ -38,5 +38,10 @@ static inline int64_t box_sector_steps(int64_t bytes) {
     return PLAN_SECTOR_BYTES >> __builtin_ctzll((uint64_t)bytes | PLAN_SECTOR_BYTES);
 }
 
+/* An axis, or for a cut axis the last one, which stands for them all. */
+static inline int box_counting_axis(const box *b, int axis) {
+    return axis >= b->cut_axis && axis < b->last_axis ? b->last_axis : axis;
+}
+
 /* How many boxes there are along an axis. */
 int64_t box_count_along(const box_problem *problem, const box *b, int axis);

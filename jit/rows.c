@@ -176,8 +176,8 @@ static void choose_splits(plan *out, const program *p, int64_t steps) {
     out->blocks = blocks * out->tiles[1];
 }
 
-/* Long programs, kept rows, many rows and plain bytes each take so many registers that too few blocks would
- * be left. */
+/* Whether to issue all of a step's loads at once. With long programs, kept rows, many rows or plain bytes,
+ * that takes so many registers that too few blocks are left. */
 static bool is_eager(const kernel_form *form, const program *p, const program_access *lead, int budget) {
     return budget == PLAN_MOST_COPIES && !reuses_rows(form) && form->lanes[1] <= 8 &&
            (element_size(lead) > 1 || form->accesses[lead - p->accesses].shifted);

@@ -7,8 +7,8 @@
  *
  * Then each thread picks from the image the REPEAT elements of an aligned word of the store, and computes it.
  * Boxes overlap, but one alone owns and computes each point, so the store may be the memory of a load.
- * If COPIED_AXIS is not 0, it is a broadcast of the batch with fewer boxes than points, and each word is
- * stored again at every step of that many.
+ * If COPIED_AXIS is not 0, it is a broadcast of the batch. Boxes cover only its first `boxes[COPIED_AXIS]`
+ * points, and each word is stored again at that interval.
  *
  *     [0, DEPTH_AXIS)             the row, if the program folds; a box holds all of it
  *     [DEPTH_AXIS, SEGMENT_AXIS)  the depth, which is contiguous in the store; a box holds these axes whole,

@@ -1,7 +1,7 @@
 /* The loop shape for reductions. Axes [0, AXIS_1) form a row, and the others count rows, so a patch is
  * LANES_0 elements of each of LANES_1 rows. A team of TEAM threads, TEAM_STRIDE apart, shares those rows. Its
- * members are neighbours if rows lie along memory, and the teams are if rows lie across it. The order of
- * merging is fixed by the plan, so a result never depends on timing.
+ * members are neighbours if rows lie along memory. If rows lie across it, the teams are, in groups of
+ * TEAM_STRIDE. The order of merging is fixed by the plan, so a result never depends on timing.
  *
  *     PASSES    a fold that uses another's result takes a later pass over the row
  *     RESIDENT  the team holds its rows in registers, and reads them once
@@ -284,6 +284,7 @@ INLINE void write_points(Folds &folds, Element (&held)[REPEAT][LANES], const Sea
 }
 #endif
 
+/* What is not read stays 0, which a gather takes for no address. */
 INLINE void write_rows(Folds &folds, const Seat &seat, const Arguments &arguments) {
 #if OVERLAPS
     Place place = {seat.rows};
