@@ -96,7 +96,7 @@ void tile_plan(plan *out, program *p, int lead, const int *preferred, int budget
     int patch_bytes = 0;
     for (int n = 0; n < p->access_count; n++) {
         int i = (lead + n) % p->access_count;
-        int bytes = dtypes[p->accesses[i].dtype].size * form->lanes[0] * form->lanes[1];
+        int bytes = element_size(&p->accesses[i]) * form->lanes[0] * form->lanes[1];
         if (side_1 >> preferred[i] & 1 && (patch_bytes + bytes) * form->threads <= TILE_BYTES) {
             form->accesses[i].staged = true;
             patch_bytes += bytes;

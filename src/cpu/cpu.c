@@ -97,7 +97,7 @@ static double work_of(const program *p) {
     for (const instruction *in = p->instructions; in < p->instructions + p->instruction_count; in++) {
         per_point += instruction_cost(p, in);
         if (in->code == CODE_READ || in->code == CODE_WRITE)
-            per_point += dtypes[p->accesses[in->slot].dtype].size;
+            per_point += element_size(&p->accesses[in->slot]);
         else
             per_point += in->code == CODE_CAST || in->code == CODE_FOLD;
     }
@@ -109,7 +109,7 @@ static void plan_blocks(block_job *job, program *p) {
     job->machine_bytes = 0;
     layers_find(&job->layers, p);
     if (job->layers.count) {
-        tiling_choose(&job->tiling, p, LAYER_BYTES / dtypes[job->layers.store->dtype].size);
+        tiling_choose(&job->tiling, p, LAYER_BYTES / element_size(job->layers.store));
         return;
     }
     steps_prepare(&job->list, p, NULL);

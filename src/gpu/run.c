@@ -100,7 +100,7 @@ void gpu_rearrange(program *p, void *scratch, program *copy) {
 /* Not inlined, so that only this path has a second program on its stack. */
 __attribute__((noinline)) static tarry_status
 run_rearranged(gpu *g, native_stream stream, const lender *memory, program *p, const char **loop_name) {
-    int64_t bytes = program_distinct_rows(p) * dtypes[program_first_store(p)->dtype].size;
+    int64_t bytes = program_distinct_rows(p) * element_size(program_first_store(p));
     void *scratch = NULL;
     tarry_status status = memory->lend(memory->context, bytes, &scratch);
     if (status)
