@@ -175,6 +175,15 @@ Test(cpp, a_compound_assignment_does_not_drop_fractions) {
     check_values(x, 1, 2, 3, 4, 5, 6);
 }
 
+Test(cpp, increments_write_to_a_variable_or_a_selection) {
+    array x = counting();
+    check_values(x++, 0, 1, 2, 3, 4, 5);
+    check_values(++x, 2, 3, 4, 5, 6, 7);
+    x(0, 0)++, ++x[0][1], x[1]--, --x["1, 2:"];
+    check_values(x--, 3, 4, 4, 4, 5, 5);
+    check_values(--x, 1, 2, 2, 2, 3, 3);
+}
+
 Test(cpp, a_compound_assignment_keeps_the_dtype_and_writes_through) {
     float memory[2][2] = {{1, 2}, {3, 4}};
     device_scope on_cpu("cpu");

@@ -16,8 +16,8 @@ template <class Parent, class Key> class selection;
 namespace detail {
 template <class... Subscripts> auto key_of(const Subscripts &...subscripts);
 
-template <class Parent, class Key> selection<Parent, Key> select(Parent parent, Key key) {
-    return {std::move(parent), std::move(key)};
+template <class Parent, class Key> selection<Parent, Key> select(Parent parent, Key &&key) {
+    return {std::move(parent), std::forward<Key>(key)};
 }
 
 /* The array that a selection writes to. It is known by its handle, which the library can tell has been
@@ -115,7 +115,9 @@ class array : public readable<array> {
     array() noexcept = default;
     array(const array &other) : array(other.handle_ ? retain(other.handle_) : array()) {}
     array(array &&other) noexcept : handle_(other.release()) {}
-    template <class Parent, class Key> array(selection<Parent, Key> selected) : array(selected.take()) {}
+    template <class Parent, class Key> array(selection<Parent, Key> &&selected) : array(selected.take()) {}
+    template <class Parent, class Key>
+    array(const selection<Parent, Key> &selected) : array(selected.value()) {}
     ~array() {
         if (handle_)
             tarry_release(handle_);

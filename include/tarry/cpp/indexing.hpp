@@ -113,7 +113,7 @@ struct spin_lock {
  * once writes to the variable. One that has been given a name is only a value. */
 template <class Parent, class Key> class selection : public readable<selection<Parent, Key>> {
   public:
-    selection(Parent parent, Key key)
+    selection(Parent parent, Key &&key)
         : parent_(std::move(parent)), key_(std::move(key)), is_read_(!Key::is_read_late),
           value_(is_read_ ? key_.read(parent_.get()) : array::retain(parent_.get())) {}
     selection(const selection &other)
@@ -169,8 +169,8 @@ template <class Parent, class Key> class selection : public readable<selection<P
     }
 
     array take() {
-        value();
-        return std::move(value_);
+        array held = std::move(value_);
+        return std::exchange(is_read_, true) ? std::move(held) : key_.read(held.get());
     }
 
     /* For x["1:"][0] = value: this part is changed, and then written back. */

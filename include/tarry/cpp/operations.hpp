@@ -86,6 +86,23 @@ TARRY_CPP_ARITHMETIC(^, bitwise_xor)
 TARRY_CPP_ARITHMETIC(<<, bitwise_left_shift)
 TARRY_CPP_ARITHMETIC(>>, bitwise_right_shift)
 
+inline array &operator++(array &x) { return x += 1; }
+inline array &operator--(array &x) { return x -= 1; }
+inline array operator++(array &x, int) {
+    array before = x;
+    ++x;
+    return before;
+}
+inline array operator--(array &x, int) {
+    array before = x;
+    --x;
+    return before;
+}
+template <class Parent, class Key> void operator++(selection<Parent, Key> &&x) { std::move(x) += 1; }
+template <class Parent, class Key> void operator--(selection<Parent, Key> &&x) { std::move(x) -= 1; }
+template <class Parent, class Key> void operator++(selection<Parent, Key> &&x, int) { std::move(x) += 1; }
+template <class Parent, class Key> void operator--(selection<Parent, Key> &&x, int) { std::move(x) -= 1; }
+
 #undef TARRY_CPP_ARITHMETIC
 #undef TARRY_CPP_REDUCTION
 #undef TARRY_CPP_OPERATION
