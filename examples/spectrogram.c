@@ -18,7 +18,7 @@ static tarry_array *wave(const tarry_array *turns) { return tarry_sin(tarry_scal
 /* Six seconds at 8 kHz, with a little noise. */
 static tarry_array *siren_and_whistle(void) {
     enum { RATE = 8000, SECONDS = 6, SAMPLES = RATE * SECONDS };
-    tarry_array *t = tarry_linspace(tarry_int(0), tarry_int(SECONDS), SAMPLES, TARRY_FLOAT64, false);
+    tarry_array *t = tarry_linspace(tarry_integer(0), tarry_integer(SECONDS), SAMPLES, TARRY_FLOAT64, false);
     tarry_array *siren = wave(tarry_add(tarry_scale(t, 1200), tarry_scale(wave(t), 80)));
     tarry_array *whistle = wave(tarry_scale(tarry_square(t), 300));
     tarry_array *noise = tarry_random_normal(1, TARRY_DIMS(SAMPLES), TARRY_FLOAT64);
@@ -30,19 +30,20 @@ static tarry_array *loudness(const tarry_array *samples) {
     tarry_array *windows = tarry_windows(tarry_cast(samples, TARRY_FLOAT32), TARRY_DIMS(0, FRAME));
     tarry_array *frames = tarry_slice(windows, TARRY_DIMS(0, tarry_size(samples), HOP));
     tarry_array *hann =
-        tarry_square(wave(tarry_linspace(tarry_int(0), tarry_float(0.5), FRAME, TARRY_FLOAT32, false)));
+        tarry_square(wave(tarry_linspace(tarry_integer(0), tarry_number(0.5), FRAME, TARRY_FLOAT32, false)));
     tarry_array *spectra = tarry_rfft(tarry_multiply(frames, hann), 1, NULL, NULL, TARRY_FFT_BACKWARD);
     tarry_array *decibels = tarry_scale(tarry_log10(tarry_abs(spectra)), 20);
     tarry_array *relative = tarry_subtract(decibels, tarry_max(decibels, TARRY_ALL_AXES, false));
-    return tarry_add(tarry_scale(relative, 1.0 / RANGE_DECIBELS), tarry_int(1));
+    return tarry_add(tarry_scale(relative, 1.0 / RANGE_DECIBELS), tarry_integer(1));
 }
 
 /* From black through red and yellow to white, with the highest frequency in the first row. */
 static tarry_array *colour(const tarry_array *levels) {
     tarry_array *upright = tarry_flip(tarry_permute_dims(levels, TARRY_DIMS(1, 0)), TARRY_DIMS(0));
-    tarry_array *channels = tarry_arange(tarry_int(0), tarry_int(CHANNELS), tarry_int(1), TARRY_FLOAT32);
+    tarry_array *channels =
+        tarry_arange(tarry_integer(0), tarry_integer(CHANNELS), tarry_integer(1), TARRY_FLOAT32);
     tarry_array *heat = tarry_subtract(tarry_scale(tarry_expand_dims(upright, -1), CHANNELS), channels);
-    return tarry_cast(tarry_scale(tarry_clip(heat, tarry_int(0), tarry_int(1)), 255), TARRY_UINT8);
+    return tarry_cast(tarry_scale(tarry_clip(heat, tarry_integer(0), tarry_integer(1)), 255), TARRY_UINT8);
 }
 
 static bool draw(const tarry_array *samples, const char *path) {
