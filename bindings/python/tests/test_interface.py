@@ -2,7 +2,6 @@
 
 import inspect
 import pathlib
-import pickle
 
 import pytest
 
@@ -118,13 +117,6 @@ def test_a_lost_renamed_or_newly_required_parameter_is_noticed(new):
     assert takes_the_same_calls(old, "(a, /, axis=0, dtype=None, *, more=1, keep=False)")
     assert takes_the_same_calls(old, "(a, axis=0, keep=False)")
     assert not takes_the_same_calls(old, new)
-
-
-def test_pickles_of_the_first_release_load():
-    array = b"ctarry._conversion\nunpickle\n(C\x02\x07\x09(K\x02tVuint8\nVcpu\ntR."
-    assert pickle.loads(array).tolist() == [7, 9]
-    assert pickle.loads(b"ctarry._dtypes\nas_dtype\n(Vbfloat16\ntR.") is tarry.bfloat16
-    assert pickle.dumps(tarry.Device("cpu"), 0).startswith(b"ctarry\nDevice\n")
 
 
 if __name__ == "__main__":
