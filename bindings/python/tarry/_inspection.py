@@ -35,6 +35,13 @@ def explain(x: Array, /, what: Literal["plan", "source", "graphviz"] = "plan") -
     return _core.explain(x, _EXPLANATIONS.index(what))
 
 
+class _DeviceTuple(tuple[_devices.Device, ...]):
+    """The standard's revisions before 2025.12 gave a list, and code written for those adds lists to it."""
+
+    def __add__(self, other: Any) -> Any:
+        return [*self, *other] if isinstance(other, list) else super().__add__(other)
+
+
 class NamespaceInfo:
     """The Array API standard's inspection calls."""
 
@@ -48,7 +55,7 @@ class NamespaceInfo:
 
     def devices(self) -> tuple[_devices.Device, ...]:
         """The CPU, then each GPU."""
-        return _devices.devices()
+        return _DeviceTuple(_devices.devices())
 
     def default_dtypes(self, *, device: DeviceLike | None = None) -> dict[str, _dtypes.DType]:
         """The dtypes of Python's numbers, which are the same on every device."""

@@ -91,40 +91,30 @@ def nanmean(
     return _reductions.mean(a, axis, dtype, out, keepdims, where=_counted(a, where, dtype))
 
 
-def nanvar(
-    a: Array,
-    axis: Axes = None,
-    dtype: DTypeLike = None,
-    out: Array | None = None,
-    ddof: float = 0,
-    keepdims: bool = False,
-    *,
-    where: Any = True,
-    correction: float = 0.0,
-) -> Array:
-    """`var` of the elements that are not NaN."""
-    a = as_array(a)
-    return _reductions.var(
-        a, axis, dtype, out, ddof, keepdims, where=_counted(a, where, dtype), correction=correction
-    )
+def _nan_spread(spread: Callable[..., Array]) -> Callable[..., Array]:
+    def nan_spread(
+        a: Array,
+        axis: Axes = None,
+        dtype: DTypeLike = None,
+        out: Array | None = None,
+        ddof: float = 0,
+        keepdims: bool = False,
+        *,
+        where: Any = True,
+        correction: float = 0.0,
+    ) -> Array:
+        a = as_array(a)
+        return spread(
+            a, axis, dtype, out, ddof, keepdims, where=_counted(a, where, dtype), correction=correction
+        )
+
+    nan_spread.__name__ = nan_spread.__qualname__ = f"nan{spread.__name__}"
+    nan_spread.__doc__ = f"`{spread.__name__}` of the elements that are not NaN."
+    return nan_spread
 
 
-def nanstd(
-    a: Array,
-    axis: Axes = None,
-    dtype: DTypeLike = None,
-    out: Array | None = None,
-    ddof: float = 0,
-    keepdims: bool = False,
-    *,
-    where: Any = True,
-    correction: float = 0.0,
-) -> Array:
-    """`std` of the elements that are not NaN."""
-    a = as_array(a)
-    return _reductions.std(
-        a, axis, dtype, out, ddof, keepdims, where=_counted(a, where, dtype), correction=correction
-    )
+nanvar: Callable[..., Array] = _nan_spread(_reductions.var)
+nanstd: Callable[..., Array] = _nan_spread(_reductions.std)
 
 
 def _nan_extreme(

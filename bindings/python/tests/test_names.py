@@ -148,6 +148,13 @@ def test_an_imaginary_part_is_dropped_only_if_numpys_warning_of_that_is_ignored(
         check(z.astype(float), [1.0])
 
 
+def test_code_for_earlier_revisions_may_add_a_list_to_the_devices():
+    devices = xp.__array_namespace_info__().devices()
+    assert isinstance(devices, tuple)
+    assert devices + [None] == [*xp.devices(), None]  # noqa: RUF005
+    assert devices + (None,) == (*xp.devices(), None)  # noqa: RUF005
+
+
 def test_float_errors_can_only_be_ignored():
     with xp.errstate(divide="ignore"):
         check(1 / xp.zeros(1), [np.inf])
