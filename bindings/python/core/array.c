@@ -72,7 +72,7 @@ static PyObject *get_dtype(PyObject *self, void *Py_UNUSED(closure)) {
 static PyObject *get_transpose(PyObject *self, void *Py_UNUSED(closure)) { return view_transpose(self); }
 
 static PyObject *get_device_name(PyObject *self, void *Py_UNUSED(closure)) {
-    return PyUnicode_FromString(tarry_device_name(tarry_device_of(owner_of(as_array(self))->handle)));
+    return PyUnicode_FromString(tarry_device_name(array_device(self)));
 }
 
 static PyObject *get_is_scalar(PyObject *self, void *Py_UNUSED(closure)) {

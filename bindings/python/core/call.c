@@ -1,6 +1,8 @@
 /* The frame around a call into the library: operands, the GIL, shared memory and results. */
 #include "core.h"
 
+#include <string.h>
+
 static bool add_plain_operand(call *c, PyObject *object) {
     call_operand *operand = &c->operands[c->count];
     *operand = (call_operand){0};
@@ -18,7 +20,11 @@ static bool add_other_operand(call *c, const char *name, Py_ssize_t count, PyObj
     for (Py_ssize_t i = 0; i < count; i++)
         if (is_array(operands[i]))
             beside = operands[i];
-    PyObject *converted = PyObject_CallFunction(package.operand, "OOs", object, beside, name);
+    /* A scalar that is stored in another dtype must fit there. */
+    tarry_dtype own = beside == Py_None ? -1 : number_dtype_of_scalar(object);
+    bool keeps_dtype = own >= 0 && (strcmp(name, "assign") != 0 || own == array_dtype(beside));
+    PyObject *converted = keeps_dtype ? number_from_scalar(object, own, beside)
+                                      : PyObject_CallFunction(package.operand, "OOs", object, beside, name);
     if (!converted)
         return false;
     c->declined = !add_plain_operand(c, converted);

@@ -57,6 +57,8 @@ typedef struct package_objects {
     PyObject *as_dtype; /* (anything that names a dtype) -> DType */
     PyObject *operand;  /* (value, an array or None, operation name) -> array, scalar or NotImplemented */
     PyObject *astype;   /* astype, with all its arguments */
+    PyObject
+        *scalar_dtypes; /* a dict from those of NumPy's scalar types that have been met, to dtypes' numbers */
     PyObject *get_item, *set_item; /* indexing, for keys that are not basic */
 } package_objects;
 extern package_objects package;
@@ -148,6 +150,12 @@ PyObject *function_stand_in(PyObject *x);
  * hold. */
 bool number_borrow(PyObject *object, call_operand *operand);
 
+/* The dtype of one of NumPy's scalars, if its type is known; otherwise -1. */
+tarry_dtype number_dtype_of_scalar(PyObject *object);
+
+/* A constant with such a scalar's value and dtype, on the device of the array `beside`. */
+PyObject *number_from_scalar(PyObject *scalar, tarry_dtype dtype, PyObject *beside);
+
 /* ---- device.c: devices and streams ---- */
 
 /* Go around making an array on x's device, whichever is the current one. */
@@ -226,6 +234,10 @@ int array_rank(PyObject *x);
 const int64_t *array_shape(PyObject *x);
 tarry_dtype array_dtype(PyObject *x);
 bool array_holds_integers(PyObject *x);
+
+static inline tarry_device *array_device(PyObject *x) {
+    return tarry_device_of(owner_of(as_array(x))->handle);
+}
 
 /* Whether another library may write to its memory. */
 static inline bool array_may_change(array_object *x) {

@@ -7,8 +7,9 @@ package_objects package;
 
 FUNCTION(connect) {
     package_objects p;
-    if (!PyArg_ParseTuple(arguments, "O!O!OOOOO", &PyType_Type, &p.array_type, &PyTuple_Type, &p.dtypes,
-                          &p.as_dtype, &p.operand, &p.astype, &p.get_item, &p.set_item))
+    if (!PyArg_ParseTuple(arguments, "O!O!OOOO!OO", &PyType_Type, &p.array_type, &PyTuple_Type, &p.dtypes,
+                          &p.as_dtype, &p.operand, &p.astype, &PyDict_Type, &p.scalar_dtypes, &p.get_item,
+                          &p.set_item))
         return NULL;
     /* The tuple is kept for good, since arrays may outlive the modules. */
     Py_INCREF(arguments);

@@ -29,6 +29,22 @@ static bool keeps_kind(tarry_dtype from, tarry_dtype to) {
     return generality[tarry_dtype_kind(from)] <= generality[tarry_dtype_kind(to)];
 }
 
+static bool have_one_shape(const tarry_array *a, const tarry_array *b) {
+    return tarry_rank(a) == tarry_rank(b) &&
+           !memcmp(tarry_shape(a), tarry_shape(b), tarry_rank(a) * sizeof(int64_t));
+}
+
+/* Takes over the result. Broadcasting fails if the other operand has made it larger than x. */
+static tarry_array *fitted_to(const tarry_array *x, tarry_array *result) {
+    if (tarry_dtype_of(result) == tarry_dtype_of(x) && have_one_shape(result, x))
+        return result;
+    tarry_array *fitted = tarry_broadcast_to(result, tarry_rank(x), tarry_shape(x));
+    tarry_array *value = tarry_cast(fitted, tarry_dtype_of(x));
+    tarry_release(fitted);
+    tarry_release(result);
+    return value;
+}
+
 /* Ends the call of an in-place operator on `self`, and releases its result. */
 static PyObject *store_in_place(call *c, const char *name, PyObject *self, tarry_array *result) {
     if (!result)
@@ -41,12 +57,7 @@ static PyObject *store_in_place(call *c, const char *name, PyObject *self, tarry
         return PyErr_Format(PyExc_TypeError, "%s: a result of %s cannot be stored in place in %s", name,
                             tarry_dtype_name(from), tarry_dtype_name(to));
     }
-    /* Broadcasting fails if the other operand has made the result larger than x. */
-    tarry_array *fitted = tarry_broadcast_to(result, tarry_rank(x), tarry_shape(x));
-    tarry_array *value = tarry_cast(fitted, to);
-    tarry_release(fitted);
-    tarry_release(result);
-    PyObject *done = call_overwrite(c, value);
+    PyObject *done = call_overwrite(c, fitted_to(x, result));
     Py_XDECREF(done);
     return done ? Py_NewRef(self) : NULL;
 }
@@ -119,11 +130,6 @@ static PyObject *operator_matrix_multiply(PyObject *a, PyObject *b) {
     if (!call_begin(&c, "matmul", 2, (PyObject *[]){a, b}, NULL))
         return declined_or_failed(&c);
     return call_scalar(&c, tarry_matmul(c.handles[0], c.handles[1]));
-}
-
-static bool have_one_shape(const tarry_array *a, const tarry_array *b) {
-    return tarry_rank(a) == tarry_rank(b) &&
-           !memcmp(tarry_shape(a), tarry_shape(b), tarry_rank(a) * sizeof(int64_t));
 }
 
 static PyObject *operator_inplace_matrix_multiply(PyObject *self, PyObject *other) {

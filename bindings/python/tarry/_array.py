@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 import operator
 import sys
@@ -32,6 +33,14 @@ from tarry._layout import Order
 from tarry._typing import Axes, DeviceLike, DTypeLike, Integers
 
 API_VERSIONS = ("2021.12", "2022.12", "2023.12", "2024.12", "2025.12")
+
+
+@functools.cache
+def _protocols() -> Any:
+    """Imported when NumPy first asks, and once, since an import statement takes as long as an operation."""
+    from tarry import _numpy
+
+    return _numpy
 
 
 class FlatIterator:
@@ -332,21 +341,15 @@ class Array(_core.ArrayBase):
         return _exchange.export_cuda_array(self)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
-        from tarry import _numpy
-
-        return _numpy.to_numpy(self, dtype, copy)
+        return _protocols().to_numpy(self, dtype, copy)
 
     def __array_ufunc__(self, ufunc: Any, method: str, *inputs: Any, **keywords: Any) -> Any:
-        from tarry import _numpy
-
-        return _numpy.apply_ufunc(self, ufunc, method, inputs, keywords)
+        return _protocols().apply_ufunc(self, ufunc, method, inputs, keywords)
 
     def __array_function__(
         self, function: Any, types: Collection[type], arguments: tuple[Any, ...], keywords: dict[str, Any]
     ) -> Any:
-        from tarry import _numpy
-
-        return _numpy.apply_function(self, function, types, arguments, keywords)
+        return _protocols().apply_function(self, function, types, arguments, keywords)
 
 
 def asnumpy(a: Any) -> Any:
@@ -361,6 +364,7 @@ _core.connect(
     _dtypes.as_dtype,
     _conversion.operand,
     _conversion.astype,
+    _dtypes.SCALAR_DTYPES,
     _indexing.get_item,
     _indexing.set_item,
 )

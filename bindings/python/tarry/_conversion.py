@@ -320,8 +320,7 @@ def check_plain_arithmetic(value: Any, operation: str) -> None:
 
 def as_element(value: Any, x: Array) -> Array:
     """A value to store in x. As in NumPy, a number must fit, but one of NumPy's integers wraps to unsigned."""
-    numpy = sys.modules.get("numpy")
-    if numpy and isinstance(value, numpy.generic) and value.dtype.name in _dtypes.BY_NAME:
+    if _dtypes.of_numpy_scalar(value):
         if value.dtype.kind in "iu" and x.dtype.kind == "u":
             return from_number(value, (), None, x.device).astype(x.dtype)
         value = value.item()
@@ -331,7 +330,7 @@ def as_element(value: Any, x: Array) -> Array:
 def operand(value: Any, beside: Array | None, operation: str) -> Operand | Any:
     """What an operation should take for something that is neither an array nor a weak scalar."""
     numpy = sys.modules.get("numpy")
-    is_numpy_scalar = numpy and isinstance(value, numpy.generic) and value.dtype.name in _dtypes.BY_NAME
+    is_numpy_scalar = _dtypes.of_numpy_scalar(value)
     if (
         operation == "assign"
         and beside is not None

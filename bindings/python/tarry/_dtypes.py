@@ -178,6 +178,26 @@ _FLOAT_FORMATS = {
 }
 
 
+# The numbers of the dtypes of those of NumPy's scalar types that have been met. The core converts such scalars.
+SCALAR_DTYPES: dict[type, int] = {}
+_BY_NUMBER = tuple(BY_NAME.values())
+
+
+def _of_numpy_dtype(described: Any) -> DType | None:
+    """NumPy takes microseconds to spell a dtype's name, so it is asked once."""
+    if described.type not in SCALAR_DTYPES:
+        if described.name not in BY_NAME:
+            return None
+        SCALAR_DTYPES[described.type] = list(BY_NAME).index(described.name)
+    return _BY_NUMBER[SCALAR_DTYPES[described.type]]
+
+
+def of_numpy_scalar(value: Any) -> DType | None:
+    """None for anything but one of NumPy's scalars that holds a number of one of Tarry's dtypes."""
+    numpy = sys.modules.get("numpy")
+    return _of_numpy_dtype(value.dtype) if numpy and isinstance(value, numpy.generic) else None
+
+
 def _find(value: Any, any_byte_order: builtins.bool = False) -> DType | None:
     if isinstance(value, DType):
         return value
@@ -192,7 +212,7 @@ def _find(value: Any, any_byte_order: builtins.bool = False) -> DType | None:
         described = numpy.dtype(value)
     except (TypeError, ValueError):
         return None
-    return BY_NAME.get(described.name) if described.isnative or any_byte_order else None
+    return _of_numpy_dtype(described) if described.isnative or any_byte_order else None
 
 
 def as_dtype(value: DTypeLike) -> DType:

@@ -107,6 +107,8 @@ def _entry(x: Array, entry: Any) -> Any:
     """One part of a key as None, Ellipsis, a slice, an int, or an integer or bool array on x's device."""
     if entry is None or entry is Ellipsis or isinstance(entry, slice):
         return entry
+    if (own := _dtypes.of_numpy_scalar(entry)) and own.kind in "iu":
+        return int(entry)
     if not isinstance(entry, bool):
         try:
             return int(operator.index(entry))

@@ -142,6 +142,9 @@ _DIFFERENT: dict[Any, Callable[..., Any]] = {
     **{each: _replacing_arrays(numpy.asarray, each) for each in _ON_THE_HOST},
 }
 
+_PACKAGE = sys.modules["tarry"]
+_KNOWN = (_core.ArrayBase, numpy.ndarray, numpy.generic, int, float, complex, list, tuple, range, type(None))
+
 # What `ndarray @= x` passes, for a matrix and for a vector. They are the usual axes.
 _AXES_IN_PLACE = ([(-2, -1), (-2, -1), (-2, -1)], [(-1,), (-2, -1), (-1,)])
 
@@ -183,9 +186,7 @@ def _lacking(name: str) -> TypeError:
     return TypeError(f"tarry lacks {name}; to run it on the host, convert the array with numpy.asarray")
 
 
-def _special(
-    package: ModuleType, ufunc: Any, beside: Array, inputs: tuple[Any, ...]
-) -> tuple[Any, tuple[Any, ...]]:
+def _special(ufunc: Any, beside: Array, inputs: tuple[Any, ...]) -> tuple[Any, tuple[Any, ...]]:
     """Tarry's ufunc for one of SciPy's, and its operand in the dtype that SciPy would choose."""
     name = ufunc.__name__
     is_scipys = ufunc is getattr(sys.modules.get("scipy.special"), name, None)
@@ -193,37 +194,34 @@ def _special(
         raise _lacking(f"the ufunc {name}")
     x = as_array(inputs[0], beside)
     dtype, _ = ufunc.resolve_dtypes((x.dtype.__numpy_dtype__, None))
-    return getattr(package, _SPECIAL[name]), (asarray(x, dtype), *inputs[1:])
+    return getattr(_PACKAGE, _SPECIAL[name]), (asarray(x, dtype), *inputs[1:])
 
 
 def apply_ufunc(x: Array, ufunc: Any, method: str, inputs: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
     """Array.__array_ufunc__."""
-    known = (
-        _core.ArrayBase,
-        numpy.ndarray,
-        numpy.generic,
-        int,
-        float,
-        complex,
-        list,
-        tuple,
-        range,
-        type(None),
-    )
+    own = dispatch_table(_PACKAGE).get(ufunc)
+    # An operator between one of NumPy's scalars and an array comes this way, often in a loop.
+    if (
+        own
+        and method == "__call__"
+        and not keywords
+        and type(inputs[0]) in _dtypes.SCALAR_DTYPES
+        and inputs[-1] is x
+        and len(inputs) == 2
+    ):
+        return own(*inputs)
     outs = keywords.pop("out", ())
-    if not all(isinstance(each, known) for each in (*inputs[: 1 if method == "at" else None], *outs)):
+    if not all(isinstance(each, _KNOWN) for each in (*inputs[: 1 if method == "at" else None], *outs)):
         return NotImplemented
     if ufunc is numpy.matmul and keywords.get("axes") in _AXES_IN_PLACE:
         del keywords["axes"]
-    package = x.__array_namespace__()
-    own = dispatch_table(package).get(ufunc)
     if own is None:
-        own, inputs = _special(package, ufunc, x, inputs)
+        own, inputs = _special(ufunc, x, inputs)
     if not hasattr(own, method):
         raise _lacking(f"{ufunc.__name__}.{method}")
-    return getattr(own, method)(
-        *inputs, **_given(keywords | {"out": outs[0] if len(outs) == 1 else outs or None})
-    )
+    if outs:
+        keywords["out"] = outs[0] if len(outs) == 1 else outs
+    return getattr(own, method)(*inputs, **_given(keywords))
 
 
 def apply_function(
@@ -232,7 +230,7 @@ def apply_function(
     """Array.__array_function__. A function that Tarry lacks is an error, never a silent copy to the host."""
     if not all(issubclass(each, (_core.ArrayBase, numpy.ndarray)) for each in types):
         return NotImplemented
-    own = dispatch_table(x.__array_namespace__()).get(function)
+    own = dispatch_table(_PACKAGE).get(function)
     if own is None:
         raise _lacking(f"{function.__module__}.{function.__name__}")
     if not arguments or any(each is numpy._NoValue for each in arguments):  # type: ignore[attr-defined]
