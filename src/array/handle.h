@@ -22,6 +22,7 @@ struct tarry_array {
     bool is_scoped;                  /* the same fact, which its neighbours' release does not write */
     bool is_lent;                    /* by tarry_number, so that it is not the caller's to release */
     uint8_t generation;              /* of its slot; see handle_pool.c */
+    uint8_t tiny_writes;             /* how many it has just taken in a row; see write.c. Under LOCK_GRAPH */
 
     /* Its dealings with outside code; under LOCK_GRAPH. */
     tarry_sharing sharing; /* if it has any, its node is anchored or empty */
@@ -190,6 +191,9 @@ void scope_forget(tarry_array *x);
 /* Work out the view that a public call's list of numbers asks of a shape. */
 typedef tarry_status view_rule(view *v, int rank, const int64_t *shape, int count, const int64_t *numbers);
 view_rule view_slice, view_permute, view_flip, view_squeeze;
+
+/* node_view, but one element of the CPU's private memory is read at once, and is a constant. */
+node *handle_view(node *x, const view *v);
 
 /* Narrows one axis of a view that is still whole there. */
 tarry_status view_slice_axis(view *v, int axis, int64_t start, int64_t stop, int64_t step);

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "execute/eager.h"
 #include "graph/gather.h"
 #include "graph/reduce.h"
 #include "transfer/transfer.h"
@@ -24,7 +25,10 @@ tarry_status indices_farthest(node *indices, int64_t shift, uint64_t *farthest) 
     node *shifted =
         node_cast(APPLY(ADD, node_hold(indices), node_integer_like(indices, shift)), TARRY_UINT64);
     node *greatest = node_reduce(REDUCER_GREATEST, shifted, (reduction){.axes = UINT32_MAX});
-    tarry_status status = greatest ? transfer_element(greatest, TARRY_UINT64, farthest) : error_status();
+    bool is_tiny;
+    tarry_status status = greatest && !eager_store(greatest, NULL, &is_tiny)
+                              ? transfer_element(greatest, TARRY_UINT64, farthest)
+                              : error_status();
     node_drop(greatest);
     return status;
 }

@@ -52,7 +52,7 @@ static tarry_status read_point(const tarry_array *x, const view *point, tarry_dt
         return fail(TARRY_ERROR_ARGUMENT, "out is NULL");
     if (node_beneath(x->node) & BENEATH_REDUCTION && x->node->size == 1 && execute_store(x->node))
         return error_status();
-    node *element = node_view(handle_value(x), point);
+    node *element = handle_view(handle_value(x), point);
     tarry_status status = element ? transfer_element(element, as, out) : error_status();
     node_drop(element);
     return status;

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "array/handle.h"
+#include "execute/eager.h"
 
 tarry_status view_permute(view *v, int rank, const int64_t *shape, int count, const int64_t *numbers) {
     if (count != rank)
@@ -80,9 +81,20 @@ node *slice_run(node *x, int axis, int64_t start, int64_t extent) {
     return node_view(x, &v);
 }
 
+node *handle_view(node *x, const view *v) {
+    if (!x || v->rank || x->kind != NODE_STORED || !eager_can_read(x))
+        return node_view(x, v);
+    int64_t offset = 0;
+    view_strides(v, x->rank, x->strides, &offset, NULL);
+    node *element =
+        node_scalar(x->device, x->dtype, x->dtype, node_address(x) + offset * dtypes[x->dtype].size);
+    node_drop(x);
+    return element;
+}
+
 /* Ends a call with a view of x, unless working it out has failed. */
 static tarry_array *finish_view(const tarry_array *x, const view *v, tarry_status status) {
-    return call_result(status ? NULL : node_view(handle_operand(x), v));
+    return call_result(status ? NULL : handle_view(handle_operand(x), v));
 }
 
 static tarry_array *record_view(const char *function, const tarry_array *x, view_rule *rule, int count,

@@ -2,7 +2,7 @@
  * for good, is carried out at once. */
 #include "graph/write.h"
 #include "array/handle.h"
-#include "base/stats.h"
+#include "execute/eager.h"
 #include "execute/execute.h"
 #include "transfer/transfer.h"
 
@@ -39,17 +39,11 @@ void write_whole_placement(const tarry_array *dst, placement *p) {
         placement_set(p, dst->rank, dst->shape, 0, NULL);
 }
 
-/* One element of the CPU's private memory needs no schedule. It counts as the launch that it is on a GPU. */
-static tarry_status poke(const node *leaf, int64_t offset, const scalar *value) {
-    memcpy(leaf->storage->data + offset * dtypes[leaf->dtype].size, value, dtypes[leaf->dtype].size);
-    stats_count(TARRY_STAT_LAUNCHES);
-    return TARRY_OK;
-}
-
 /* `p` counts in the leaf's storage. */
 static tarry_status write_memory(const node *leaf, const placement *p, node *value) {
-    if (value->kind == NODE_CONSTANT && value->size == 1 && !leaf->device->gpu && !leaf->storage->region)
-        return poke(leaf, p->offset, &value->value);
+    if (value->device == leaf->device && !leaf->storage->region &&
+        eager_copy(value, leaf->storage->data + p->offset * dtypes[leaf->dtype].size, p->strides))
+        return TARRY_OK;
     target into = {leaf->storage, leaf->storage->data, p->offset, p->strides};
     return value->device == leaf->device ? execute_into(value, &into) : transfer_into(value, &into);
 }
@@ -69,22 +63,15 @@ static tarry_status write_anew(tarry_array *dst, const placement *p, node *value
 
 /* Writes to memory that dst alone reads. If its strides cannot reach the region, it is made dense first. */
 static tarry_status write_exclusive(tarry_array *dst, const placement *p, node *value) {
-    placement own, in_memory = *p;
+    placement own, in_memory;
+    if (!dst->node->offset && node_is_dense(dst->node))
+        return write_memory(dst->node, p, value);
+    in_memory = *p;
     leaf_placement(dst->node, &own);
     if (placement_compose(&in_memory, &own))
         return write_memory(dst->node, &in_memory, value);
     return execute_replace(&dst->node, node_copy(node_hold(dst->node))) ? error_status()
                                                                         : write_memory(dst->node, p, value);
-}
-
-/* Whether n is stored, or is being written element by element, as in a loop over its indices. */
-static bool takes_pokes(const node *n) {
-    enum { MOST_RECORDED = 4 };
-    int writes = 0;
-    for (const node *x = n; writes < MOST_RECORDED && x->kind == NODE_WRITE && node_operand(x, 1)->size == 1;
-         x = node_operand(x, 0))
-        writes++;
-    return n->kind == NODE_STORED || writes == MOST_RECORDED;
 }
 
 /* Outside code may overwrite its memory once the call returns, and a host function's failure must leave dst
@@ -95,8 +82,8 @@ static bool can_record(const tarry_array *dst, const node *value) {
         return true;
     int beneath = node_beneath(value) |
                   (value->size < dst->node->size ? node_beneath(dst->node) & BENEATH_OUTSIDE_MEMORY : 0);
-    bool is_poke = value->size == 1 && !dst->device->gpu && takes_pokes(dst->node) && dst->node->size > 1 &&
-                   !(beneath & BENEATH_REDUCTION);
+    bool is_poke = value->size == 1 && !dst->device->gpu && dst->node->kind == NODE_STORED &&
+                   dst->node->size > 1 && !(beneath & BENEATH_REDUCTION);
     return value->device == dst->device && !(beneath & (BENEATH_OUTSIDE_MEMORY | BENEATH_HOST_FUNCTION)) &&
            !is_poke;
 }
@@ -114,15 +101,36 @@ static tarry_status record_write(tarry_array *dst, const placement *p, node *val
     return TARRY_OK;
 }
 
+/* A loop over an array's elements or short slices seldom repeats a schedule, and has nothing to fuse. So once
+ * more tiny writes have come in a row than an array has borders, their values are computed at once. */
+static tarry_status prepare_eager_write(tarry_array *dst, node *value, bool *is_eager) {
+    enum { MOST_RECORDED = 8 };
+    bool is_tiny = value->device == dst->device && eager_suits(value) && value->size < dst->node->size &&
+                   !(recordings_open && recording_number());
+    *is_eager = false;
+    if (is_tiny && dst->tiny_writes < MOST_RECORDED) {
+        dst->tiny_writes++;
+        return TARRY_OK;
+    }
+    tarry_status status = is_tiny ? eager_store(value, dst->node, is_eager) : TARRY_OK;
+    dst->tiny_writes = *is_eager ? MOST_RECORDED : 0;
+    return status;
+}
+
 static tarry_status write_value(tarry_array *dst, const placement *p, node *value) {
     if (!value->size)
         return TARRY_OK;
     handle_end_exposure(dst);
     if (dst->sharing)
         return detach_region(dst->node, p) ? error_status() : write_memory(dst->node, p, value);
-    if (can_record(dst, value))
+    bool is_eager;
+    if (prepare_eager_write(dst, value, &is_eager))
+        return error_status();
+    if (!is_eager && can_record(dst, value))
         return record_write(dst, p, value);
-    if (value->size == dst->node->size && !execute_is_exclusive(dst->node))
+    if (execute_is_exclusive(dst->node))
+        return write_exclusive(dst, p, value);
+    if (value->size == dst->node->size)
         return write_anew(dst, p, value);
     return execute_make_exclusive(&dst->node) ? error_status() : write_exclusive(dst, p, value);
 }
@@ -157,6 +165,7 @@ tarry_status tarry_copy_into(tarry_array *dst, const tarry_array *src) {
         return error_status();
     if (can_take_over(dst, src)) {
         handle_end_exposure(dst);
+        dst->tiny_writes = 0;
         set_node(dst, node_hold(src->node));
         return call_status(TARRY_OK);
     }

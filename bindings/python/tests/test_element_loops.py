@@ -1,0 +1,79 @@
+"""Loops over elements and short slices, beside NumPy. The CPU computes their writes with no schedule."""
+
+import numpy as np
+import pytest
+from checks import check
+
+import tarry as xp
+
+# Each writes to a part of `a`, from the small integers in a, b and v. They are exact in every dtype.
+STEPS = {
+    "element": "a[i, 2] = a[i - 1, 3] + b[i, i]",
+    "dot": "a[i, 0] = m.dot(a[i, 1:i], b[1:i, i])",
+    "own_row_reversed": "a[i, : i + 1] += m.flip(a[i, : i + 1])",
+    "overlapping_copy": "a[i, 1:] = a[i, :-1]",
+    "columns": "a[::2, i] = b[i, ::2] * v[i] + a[1::2, i - 1]",
+    "broadcast": "a[i : i + 2, :5] = b[:2, None, i] + v[:5]; a[i, 30:] = 3",
+    "small_product": "a[i : i + 2, :3] = b[:2, : i + 20] @ b[: i + 20, 3:6]",
+    "reductions": "a[i, :4] = b[:4, :i].sum(axis=1) + b[: i + 1, :4].T.reshape(2, 2, -1).sum(axis=2).ravel()",
+    "extremes": "a[i, :3] = b.real[: i + 1, :3].max(axis=0) - b.real[:3, i:].min(axis=1)",
+    "choice": "a[i, :9] = m.where(b[i, :9] == v[:9], v[9:18], 2)",
+    "gather": "a[i, :3] = v[k[i : i + 3]] + b[k[:2], i : i + 3][1]",
+    "kept_values": "s = s + a[i - 1, :2].sum(); t = a[i, :3] * 2; a[i, :3] = s == 0; kept.append(t)",
+    "two_targets": "b[i, 1] = a[i - 1, :3].sum() == 2; a[i, :3] = b[i, :3]",
+    "no_tiny_operation": "a[i, :4] = m.cumsum(b[i, :4]) + m.arange(4) + m.argmax(v.real[:i + 1])",
+    "large_work": "a[i, 1] = (m.tile(b, (4, 4)) == 7).sum() + a[i - 1, 1]",
+}
+
+
+def run(step, m, dtype):
+    rng = np.random.default_rng(1)
+    a, b, v = (m.asarray(rng.integers(0, 3, shape).astype(dtype)) for shape in ((40, 40), (40, 40), 40))
+    names = {"m": m, "a": a, "b": b, "v": v, "k": m.asarray(rng.integers(-40, 40, 40)), "s": v[0], "kept": []}
+    before = a + 0
+    for i in range(1, 21):
+        names["i"] = i
+        exec(step, names)  # noqa: S102
+    return [a, b, before, names["s"], *names["kept"]]
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "int64", "float16", "float32", "complex128"])
+@pytest.mark.parametrize("name", STEPS)
+def test_a_loop_of_small_writes(name, dtype):
+    if xp.current_device() != "cpu" and dtype != "float32":
+        pytest.skip("a GPU records these writes like any others")
+    for got, wanted in zip(run(STEPS[name], xp, dtype), run(STEPS[name], np, dtype), strict=True):
+        check(got, wanted)
+
+
+def test_a_loop_of_small_writes_copies_nothing_else():
+    x = xp.asarray(np.ones((300, 300)))
+    xp.reset_peak()
+    before = xp.stats()["peak_bytes"]
+    for i in range(1, 100):
+        x[i, :i] += x[i - 1, :i]
+    xp.eval(x)
+    assert xp.stats()["peak_bytes"] - before < x.nbytes / 4
+    assert x[99, 0] == 100
+
+
+@pytest.mark.parametrize("dtype", ["bool", "int8", "uint64", "float16", "float32", "complex64"])
+def test_numpys_scalars_keep_their_dtype_every_time(dtype):
+    scalar, a = np.dtype(dtype).type(3), np.arange(3, dtype=np.uint8)
+    for _ in range(2):
+        check(scalar * xp.asarray(a), scalar * a)
+        check(xp.asarray(a) + scalar, a + scalar)
+
+
+def test_integer_scalars_index_as_ints_do():
+    a = np.arange(12).reshape(3, 4)
+    x = xp.asarray(a)
+    for one in np.int8(1), np.int8(1), x[0, 1]:
+        x[one][one] += 10
+        a[1, 1] += 10
+        check(x[one, ..., None, -one], a[1, ..., None, -1])
+        with pytest.raises(IndexError, match="index 3 is out of range for axis 0"):
+            x[one * 3, 0]
+        with pytest.raises(OverflowError):
+            xp.zeros(2, xp.int8)[0] = np.int64(300)
+    check(x, a)
