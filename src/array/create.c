@@ -150,6 +150,8 @@ static node *arange(const tarry_array *const *bounds, tarry_dtype dtype) {
     tarry_dtype wide = !exact                                       ? TARRY_FLOAT64
                        : high && handle_exact_value(bounds[0]) >= 0 ? TARRY_UINT64
                                                                     : TARRY_INT64;
+    if (exact && handle_exact_value(bounds[0]) == 0 && handle_exact_value(bounds[2]) == 1)
+        return node_cast(node_index(device, 1, &count, 0, NULL), dtype);
     node *start = node_scalar(device, wide, bounds[0]->dtype, &bounds[0]->node->value);
     node *step = node_scalar(device, wide, bounds[2]->dtype, &bounds[2]->node->value);
     return node_cast(progression(device, count, start, step), dtype);

@@ -25,12 +25,18 @@ static bool has_items(PyObject *object) {
 
 /* A width before and after each axis, from anything that broadcasts to (rank, 2). */
 static bool spread_widths(PyObject *object, int rank, integer_list *widths) {
+    widths->count = 2 * rank;
+    if (PyLong_CheckExact(object)) {
+        int64_t width = PyLong_AsLongLong(object);
+        for (int i = 0; i < widths->count; i++)
+            widths->values[i] = width;
+        return !PyErr_Occurred();
+    }
     PyObject *items = has_items(object) ? PySequence_Tuple(object) : PyTuple_Pack(1, object);
     if (!items)
         return false;
     Py_ssize_t rows = has_items(PyTuple_GetItem(items, 0)) ? PyTuple_Size(items) : 0;
     bool fits = rows <= 1 || rows == rank;
-    widths->count = 2 * rank;
     for (Py_ssize_t axis = 0; fits && axis < (rank ? rank : 1); axis++)
         fits = parse_pair(rows ? PyTuple_GetItem(items, axis % rows) : object, widths->values + 2 * axis);
     Py_DECREF(items);
@@ -39,25 +45,33 @@ static bool spread_widths(PyObject *object, int rank, integer_list *widths) {
     return fits;
 }
 
-FUNCTION(pad) {
-    PyObject *operands[2], *given;
+static bool parse_pad(PyObject *const *arguments, Py_ssize_t count, integer_list *widths) {
+    PyObject *x;
+    if (count != 3)
+        PyErr_SetString(PyExc_TypeError, "pad() takes an array, widths, and a fill or a border");
+    return count == 3 && parse_array(arguments[0], (void *)&x) &&
+           spread_widths(arguments[1], array_rank(x), widths);
+}
+
+static PyObject *core_pad(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count) {
     integer_list widths;
     call c;
-    if (!PyArg_ParseTuple(arguments, "O&OO:pad", parse_array, operands, &given, operands + 1) ||
-        !spread_widths(given, array_rank(operands[0]), &widths) || !call_begin(&c, "pad", 2, operands, NULL))
+    if (!parse_pad(arguments, count, &widths) ||
+        !call_begin(&c, "pad", 2, (PyObject *[]){arguments[0], arguments[2]}, NULL))
         return NULL;
     return call_result(&c, tarry_pad(c.handles[0], widths.count, widths.values, c.handles[1]));
 }
 
-FUNCTION(pad_border) {
-    PyObject *x, *given;
+static PyObject *core_pad_border(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count) {
     tarry_border border;
     integer_list widths;
     call c;
-    if (!PyArg_ParseTuple(arguments, "O&Oi:pad", parse_array, &x, &given, &border) ||
-        !spread_widths(given, array_rank(x), &widths) || !call_begin(&c, "pad", 1, &x, NULL))
+    if (!parse_pad(arguments, count, &widths) || !PyArg_Parse(arguments[2], "i", &border) ||
+        !call_begin(&c, "pad", 1, arguments, NULL))
         return NULL;
     return call_result(&c, tarry_pad_border(c.handles[0], widths.count, widths.values, border));
 }
 
-PyMethodDef pad_functions[] = {FUNCTION_ROW(pad), FUNCTION_ROW(pad_border), {0}};
+PyMethodDef pad_functions[] = {{"pad", AS_METHOD(core_pad), METH_FASTCALL, NULL},
+                               {"pad_border", AS_METHOD(core_pad_border), METH_FASTCALL, NULL},
+                               {0}};

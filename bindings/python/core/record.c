@@ -97,11 +97,43 @@ FUNCTION(tile) {
     return call_result(&c, tarry_tile(c.handles[0], INTEGERS(repetitions)));
 }
 
-FUNCTION(roll) {
-    long long shift;
-    int axis;
-    BEGIN("roll", 1, "O&Li", parse_array, operands, &shift, &axis);
-    return call_result(&c, tarry_roll(c.handles[0], shift, axis));
+static bool is_small_integer(PyObject *object, int64_t *value) {
+    int overflows = 1;
+    if (PyLong_CheckExact(object))
+        *value = PyLong_AsLongLongAndOverflow(object, &overflows);
+    return !overflows;
+}
+
+/* Reads one of Python's integers, or a tuple of some. Sets no exception. */
+static bool are_small_integers(PyObject *object, integer_list *list) {
+    bool is_tuple = PyTuple_CheckExact(object);
+    Py_ssize_t count = is_tuple ? PyTuple_Size(object) : 1;
+    bool are = count > 0 && count <= TARRY_MAX_RANK;
+    for (list->count = 0; are && list->count < count; list->count++)
+        are = is_small_integer(is_tuple ? PyTuple_GetItem(object, list->count) : object,
+                               &list->values[list->count]);
+    return are;
+}
+
+/* roll(x, shifts, axes). Gives None unless it has an array, and one plain integer for each of another. */
+static PyObject *core_roll(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count) {
+    integer_list shifts, axes;
+    bool is_plain = count == 3 && is_array(arguments[0]) && are_small_integers(arguments[1], &shifts) &&
+                    are_small_integers(arguments[2], &axes) && shifts.count == axes.count;
+    for (int i = 0; is_plain && i < axes.count; i++)
+        is_plain = axes.values[i] == (int)axes.values[i];
+    if (!is_plain)
+        return Py_NewRef(Py_None);
+    call c;
+    if (!call_begin(&c, "roll", 1, arguments, NULL))
+        return NULL;
+    tarry_array *rolled = tarry_roll(c.handles[0], shifts.values[0], (int)axes.values[0]);
+    for (int i = 1; rolled && i < shifts.count; i++) {
+        tarry_array *earlier = rolled;
+        rolled = tarry_roll(earlier, shifts.values[i], (int)axes.values[i]);
+        tarry_release(earlier);
+    }
+    return call_result(&c, rolled);
 }
 
 FUNCTION(take) {
@@ -128,17 +160,45 @@ FUNCTION(spread) {
                        (root ? tarry_std : tarry_var)(c.handles[0], INTEGERS(axes), correction, keepdims));
 }
 
-/* join(axis, whether it is a new one, *arrays) */
-static PyObject *core_join(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count) {
+/* Whether all are floats, or integers that fit in int64, which the library takes as they are. */
+static PyObject *core_are_numbers(PyObject *Py_UNUSED(module), PyObject *const *values, Py_ssize_t count) {
+    bool are = true;
+    for (Py_ssize_t i = 0; are && i < count; i++)
+        are = PyFloat_CheckExact(values[i]) || is_small_integer(values[i], &(int64_t){0});
+    return PyBool_FromLong(are);
+}
+
+static PyObject *join_operands(Py_ssize_t count, PyObject *const *operands, PyObject *axis_object,
+                               bool stacks) {
     int axis;
     call c;
-    if (count < 2)
-        return PyErr_Format(PyExc_TypeError, "join() takes an axis and a flag before the arrays");
-    bool stacks = arguments[1] == Py_True;
-    if (!PyArg_Parse(arguments[0], "i", &axis) ||
-        !call_begin(&c, stacks ? "stack" : "concat", count - 2, arguments + 2, NULL))
+    if (!PyArg_Parse(axis_object, "i", &axis) ||
+        !call_begin(&c, stacks ? "stack" : "concat", count, operands, NULL))
         return NULL;
     return call_result(&c, (stacks ? tarry_stack : tarry_concat)(c.count, c.handles, axis));
+}
+
+/* join(axis, whether it is a new one, arrays). Gives None unless those are a list or a tuple of arrays. */
+static PyObject *core_join(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count) {
+    if (count != 3)
+        return PyErr_Format(PyExc_TypeError, "join() takes an axis, a flag and the arrays");
+    if (!PyList_CheckExact(arguments[2]) && !PyTuple_CheckExact(arguments[2]))
+        return Py_NewRef(Py_None);
+    PyObject *arrays = PySequence_Tuple(arguments[2]);
+    if (!arrays)
+        return NULL;
+    count = PyTuple_Size(arrays);
+    PyObject **operands = (PyObject **)PyMem_Malloc((size_t)count * sizeof(PyObject *));
+    Py_ssize_t found = 0;
+    while (operands && found < count && is_array(operands[found] = PyTuple_GetItem(arrays, found)))
+        found++;
+    PyObject *joined = !operands ? PyErr_NoMemory()
+                       : found < count
+                           ? Py_NewRef(Py_None)
+                           : join_operands(count, operands, arguments[0], arguments[1] == Py_True);
+    PyMem_Free((void *)operands);
+    Py_DECREF(arrays);
+    return joined;
 }
 
 FUNCTION(load) {
@@ -188,7 +248,6 @@ PyMethodDef record_functions[] = {
     FUNCTION_ROW(scale),
     FUNCTION_ROW(to_device),
     FUNCTION_ROW(tile),
-    FUNCTION_ROW(roll),
     FUNCTION_ROW(take),
     FUNCTION_ROW(reduce),
     FUNCTION_ROW(spread),
@@ -197,6 +256,8 @@ PyMethodDef record_functions[] = {
     FUNCTION_ROW(to_string),
     FUNCTION_ROW(to_literal),
     FUNCTION_ROW(explain),
+    {"roll", AS_METHOD(core_roll), METH_FASTCALL, NULL},
+    {"are_numbers", AS_METHOD(core_are_numbers), METH_FASTCALL, NULL},
     {"join", AS_METHOD(core_join), METH_FASTCALL, NULL},
     {0},
 };

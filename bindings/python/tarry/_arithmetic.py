@@ -25,13 +25,6 @@ def _named_bounds(min: Any, max: Any, a_min: Any, a_max: Any) -> tuple[Any, Any]
     return min if a_min is None else a_min, max if a_max is None else a_max
 
 
-def _are_plain(low: Any, high: Any) -> bool:
-    """Whether the bounds are numbers that the library takes as they are."""
-    return (type(low) is float or (type(low) is int and low.bit_length() < 64)) and (
-        type(high) is float or (type(high) is int and high.bit_length() < 64)
-    )
-
-
 def clip_promoting(
     x: Array,
     /,
@@ -47,7 +40,7 @@ def clip_promoting(
         return store(clip_promoting(x, *_named_bounds(min, max, a_min, a_max)), out, broadcasts=True)
     if not is_array(x):
         x = as_array(x, next(filter(is_array, (min, max)), None), "clip")
-    if _are_plain(min, max):
+    if _core.are_numbers(min, max):
         return _core.clip(x, min, max)
     if x.dtype.kind in "iu":
         # Such bounds limit nothing, and might not fit in the dtype or in a weak scalar.
@@ -85,7 +78,7 @@ def clip(
     """
     if not (out is a_min is a_max is None):
         return store(clip(x, *_named_bounds(min, max, a_min, a_max)), out, broadcasts=True)
-    if _are_plain(min, max):
+    if _core.are_numbers(min, max):
         return _core.clip(x, min, max)
     x = as_array(x, next(filter(is_array, (min, max)), None), "clip")
     bounds: list[Any] = [

@@ -205,7 +205,7 @@ def _from_sequence(nested: Any, dtype: DType | None, device: DeviceLike | None, 
         else asarray(leaf, dtype, device=device)
         for leaf in leaves
     )
-    stacked = _core.join(0, True, *parts)
+    stacked = _core.join(0, True, list(parts))
     return _core.reshape(stacked, (*shape, *stacked.shape[1:]))
 
 

@@ -236,10 +236,15 @@ def arange(
     like: Array | None = None,
 ) -> Array:
     """start, start + step, ... up to but without stop. Given one bound, it starts from 0."""
-    if type(start) is type(step) is int and stop is dtype is device is like is None and _is_plain(start):
-        return _core.arange(0, start, step, _dtypes.int64)
-    given = (0, start) if stop is None else (start, stop)
-    bounds = [_as_bound(bound) for bound in (*given, 1 if step is None else step)]
+    if stop is None:
+        start, stop = 0, start
+    if device is like is None and _core.are_numbers(start, stop, step):
+        if type(start) is type(stop) is type(step) is int:
+            if dtype is None or start == 0:  # which every dtype holds
+                return _core.arange(start, stop, step, _dtypes.int64 if dtype is None else dtype)
+        else:
+            return _core.arange(start, stop, step, _dtypes.float64 if dtype is None else dtype)
+    bounds = [_as_bound(bound) for bound in (start, stop, 1 if step is None else step)]
     if any(isinstance(bound, float) for bound in bounds):
         bounds = [float(bound) for bound in bounds]
     elif all(isinstance(bound, int) for bound in bounds) and bounds[2] and (elements := range(*bounds)):
@@ -252,12 +257,16 @@ def arange(
 
 
 def _between_numbers(start: Any, stop: Any, num: int, endpoint: bool) -> Array:
-    start, stop = (float(bound) if isinstance(bound, int) else bound for bound in (start, stop))
+    start, stop = (
+        float(start) if isinstance(start, int) else start,
+        float(stop) if isinstance(stop, int) else stop,
+    )
     intervals = num - 1 if endpoint else num
     if intervals > 0 and start != stop and (stop - start) / intervals == 0:
         # The step underflows, though its multiples do not.
         return arange(num) / intervals * (stop - start) + start
-    return _core.linspace(start, stop, num, default_dtype(start, stop), endpoint)
+    dtype = _dtypes.complex128 if type(start) is complex or type(stop) is complex else _dtypes.float64
+    return _core.linspace(start, stop, num, dtype, endpoint)
 
 
 def _between_arrays(start: Array, stop: Array, num: int, endpoint: bool) -> Array:
@@ -286,6 +295,8 @@ def linspace(
     num, endpoint = operator.index(num), bool(endpoint)
     if num < 0:
         raise ValueError(f"linspace: the number of values is negative, {num}")
+    if device is dtype is None and not retstep and axis == 0 and _core.are_numbers(start, stop):
+        return _between_numbers(start, stop, num, endpoint)
     with on(device):
         if type(start) in _dtypes.OF_PYTHON_TYPE and type(stop) in _dtypes.OF_PYTHON_TYPE:
             values = _between_numbers(start, stop, num, endpoint)

@@ -234,7 +234,7 @@ def _join(
 ) -> Array:
     parts = as_arrays(*arrays)
     if out is dtype is None and casting == "same_kind":
-        return _core.join(axis, stacks, *parts)
+        return _core.join(axis, stacks, parts)
     if out is not None and dtype is not None:
         raise TypeError("give `out` or `dtype`, and not both")
     target = (
@@ -242,7 +242,7 @@ def _join(
     )
     for part in parts:
         _dtypes.check_cast(part.dtype, target, casting, "stack" if stacks else "concat")
-    return store(_core.join(axis, stacks, *(part.astype(target, copy=False) for part in parts)), out)
+    return store(_core.join(axis, stacks, [part.astype(target, copy=False) for part in parts]), out)
 
 
 def concat(
@@ -257,6 +257,8 @@ def concat(
     """The arrays joined along an axis; with None, flattened and joined. Their dtypes promote."""
     if axis is None:
         arrays, axis = list(map(ravel, as_arrays(*arrays))), 0
+    if out is dtype is None and casting == "same_kind" and (x := _core.join(axis, False, arrays)) is not None:
+        return x
     return _join(arrays, axis, False, out, dtype, casting)
 
 
@@ -270,6 +272,8 @@ def stack(
     casting: Casting = "same_kind",
 ) -> Array:
     """Arrays of one shape, joined along a new axis."""
+    if out is dtype is None and casting == "same_kind" and (x := _core.join(axis, True, arrays)) is not None:
+        return x
     return _join(arrays, axis, True, out, dtype, casting)
 
 
@@ -315,21 +319,16 @@ def repeat(x: Array, /, repeats: int | Sequence[int] | Array, axis: int | None =
     return _core.as_new(_core.reshape(repeated, (*shape[:axis], shape[axis] * count, *shape[axis + 1 :])))
 
 
-def _roll_along(x: Array, shift: int, axis: int) -> Array:
-    return _core.roll(x, shift % max(x.shape[axis], 1), axis)
-
-
 def roll(x: Array, /, shift: Integers, axis: Axes = None) -> Array:
     """x with its elements moved towards the end of each axis; those that fall off come back at the start.
 
     With no axis, the flattened array is rolled.
     """
-    x = as_array(x)
-    if type(shift) is int and type(axis) is int and shift.bit_length() < 64:
-        return _core.roll(x, shift, axis)
-    shifts = as_integers(shift)
+    if (rolled := _core.roll(x, shift, axis)) is not None:
+        return rolled
+    x, shifts = as_array(x), as_integers(shift)
     if axis is None:
-        return _core.as_new(_core.reshape(_roll_along(ravel(x), sum(shifts), 0), x.shape))
+        return _core.as_new(_core.reshape(roll(ravel(x), sum(shifts), 0), x.shape))
     axes = as_integers(axis)
     if len(shifts) == 1:
         shifts *= len(axes)
@@ -337,10 +336,10 @@ def roll(x: Array, /, shift: Integers, axis: Axes = None) -> Array:
         axes *= len(shifts)
     if len(shifts) != len(axes):
         raise ValueError(f"roll: {len(shifts)} shifts do not fit {len(axes)} axes")
-    result = x
     for places, each in zip(shifts, axes, strict=True):
-        result = _roll_along(result, places, normalize_axis(each, x.ndim))
-    return _core.as_new(result)
+        each = normalize_axis(each, x.ndim)
+        x = roll(x, places % max(x.shape[each], 1), each)
+    return _core.as_new(x)
 
 
 def _pairs(values: Any, rank: int, what: str) -> list[list[Any]]:
@@ -388,8 +387,11 @@ def pad(
 
     `pad_width` and `constant_values` are each one value, one (before, after) pair, or a pair for each axis.
     """
-    x = as_array(x)
+    if not isinstance(x, _core.ArrayBase):
+        x = as_array(x)
     if mode == "constant":
+        if type(constant_values) is int:
+            return _core.pad(x, pad_width, constant_values)
         is_number = isinstance(constant_values, (int, float))
         return (_pad_with if is_number else _pad_sides)(x, pad_width, constant_values)
     if not isinstance(mode, str) or mode not in _BORDERS:
