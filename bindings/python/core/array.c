@@ -10,7 +10,8 @@ PyObject *array_adopt(tarry_array *handle) {
         return NULL;
     }
     as_array(array)->handle = handle;
-    as_array(array)->recording = functions_being_recorded ? function_recording_number() : 0;
+    if (functions_being_recorded && !function_note_array(array))
+        Py_CLEAR(array);
     return array;
 }
 

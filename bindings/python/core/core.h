@@ -140,6 +140,9 @@ void call_release_own_handles(call *c);
 extern int functions_being_recorded;
 uint64_t function_recording_number(void);
 
+/* Marks a new array as made in this thread's recording, if it has one. On failure it sets an exception. */
+bool function_note_array(PyObject *x);
+
 /* What a call uses for x: while the thread is recording, a placeholder takes the place of an array from
  * before. The reference is borrowed. */
 PyObject *function_stand_in(PyObject *x);

@@ -34,12 +34,22 @@ typedef struct recording {
     PyObject *placeholders; /* a list, by input */
     PyObject *outside;      /* a list of the owners from before the recording, whose placeholders come last */
     PyObject *made;         /* a list that keeps alive what a call borrows */
+    PyObject *born;         /* a list of weak references to all the arrays that were made in it */
 } recording;
 
 int functions_being_recorded;
 static _Thread_local recording current;
 
 uint64_t function_recording_number(void) { return current.number; }
+
+bool function_note_array(PyObject *x) {
+    if (!(as_array(x)->recording = current.number))
+        return true;
+    PyObject *reference = PyWeakref_NewRef(x, NULL);
+    bool is_noted = reference && !PyList_Append(current.born, reference);
+    Py_XDECREF(reference);
+    return is_noted;
+}
 
 /* A new owner that behaves as x does. It is never given another handle, so that writes reach the library's.
  */
@@ -98,6 +108,7 @@ static void close_recording(void) {
     Py_XDECREF(closed.placeholders);
     Py_XDECREF(closed.outside);
     Py_XDECREF(closed.made);
+    Py_XDECREF(closed.born);
 }
 
 FUNCTION(function_cancel) {
@@ -109,7 +120,7 @@ FUNCTION(function_cancel) {
     return Py_NewRef(Py_None);
 }
 
-/* Gives a list of placeholders for the arrays, and the list that will hold the arrays from outside. */
+/* Gives a list of placeholders for the arrays, and the recording's lists `outside` and `born`. */
 FUNCTION(function_begin) {
     static uint64_t begun;
     PyObject *arrays;
@@ -118,14 +129,16 @@ FUNCTION(function_begin) {
     if (tarry_function_begin())
         return raise_last_error();
     functions_being_recorded++;
-    current = (recording){++begun, PyList_New(0), PyList_New(0), PyList_New(0)};
-    bool is_ready = current.placeholders && current.outside && current.made;
+    current = (recording){++begun, PyList_New(0), PyList_New(0), PyList_New(0), PyList_New(0)};
+    bool is_ready = current.placeholders && current.outside && current.made && current.born;
     for (Py_ssize_t i = 0; is_ready && i < PyList_Size(arrays); i++) {
         PyObject *placeholder = add_placeholder(PyList_GetItem(arrays, i));
         is_ready = placeholder;
         Py_XDECREF(placeholder);
     }
-    return is_ready ? Py_BuildValue("NO", PySequence_List(current.placeholders), current.outside) : NULL;
+    return is_ready
+               ? Py_BuildValue("NOO", PySequence_List(current.placeholders), current.outside, current.born)
+               : NULL;
 }
 
 FUNCTION(is_recording) {

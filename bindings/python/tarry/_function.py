@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import collections
 import functools
+import gc
 import itertools
 import operator
 import sys
@@ -12,7 +13,7 @@ import weakref
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
 
-from tarry import _core, _places
+from tarry import _core, _draws, _places
 from tarry._conversion import asarray
 from tarry._devices import Device
 from tarry._dtypes import DType
@@ -107,18 +108,52 @@ def _changes_what_it_reads(before: Found, after: Found) -> bool:
     )
 
 
+def _is_loading(before: Found, after: Found) -> bool:
+    """Whether a function imported a module or filled a cache. What it made for those is from outside next time."""
+    return any(
+        not _is_same(place, before.places.get(key))
+        for key, place in after.places.items()
+        if place.container is sys.modules or isinstance(place.container, _places.CACHE)
+    )
+
+
+def _has_hidden_any(born: list[weakref.ref[Array]], after: Found) -> bool:
+    """Whether an array that a function made lives on in a place that cannot be watched."""
+    seen = [place.value for place in after.places.values() if is_array(place.value)]
+
+    def is_hidden(reference: weakref.ref[Array]) -> bool:
+        x = reference()
+        return x is not None and not any(_core.have_one_base(x, each) for each in seen)
+
+    if any(map(is_hidden, born)):
+        gc.collect()
+    return any(map(is_hidden, born))
+
+
+def _check_has_value(name: str, place: Place) -> None:
+    try:
+        _core.eval(place.value)
+    except ValueError as error:
+        raise RuntimeError(
+            f"{name} keeps an array in {place} that has no value while it is recorded, since it depends on an "
+            "argument, an array from outside or fresh random numbers; make it before the first call"
+        ) from error
+
+
 def _unchanged(name: str, before: Found, after: Found) -> list[Place]:
     """The places that a function left as they were. Fails if it put an array in another."""
     changed = {key for key, place in after.places.items() if not _is_same(place, before.places.get(key))}
-    has_imported = any(key[0] == id(sys.modules) for key in changed)  # it is then recorded again
-    for key in () if has_imported else changed:
+    is_loading = _is_loading(before, after)
+    for key in changed:
         place = after.places[key]
         # An array that is appended replaces no state, and says what it is when it is read.
         if is_array(place.value) and (key in before.places or not _is_sequence(place.container)):
-            raise RuntimeError(
-                f"{name} assigns an array to {place}, which would happen only while it is recorded; "
-                "return the array, or write it in place"
-            )
+            if not is_loading:
+                raise RuntimeError(
+                    f"{name} assigns an array to {place}, which would happen only while it is recorded; "
+                    "return the array, or write it in place"
+                )
+            _check_has_value(name, place)
     return [
         place
         for key, place in after.places.items()
@@ -177,19 +212,35 @@ class _Recording:
         forget: Callable[[Any], Any],
     ) -> None:
         name = getattr(body, "__name__", "the function")
-        _, arrays, given = _core.flatten(arguments)
+        given = _core.flatten(arguments)[2]
         before = _places.find([body, *given])
+        generators = _draws.Generators(before.objects)
+        used, born = self._record(name, body, arguments)
+        after = _places.find([body, *given])
+        self.watch = _Watch(name, _unchanged(name, before, after), used)
+        # Whether it suits only the call that made it, and whether the recording before it did so too.
+        self.is_spent = (
+            generators.have_moved()
+            or _changes_what_it_reads(before, after)
+            or _is_loading(before, after)
+            or _has_hidden_any(born, after)
+        )
+        self.is_stateful = False
+        self._given = [_hold(value, forget) for value in given if type(_identify(value)) is int]
+        self.last_use = next(_clock)
+
+    def _record(
+        self, name: str, body: Callable[..., Any], arguments: tuple[tuple[Any, ...], dict[str, Any]]
+    ) -> tuple[list[Array], list[weakref.ref[Array]]]:
+        """Gives the arrays from outside that the code used, and those that it made."""
+        _, arrays, given = _core.flatten(arguments)
         try:
-            placeholders, used = _core.function_begin(arrays)
+            placeholders, used, born = _core.function_begin(arrays)
             results = self._run(name, body, _replace_arrays(arguments, iter(placeholders)))
             _, outputs, others = _core.flatten(results)
             self.function = _core.function_end(outputs)
         finally:
             _core.function_cancel()
-        after = _places.find([body, *given])
-        self.watch = _Watch(name, _unchanged(name, before, after), used)
-        self.is_spent = _changes_what_it_reads(before, after)  # it suits only the call that made it
-        self.is_stateful = False  # so did the recording before it
         known = set(map(id, given))
         for other in (other for other in others if id(other) not in known and not isinstance(other, type)):
             inside = _places.find([other], every_attribute=True).places
@@ -197,8 +248,7 @@ class _Recording:
                 raise TypeError(f"{name} returns arrays in a {type(other)}; use tuples, lists and dicts")
         self._results = _replace_arrays(results, itertools.repeat(_HOLE))
         self._is_flat = type(results) is tuple and all(map(is_array, results))
-        self._given = [_hold(value, forget) for value in given if type(_identify(value)) is int]
-        self.last_use = next(_clock)
+        return used, born
 
     @staticmethod
     def _run(name: str, body: Callable[..., Any], arguments: tuple[tuple[Any, ...], dict[str, Any]]) -> Any:
@@ -229,6 +279,17 @@ def function(body: Callable[_Parameters, _Result], /) -> Callable[_Parameters, _
         raise TypeError(f"function: {type(body)} is not callable")
     recordings: dict[Any, _Recording] = {}
     in_graphs: set[object] = set()  # the recordings whose memory a CUDA graph uses
+    passed_over: collections.deque[Any] = collections.deque(maxlen=MOST_RECORDINGS)  # keys
+    unused = 0  # how many recordings have been made since one was last used again
+
+    def is_futile(key: Any) -> bool:
+        """Recording takes far longer than the plain code, so a value that never comes twice is given up on."""
+        nonlocal unused
+        unused += 1
+        if unused <= MOST_RECORDINGS or key in passed_over:
+            return False
+        passed_over.append(key)
+        return True
 
     def record(key: Any, arguments: tuple[tuple[Any, ...], dict[str, Any]]) -> _Recording:
         earlier = recordings.get(key)
@@ -240,6 +301,7 @@ def function(body: Callable[_Parameters, _Result], /) -> Callable[_Parameters, _
 
     @functools.wraps(body)
     def call(*args: Any, **kwargs: Any) -> Any:
+        nonlocal unused
         if _core.is_recording():
             return body(*args, **kwargs)
         arguments = args, kwargs
@@ -250,9 +312,11 @@ def function(body: Callable[_Parameters, _Result], /) -> Callable[_Parameters, _
         key = (structure, *map(_identify, others)) if others else structure
         recording = recordings.get(key)
         if recording is None or recording.is_spent or not recording.watch.holds():
-            if recording is not None and recording.is_stateful:
+            if is_futile(key) if recording is None else recording.is_stateful:
                 return body(*args, **kwargs)
             recording = record(key, arguments)
+        else:
+            unused = 0
         recording.last_use = next(_clock)
         arrays += recording.watch.inputs()
         results = _core.function_call(recording.function, arrays, in_graphs)

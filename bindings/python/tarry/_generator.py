@@ -10,7 +10,7 @@ import os
 from collections.abc import MutableSequence
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from tarry import _core, _distributions, _dtypes, linalg
+from tarry import _core, _distributions, _draws, _dtypes, linalg
 from tarry._conversion import as_array, as_arrays, as_operands, asarray, to_bytes
 from tarry._creation import arange, full
 from tarry._devices import on
@@ -95,14 +95,11 @@ class Generator:
 
     def _next_key(self) -> int:
         self._is_local &= _core.is_recording()
-        if not _core.is_recording() or (self._is_local and self._is_seeded):
-            return _mix(self._key, next(self._draws))
-        if self._is_seeded:
-            raise RuntimeError(
-                "a recorded function would repeat one draw of a seeded generator at every call; "
-                "draw outside it and pass the array in"
-            )
-        return _core.fresh_seed()
+        if _core.is_recording() and not self._is_seeded:
+            return _core.fresh_seed()
+        if _core.is_recording() and not self._is_local:
+            _draws.note_seeded_draw()
+        return _mix(self._key, next(self._draws))
 
     def spawn(self, n_children: int) -> list[Generator]:
         """New, independent generators."""

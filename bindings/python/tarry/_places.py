@@ -12,6 +12,7 @@ import contextlib
 import functools
 import gc
 import importlib.util
+import itertools
 import operator
 import sys
 import types
@@ -33,6 +34,8 @@ _MISSING = object()
 _DICT_VIEWS: tuple[type, ...] = (types.MappingProxyType, type({}.keys()), type({}.values()), type({}.items()))
 _WRAPPERS = (collections.UserDict, collections.UserList, collections.ChainMap)
 
+CACHE = type(functools.cache(len))
+
 # The key of the place that stands for a container's length, keys or bytes.
 CONTENTS = object()
 
@@ -44,6 +47,8 @@ class Place(NamedTuple):
     value: Any  # when it was found
 
     def __str__(self) -> str:
+        if isinstance(self.container, CACHE):
+            return f"the cache of {self.container.__wrapped__!r}"
         return self.key if isinstance(self.key, str) else f"item {self.key!r} of a container"
 
 
@@ -54,6 +59,7 @@ Places = dict[tuple[int, Any], Place]
 class Found(NamedTuple):
     places: Places  # a container comes before its items
     reads: set[str]  # the names whose values can show in the results
+    objects: Iterable[Any]  # all that it reaches, but for arrays, numbers and text
 
 
 def _is_library(module: Any) -> bool:
@@ -73,6 +79,20 @@ def _is_foreign(namespace: dict[str, Any]) -> bool:
 
 def _contents(values: Any) -> tuple[Any, ...]:
     return values.shape, values.dtype, values.tobytes()
+
+
+def _cached_results(cache: Any) -> list[Any]:
+    """Those that a `functools.cache` or `lru_cache` holds, but for numbers and text. Only the collector can tell."""
+    parts = [part for part in gc.get_referents(cache) if part is not vars(cache)]
+    table = next(part for part in reversed(parts) if type(part) is dict)
+    if cache.cache_parameters()["maxsize"] is None:
+        parts = list(table.values())
+    others = set(map(id, (table, *table, cache.__wrapped__)))
+    return [part for part in parts if id(part) not in others and not isinstance(part, (*_PLAIN, type))]
+
+
+def _still_caches(cache: Any, identities: set[int]) -> bool:
+    return identities.issubset(map(id, _cached_results(cache)))
 
 
 class _Search:
@@ -127,6 +147,8 @@ class _Search:
             self.waiting += value.fget, value.fset
         elif isinstance(value, functools.partial):
             self.waiting += value.func, value.args, value.keywords
+        elif isinstance(value, CACHE):
+            self.visit_cache(value)
         elif numpy and isinstance(value, numpy.ndarray):
             self.add(value, CONTENTS, _contents, value)
         else:
@@ -185,6 +207,14 @@ class _Search:
                 if name.startswith("__") and name != "__init__" and isinstance(member, types.FunctionType)
             )
 
+    def visit_cache(self, cache: Any) -> None:
+        self.waiting.append(cache.__wrapped__)
+        results = [result for result in _cached_results(cache) if type(result) is not object]
+        if results:
+            self.add(cache, CONTENTS, _still_caches, cache, set(map(id, results)))
+        for result in results:
+            self.add(cache, id(result), next, itertools.repeat(result))
+
     def visit_items(self, value: Any) -> None:
         if isinstance(value, dict):
             self.add(value, CONTENTS, len, value)
@@ -231,5 +261,5 @@ def find(roots: Iterable[Any], *, every_attribute: bool = False) -> Found:
         search = _Search(set(names))
         search.run(roots)
         if search.names == names:
-            return Found(search.places, search.reads)
+            return Found(search.places, search.reads, search.seen.values())
         names = search.names

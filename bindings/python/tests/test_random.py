@@ -127,5 +127,5 @@ def test_a_recorded_function_never_repeats_a_draw():
     assert len({tuple(draw().tolist()) for _ in range(3)}) == 3
     own = xp.function(lambda: xp.random.default_rng(0).random(2))
     assert own().tolist() == own().tolist() == xp.random.default_rng(0).random(2).tolist()
-    with pytest.raises(RuntimeError, match="seeded generator"):
-        xp.function(lambda: seeded.normal(size=2))()
+    outside, twin = xp.function(lambda: seeded.normal(size=2)), xp.random.default_rng(0)
+    assert [outside().tolist() for _ in range(4)] == [twin.normal(size=2).tolist() for _ in range(4)]

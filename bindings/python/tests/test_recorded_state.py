@@ -2,16 +2,26 @@
 
 import array
 import collections
+import contextvars
 import functools
+import random
 import sys
 import types
 import weakref
 
+import numpy as np
 import pytest
 
 import tarry as xp
 
 GAIN = 2
+
+
+@pytest.fixture(autouse=True)
+def forget_seeds():
+    yield
+    for module in xp.random, np.random, random:
+        module.seed(None)
 
 
 def results(make, wrap):
@@ -145,6 +155,37 @@ def dict_through(view, read):
     return make
 
 
+def cached_array(cache):
+    def make():
+        table = cache(xp.ones)
+        return lambda x: x * table(1), lambda: table(1).fill(5)
+
+    return make
+
+
+def cached_dict():
+    settings = functools.cache(lambda: {"gain": 2})
+    return lambda x: x * settings()["gain"], lambda: settings().update(gain=5)
+
+
+def cleared_cache():
+    table = functools.lru_cache(2)(xp.ones)
+    table(1).fill(5)
+    return lambda x: x * table(1), table.cache_clear
+
+
+def drawn_from(seeded):
+    def make():
+        generator = seeded(0)
+        return lambda x: x * generator.random(), lambda: None
+
+    return make
+
+
+def globally_seeded(module):
+    return drawn_from(lambda seed: module.seed(seed) or module)
+
+
 class Holder:
     gain = 2
 
@@ -173,6 +214,14 @@ def object_through(view, read):
         read_by_a_constructor,
         attribute_by_text,
         global_by_text,
+        cached_array(functools.cache),
+        cached_array(functools.lru_cache(2)),
+        cached_dict,
+        cleared_cache,
+        *map(
+            drawn_from, [xp.random.default_rng, np.random.default_rng, np.random.RandomState, random.Random]
+        ),
+        *map(globally_seeded, [xp.random, np.random, random]),
         item_of(lambda: collections.UserDict({0: 2})),
         item_of(lambda: collections.ChainMap({0: 2})),
         item_of(lambda: collections.UserList([2])),
@@ -190,6 +239,48 @@ def test_it_gives_what_the_plain_code_gives(make):
     expected = results(make, lambda body: body)
     assert expected[0] != expected[-1]
     assert results(make, xp.function) == expected
+
+
+def test_a_cache_that_it_fills_leaves_it_recorded():
+    table, runs = functools.cache(xp.arange), []
+    f = xp.function(lambda x: runs.append(1) or x * table(2))
+    assert [f(xp.ones(2)).tolist() for _ in range(5)] == [[0, 1]] * 5
+    assert len(runs) == 2
+
+
+@pytest.mark.parametrize("make", [lambda: xp.random.default_rng().random(1), lambda: xp.zeros(1)])
+def test_it_cannot_cache_an_array_that_changes_with_each_call(make):
+    total = functools.cache(make)
+    with pytest.raises(RuntimeError, match="keeps an array in the cache"):
+        xp.function(lambda x: total().__iadd__(x) * 1)(xp.ones(1))
+
+
+def test_an_array_that_it_hides_is_not_frozen():
+    hidden = contextvars.ContextVar("hidden", default=None)
+
+    @xp.function
+    def f(x):
+        if hidden.get() is None:
+            hidden.set(xp.ones(1))
+        return x * hidden.get()
+
+    assert f(xp.ones(1)).item() == 1
+    hidden.get().fill(5)
+    with pytest.raises(RuntimeError, match="cannot be watched"):
+        f(xp.ones(1))
+
+
+def test_a_value_that_never_comes_twice_is_not_recorded_for_ever():
+    was_recorded = []
+
+    @xp.function
+    def f(x, t):
+        was_recorded.append(xp._core.is_recording())
+        return x + t
+
+    times = [*range(40), 39, 39, 39]
+    assert [f(xp.zeros(1), t).item() for t in times] == times
+    assert was_recorded == [True] * 32 + [False] * 8 + [True]
 
 
 def test_a_module_that_it_imports_is_watched(tmp_path, monkeypatch):

@@ -1,0 +1,44 @@
+"""Telling whether a function drew random numbers that its recording would repeat at every call."""
+
+import sys
+from collections.abc import Iterable
+from typing import Any
+
+_seeded_draws = 0
+
+
+def note_seeded_draw() -> None:
+    """One of Tarry's own generators, from outside a function that is being recorded, has moved on."""
+    global _seeded_draws
+    _seeded_draws += 1
+
+
+def _comparable(state: Any) -> Any:
+    if isinstance(state, dict):
+        return list(map(_comparable, state.values()))
+    return state.tobytes() if hasattr(state, "tobytes") else state
+
+
+def _state_of(value: Any) -> Any:
+    """Its state, or None if it is no generator that has one."""
+    python, numpy = sys.modules.get("random"), sys.modules.get("numpy.random")
+    if python and (value is python or isinstance(value, python.Random)):
+        return None if isinstance(value, python.SystemRandom) else value.getstate()
+    if numpy and (value is numpy or isinstance(value, numpy.RandomState)):
+        return _comparable(value.get_state(legacy=False))
+    return _comparable(value.bit_generator.state) if numpy and isinstance(value, numpy.Generator) else None
+
+
+class Generators:
+    """Python's and NumPy's generators among some objects, and the global ones. Another thread's draw counts too."""
+
+    def __init__(self, objects: Iterable[Any]) -> None:
+        self._own = list(filter(_state_of, objects))
+        self._first = self._states()
+
+    def _states(self) -> tuple[Any, ...]:
+        modules = map(sys.modules.get, ("random", "numpy.random"))
+        return _seeded_draws, *map(_state_of, (*modules, *self._own))
+
+    def have_moved(self) -> bool:
+        return self._states() != self._first
