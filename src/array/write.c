@@ -102,9 +102,9 @@ static tarry_status record_write(tarry_array *dst, const placement *p, node *val
 }
 
 /* A loop over an array's elements or short slices seldom repeats a schedule, and has nothing to fuse. So once
- * more tiny writes have come in a row than an array has borders, their values are computed at once. */
+ * more tiny writes have come in a row than a step would spell out, their values are computed at once. */
 static tarry_status prepare_eager_write(tarry_array *dst, node *value, bool *is_eager) {
-    enum { MOST_RECORDED = 8 };
+    enum { MOST_RECORDED = 16 };
     bool is_tiny = value->device == dst->device && eager_suits(value) && value->size < dst->node->size &&
                    !(recordings_open && recording_number());
     *is_eager = false;
