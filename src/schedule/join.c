@@ -10,7 +10,8 @@
 static bool is_loaded(const partition *p, int number, int top) {
     const measure *m = &p->measures[number];
     bool is_fused_reduction = number == p->measures[top].reduction;
-    return number != top && (p->reasons[number] || (m->likely_stored && !is_fused_reduction));
+    return entry_is_leaf(&p->snapshot->entries[number]) ||
+           (number != top && (p->reasons[number] || (m->likely_stored && !is_fused_reduction)));
 }
 
 /* Lists in p->met what a kernel would probably compute and load for an entry. */
