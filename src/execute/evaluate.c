@@ -11,7 +11,7 @@ typedef struct evaluation {
     bool is_optional;
 
     tarry_device *device; /* whose roots are in hand */
-    bool is_done, has_sheltered, has_narrowed;
+    bool is_done, has_sheltered;
 } evaluation;
 
 /* A write runs in place only if nothing else reads its ground's storage. Small views of that move away first.
@@ -82,8 +82,8 @@ static bool stands_on_pending(const node *n) {
     return false;
 }
 
-/* When memory is short it first stores what frees some, then does without all that is optional, then computes
- * small views by themselves, and only then asks the program for room. */
+/* When memory is short it first stores what frees some, then does without all that is optional, and only
+ * then asks the program for room. */
 static tarry_status evaluate_device(evaluation e) {
     bool may_end_loop = false;
     LIST_EACH (e.roots, each) {
@@ -103,7 +103,7 @@ static tarry_status evaluate_device(evaluation e) {
             execute_reclaim(true);
         else if (e.search != ROOTS_ONLY)
             e.search = ROOTS_ONLY;
-        else if (e.has_narrowed || !(e.has_narrowed = execute_narrow(&e.roots)))
+        else
             status = execute_relieve(&exhausted);
         has_reclaimed = true;
     }
@@ -149,8 +149,7 @@ static tarry_status store_many(arena *a, void *context) {
     root_list roots = {0};
     for (int i = 0; i < asked->count; i++)
         *LIST_PUSH(a, roots) = (root){asked->nodes[i], STORE_ASKED};
-    return evaluate(
-        (evaluation){.roots = roots, .search = asked->search, .has_narrowed = asked->search == ROOTS_ONLY});
+    return evaluate((evaluation){.roots = roots, .search = asked->search});
 }
 
 tarry_status execute_store_many(int count, node *const *nodes) {

@@ -37,12 +37,6 @@ tarry_status execute_bound_recording(void);
  * earlier ones were, all but the last. */
 tarry_status execute_catch_up(void);
 
-/* ---- narrow.c ---- */
-
-/* Stores the small views beneath these roots of element-wise work that is too large to store, by doing that
- * work on their elements alone. Returns whether it stored any; failures are not reported. */
-bool execute_narrow(const root_list *roots);
-
 /* ---- reclaim.c ---- */
 
 /* Called around taking memory. Once the bytes in use have grown enough, or in any case if they are `short`,

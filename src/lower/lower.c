@@ -71,6 +71,18 @@ void lower_begin(lowering *l, const space *s) {
     program_begin(&l->program, s->rank, s->extents);
 }
 
+/* The map reaches no element that the part lacks, but under a false guard. */
+static void access_part(const space *s, const index_map *map, const lattice *part, program_access *a) {
+    int64_t dense[TARRY_MAX_RANK];
+    shape_dense_strides(map->rank, part->shape, dense);
+    for (int axis = 0; axis < map->rank; axis++)
+        a->offset += (map->origins[axis] - part->origins[axis]) / part->steps[axis] * dense[axis];
+    for (int j = 0; j < s->rank; j++) {
+        int axis = (int)map->axes[j];
+        a->strides[j] = axis == MAP_NO_AXIS ? 0 : map->steps[j] / part->steps[axis] * dense[axis];
+    }
+}
+
 void lower_access(const space *s, const index_map *map, const int64_t *shape, const location *where,
                   access_role role, tarry_dtype dtype, program_access *a) {
     int64_t dense[TARRY_MAX_RANK];
@@ -83,7 +95,10 @@ void lower_access(const space *s, const index_map *map, const int64_t *shape, co
     a->buffer = where->buffer;
     a->phase = where->phase;
     a->whole_words = role == ACCESS_LOAD && where->whole_words;
-    map_access(s, map, where->offset, where->strides ? where->strides : dense, a);
+    if (where->part)
+        access_part(s, map, where->part, a);
+    else
+        map_access(s, map, where->offset, where->strides ? where->strides : dense, a);
 }
 
 /* A guard has no more ancestors than a program has accesses, which bounds the recursion. */

@@ -4,6 +4,11 @@
 
 #include "lower/pieces.h"
 
+/* Some of an array's elements: on each axis, `shape` of them, `steps` apart, from `origins` on. */
+typedef struct lattice {
+    int64_t origins[TARRY_MAX_RANK], steps[TARRY_MAX_RANK], shape[TARRY_MAX_RANK];
+} lattice;
+
 /* Where an array lies: buffer[offset + sum(coordinate * stride)]. NULL strides are dense. The buffer's traits
  * are those of an access; an `untidy` bool may be any byte, as outside code does not promise 0 or 1. */
 typedef struct location {
@@ -11,6 +16,7 @@ typedef struct location {
     bool whole_words, untidy;
     int64_t offset;
     const int64_t *strides;
+    const lattice *part; /* if not NULL, only those elements are there, and they are dense */
 } location;
 
 /* A node under one index map and guard. A group is the visits beneath its outputs. */

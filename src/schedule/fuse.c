@@ -17,6 +17,7 @@ static use *add_use(partition *p, use *u, int which, index_map *map, guard *g) {
     use *operand = kernel_use(p, u->kernel, entry_of(p, u)->operands[which], map, g);
     operand->points = u->points;
     operand->under_reduction |= u->under_reduction;
+    operand->under_reshape |= u->under_reshape || u->visit.node->kind == NODE_RESHAPE;
     operand->under_unrolled |= u->under_unrolled;
     u->visit.operands[u->visit.operand_count++] = &operand->visit;
     return operand;

@@ -16,6 +16,7 @@ typedef struct use {
     struct use *next;     /* of the same entry */
     double points;        /* at which the kernel wants its value */
     bool under_reduction; /* so it varies along the row */
+    bool under_reshape;   /* so its coordinates may carry from one axis into another */
     bool under_unrolled;  /* so the entry has a use for each element of a short row */
 } use;
 
@@ -30,6 +31,7 @@ typedef struct output {
 typedef enum kernel_kind {
     KERNEL_VALUES,  /* stores whole entries */
     KERNEL_PIECE,   /* stores one piece of an entry, or several of one shape */
+    KERNEL_PART,    /* stores only the elements of an entry that other kernels read */
     KERNEL_WRITE,   /* stores a write's region, in its ground's memory if it can */
     KERNEL_SCATTER, /* the same for a scatter; its outputs are the positions and the values */
     KERNEL_CALL,    /* is a library call, whose outputs have no uses */
@@ -86,6 +88,7 @@ typedef struct value {
     uint64_t claims;       /* the kernels that use it or expect to, by their numbers modulo 64 */
     uint64_t expectations; /* those whose `expected` counts it */
     kernel *writer;        /* of a write that runs in place */
+    const lattice *part;   /* of one that is not stored whole */
     int next_write;        /* such a write that is its only user, or 0 */
     int mark;              /* of the last estimate that met it */
 } value;

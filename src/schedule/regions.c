@@ -1,7 +1,9 @@
-/* The kernels of assemblies, of writes in place and of scatters. */
+/* The kernels of assemblies, of parts, of writes in place and of scatters. */
 #include "schedule/regions.h"
 
+#include "lower/borders.h"
 #include "schedule/costs.h"
+#include "schedule/fuse.h"
 #include "schedule/kernel.h"
 
 typedef struct piece {
@@ -81,6 +83,52 @@ void regions_store_side_by_side(partition *p, int number, int source) {
         for (int axis = 0; axis < whole->rank; axis++)
             o->offset += node_corner(whole, i)[axis] * strides[axis];
     }
+}
+
+static int64_t greatest_divisor(int64_t a, int64_t b) { return b ? greatest_divisor(b, a % b) : abs64(a); }
+
+/* Fits one axis of a part around all of an entry's uses. A use passes the entry's ends under a guard, where
+ * nothing is read; or beneath a flat reshape, where it carries into another axis, and no part will do. */
+static bool fit_axis(const partition *p, int number, int axis, lattice *part) {
+    int64_t first = p->values[number].uses->visit.map->origins[axis], step = 0;
+    int64_t low = first, high = first, last = partition_node(p, number)->shape[axis] - 1;
+    EACH_USE (p, number, u) {
+        const index_map *map = u->visit.map;
+        span reach = map_span(&u->kernel->space, map, axis);
+        if (borders_rules(map) || (axis && u->under_reshape && (reach.low < 0 || reach.high > last)))
+            return false;
+        low = min64(low, reach.low);
+        high = max64(high, reach.high);
+        step = greatest_divisor(step, map->origins[axis] - first);
+        for (int j = 0; j < u->kernel->space.rank; j++)
+            step = greatest_divisor(step, map->axes[j] == axis ? map->steps[j] : 0);
+    }
+    part->steps[axis] = step = max64(step, 1);
+    part->origins[axis] = low += low < 0 ? divide_up(-low, step) * step : 0;
+    part->shape[axis] = (min64(high, last) - low) / step + 1;
+    return low <= min64(high, last);
+}
+
+bool regions_store_part(partition *p, int number) {
+    const entry *e = &p->snapshot->entries[number];
+    const node *n = e->node;
+    value *v = &p->values[number];
+    if (p->reasons[number] != STORE_FULL || e->affordable || v->last_reader != PARTITION_NO_READER ||
+        n->kind == NODE_REDUCE || n->kind == NODE_SCAN)
+        return false;
+    lattice *part = arena_take(p->arena, sizeof *part);
+    for (int axis = 0; axis < n->rank; axis++)
+        if (!fit_axis(p, number, axis, part))
+            return false;
+    if (shape_size(n->rank, part->shape) > n->size / COST_MUCH_LARGER)
+        return false;
+    kernel *k = kernel_new(p, KERNEL_PART, n->rank, part->shape);
+    memcpy(k->space.map->origins, part->origins, n->rank * sizeof(int64_t));
+    for (int j = 0; j < k->space.rank; j++)
+        k->space.map->steps[j] = part->steps[k->space.map->axes[j]];
+    v->part = fuse_new_output(p, k, number, number) ? part : NULL;
+    p->kernels.count -= !v->part;
+    return v->part;
 }
 
 bool regions_favour_in_place(const partition *p, int number) {

@@ -28,7 +28,7 @@ typedef struct builder {
     LIST(tenancy) tenancies;
 } builder;
 
-/* What stays pending keeps its operands. */
+/* What stays pending keeps its operands. So does a part, which could not stand for them after a failure. */
 static void find_kept(builder *b) {
     const snapshot *s = b->snapshot;
     b->kept = ARENA_NEW(s->arena, bool, s->count);
@@ -36,7 +36,8 @@ static void find_kept(builder *b) {
         const entry *e = &s->entries[i];
         b->kept[i] |= e->survives || e->root;
         for (int k = 0; k < e->operand_count; k++)
-            b->kept[e->operands[k]] |= b->kept[i] && !b->partition.reasons[i];
+            b->kept[e->operands[k]] |=
+                (b->kept[i] && !b->partition.reasons[i]) || b->partition.values[i].part;
     }
 }
 
@@ -46,7 +47,7 @@ static void add_slots(builder *b) {
     bool calls_host = s->customs.count && !s->device->gpu;
     for (int i = 0; i < s->slots.count; i++) {
         const slot *own = &s->slots.items[i];
-        location start = {i, own->phase, own->whole_words, own->outside, -own->origin, NULL};
+        location start = {i, own->phase, own->whole_words, own->outside, -own->origin, NULL, NULL};
         *LIST_PUSH(s->arena, b->tenancies) =
             (tenancy){start, calls_host ? 0 : own->spare_bytes, b->partition.slots[i].last_reader, false};
         *LIST_PUSH(&b->line.schedule->arena, b->line.schedule->buffers) = (buffer){0};
@@ -224,6 +225,17 @@ static tarry_status add_piece(builder *b, const kernel *k) {
     if (!status && k->completes)
         add_result(b, o->entry);
     return status;
+}
+
+static tarry_status add_part(builder *b, const kernel *k) {
+    const output *o = &k->outputs.items[0];
+    const node *n = o->use->visit.node;
+    const lattice *part = b->partition.values[o->entry].part;
+    location where = new_buffer(b, shape_size(n->rank, part->shape) * dtypes[n->dtype].size);
+    where.part = part;
+    b->kept[o->entry] = false;
+    move_in(b, o->entry, where);
+    return add_single(b, k, o, where, true);
 }
 
 /* Copies the box of an array like n that starts at `corner`, or at its origin if that is NULL. */
@@ -407,6 +419,7 @@ static tarry_status add_kernel(builder *b, const kernel *k) {
     switch (k->kind) {
     case KERNEL_VALUES: return add_values_kernel(b, k);
     case KERNEL_PIECE: return add_piece(b, k);
+    case KERNEL_PART: return add_part(b, k);
     case KERNEL_WRITE: return add_write(b, k);
     case KERNEL_CALL: return add_call(b, k);
     case KERNEL_SCATTER: return add_scatter(b, k);

@@ -315,3 +315,36 @@ def test_a_sum_of_many_filters_stores_no_array_of_windows(filters, depth):
     total = np.asarray(blend(xp))
     assert xp.stats()["peak_bytes"] - before < 20 * total.nbytes
     np.testing.assert_allclose(total, blend(np))
+
+
+def scramble(x, steps=200):
+    for step in range(steps):
+        x = (x * 3 + step) % 1009
+    return x
+
+
+@large
+@pytest.mark.parametrize(
+    "select",
+    [
+        lambda x: x[37, 5],
+        lambda x: x[3::20, ::-250].T,
+        lambda x: x[0, :9] - x[-1, 4:13],
+        lambda x: xp.pad(x[5:8, -4:], 2)[::-1] + 1,
+        lambda x: xp.concat([x[:1, :6], x[2:3, 3:9]], axis=1).sum(),
+    ],
+)
+def test_a_small_view_of_a_long_chain_needs_no_room_for_all_of_it(select):
+    values = np.arange(50_000).reshape(50, 1000)
+    whole = scramble(values)
+    expected = np.asarray(select(xp.asarray(whole)))
+    x, device = xp.asarray(values), xp.current_device()
+    xp.eval(x)
+    device.set_memory_limit(xp.stats()["bytes_in_use"] + values.nbytes // 2)
+    try:
+        chain = scramble(x)
+        found = np.asarray(select(chain))
+    finally:
+        device.set_memory_limit(None)
+    np.testing.assert_equal(found, expected)
+    np.testing.assert_equal(np.asarray(chain), whole)
