@@ -89,8 +89,8 @@ static tarry_status search_and_cut(arena *a, void *mode) {
             window_remove(s.entries[i].node);
     if (c.steady)
         learn_rhythm(w, &s, &c, c.steady - 1);
-    if (c.count || *(const cut_mode *)mode >= CUT_TAIL) {
-        w->tails = c.usual.hash == w->usual.hash ? w->tails : 0;
+    if (c.count || *(const cut_mode *)mode == CUT_TAIL) {
+        w->odd = c.odd;
         w->usual = c.usual;
     }
     w->is_looping |= c.count > 0;
@@ -134,11 +134,8 @@ tarry_status execute_bound_recording(void) {
 tarry_status execute_catch_up(void) {
     window *w = window_of_thread();
     tarry_status status = w->usual.count == w->rhythm.count ? keep_rhythm(w) : TARRY_OK;
-    if (!status && w->usual.count && w->count >= (w->is_looping ? 2 : 3) * w->usual.count) {
-        w->tails |= UINT64_C(1) << w->count / w->usual.count % 64;
-        cut_mode mode = __builtin_popcountll(w->tails) > COST_MOST_TAILS ? CUT_RAGGED_TAIL : CUT_TAIL;
-        status = arena_run(search_and_cut, &mode);
-    }
+    if (!status && w->usual.count && w->count >= (w->is_looping ? 2 : 3) * w->usual.count)
+        status = arena_run(search_and_cut, &(cut_mode){CUT_TAIL});
     w->is_looping = false;
     return status;
 }

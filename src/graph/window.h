@@ -12,6 +12,12 @@ typedef struct step_kind {
     uint64_t hash, opening_hash;
 } step_kind;
 
+/* The hashes of a loop's odd segments: those of a few usual steps and what ends their run. Zeros follow them.
+ */
+typedef struct odd_kinds {
+    uint64_t hashes[4];
+} odd_kinds;
+
 enum { RHYTHM_MOST_OPERATIONS = 4096 };
 
 /* The last segment that was cut from a window, if a loop will make the same again. */
@@ -29,9 +35,10 @@ typedef struct window {
     int examined; /* how many it had when it was last examined for a cut, or fewer if it has shrunk since */
     uint64_t evaluated;   /* the order of its last node at the time of the thread's last evaluation */
     int length_evaluated; /* how many it had then, or 0 if it has been cut or searched since */
+    bool has_reused;      /* that evaluation stored a value because it was used again */
     bool is_looping;      /* it has been cut since then */
     step_kind usual;      /* of the loop that was cut last */
-    uint64_t tails;       /* a bit for each number of its steps that an evaluation has found here */
+    odd_kinds odd;        /* of that loop */
     rhythm rhythm;
 } window;
 

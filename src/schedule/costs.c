@@ -109,13 +109,15 @@ bool cost_favours_recomputing(const tarry_device *device, const node *n, const m
            (double)n->size * work * c->operation < c->launch + 2 * (double)node_bytes(n) * c->byte;
 }
 
+bool cost_is_tiny(const node *n) {
+    return (double)n->size * PIECE_WORK * cpu_machine.operation < cpu_machine.launch / 4;
+}
+
 /* A stencil of a large stencil has too many loads for a GPU. The CPU pays for every piece at every point, and
  * for a reduction as much as for a pass of its own. It would save only launches. */
 bool cost_favours_fusing_steps(const node *n, int shifts) {
     enum { MOST_SHIFTS = 12 };
-    if (n->device->gpu)
-        return shifts <= MOST_SHIFTS;
-    return (double)n->size * PIECE_WORK * cpu_machine.operation < cpu_machine.launch / 4;
+    return n->device->gpu ? shifts <= MOST_SHIFTS : cost_is_tiny(n);
 }
 
 bool cost_is_worth_starting(const tarry_device *device, double elements) {

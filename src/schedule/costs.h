@@ -24,10 +24,6 @@ enum {
     /* The most operations by which the start of a loop's step is recognised. */
     COST_OPENING_LENGTH = 16,
 
-    /* The steps that a loop has left at a read are one segment, until they have come in more numbers than
-       this. */
-    COST_MOST_TAILS = 4,
-
     /* A value that stands on no more nodes than this is computed again rather than stored at a cut. */
     COST_SHALLOW_LENGTH = 24,
 
@@ -80,8 +76,11 @@ bool cost_favours_sharing(int work, int unrolled_work);
 /* Whether a stencil should compute a value at each of this many shifts, rather than read it from memory. */
 bool cost_favours_recomputing(const tarry_device *device, const node *n, const measure *m, int shifts);
 
-/* Whether several steps of a loop may share a kernel, though each shifts, pads, writes or reduces such a
- * value, and has so many shifts. */
+/* Whether selecting a piece at each of a value's elements takes far less than a launch. */
+bool cost_is_tiny(const node *n);
+
+/* Whether several steps of a loop may share a kernel, though each shifts, pads or reduces such a value, and
+ * has so many shifts. */
 bool cost_favours_fusing_steps(const node *n, int shifts);
 
 /* Whether operations on so many elements in all would keep the device busy for long. */

@@ -12,6 +12,7 @@ typedef struct cutter {
     cut_mode mode;
     loop loop;
     const int *next_steps; /* NULL if there is no loop */
+    odd_kinds odd;
 
     /* For each entry of the segment in hand: a reduction that it is a small function of, or NULL; and whether
      * it stands on one of the earlier steps. */
@@ -22,7 +23,7 @@ typedef struct cutter {
 /* As in a softmax, a kernel that has reduced a row can go over it again. */
 static bool is_row_wise(const node *reduction, const node *user) {
     const node *rows = node_operand(reduction, 0);
-    return reduction->size > 1 && reduction->rank == rows->rank &&
+    return (reduction->size == 1 || reduction->rank == rows->rank) &&
            shape_equal(rows->rank, rows->shape, user->rank, user->shape) && cost_allows_two_passes(reduction);
 }
 
@@ -35,7 +36,7 @@ static bool wants_whole(const node *n, int which, const node *reduction, int shi
     case NODE_GATHER: return which == 0;
     case NODE_REDUCE:
         return !is_row_wise(n, node_operand(n, 0)) && !cost_favours_fusing_steps(node_operand(n, 0), 0);
-    case NODE_WRITE: return !cost_favours_fusing_steps(node_operand(n, 1), shifts);
+    case NODE_WRITE: return !cost_is_tiny(node_operand(n, 1));
     case NODE_VIEW:
     case NODE_PIECEWISE:
         if (!node_is_broadcast(n))
@@ -82,50 +83,76 @@ static tie find_tie(const cutter *c, int start, int first, int end) {
     return found;
 }
 
-/* How many steps make a segment, of the one from `start` to `second` and the usual ones after it, and whether
- * that is all that it could take. 0 if they run on to the end of the trace. Steps that do not depend on one
- * another, as when each updates one array of a list, may go on to the horizon. */
-static int count_steps(const cutter *c, int start, int second, bool *is_full) {
+/* Why a segment takes no further step. */
+typedef enum stop {
+    STOP_FULL,  /* the next does not fit, or is a usual one that must wait */
+    STOP_WAITS, /* it is of another kind, and must wait */
+    STOP_ODD    /* it is of another kind, or the last that has been recorded, and might share the segment */
+} stop;
+
+/* Follows the usual steps after the one from `start` to `*end`, and moves `*end` past those that share its
+ * segment. Steps that do not depend on one another, as when each updates one array of a list, may go on to
+ * the horizon. */
+static stop follow_run(const cutter *c, int start, int *end) {
     const trace *t = &c->trace;
     const step_kind *usual = &c->loop.usual;
     bool takes_rest =
         (t->is_finished || c->mode == CUT_TAIL) && trace_length(t, start, t->count) <= LONGEST_UNCUT;
     int64_t horizon = point_horizon(&t->points[c->loop.sample + usual->count]);
-    find_tie(c, start, start, second);
-    for (int steps = 1;; steps++) {
-        int first = second + (steps - 1) * usual->count, end = first + usual->count;
-        if (end > t->count)
-            return 0;
-        bool is_last = end + usual->count > t->count,
-             is_alike = trace_hash(t, first, usual->count) == usual->hash;
-        tie to_earlier = find_tie(c, start, first, end);
-        bool is_long = steps >= usual->most && (to_earlier || trace_length(t, start, end) > horizon);
-        if ((is_long && !takes_rest) || to_earlier == TIE_WAITS) {
-            *is_full = is_alike;
-            return is_alike || steps == 1 || !is_last ? steps : 0;
-        }
-        if (is_last)
-            return c->mode == CUT_RAGGED_TAIL ? steps : 0;
-        if (!is_alike || c->next_steps[first] != end)
-            return steps;
+    find_tie(c, start, start, *end);
+    for (int steps = 1, after; (after = *end + usual->count) <= t->count; steps++, *end = after) {
+        bool is_alike = trace_hash(t, *end, usual->count) == usual->hash;
+        tie to_earlier = find_tie(c, start, *end, after);
+        bool is_long = steps >= usual->most && (to_earlier || trace_length(t, start, after) > horizon);
+        if (is_long && !takes_rest)
+            return STOP_FULL;
+        if (to_earlier == TIE_WAITS)
+            return is_alike ? STOP_FULL : STOP_WAITS;
+        if (!is_alike || c->next_steps[*end] != after || after + usual->count > t->count)
+            break;
     }
+    return STOP_ODD;
 }
 
-/* Steps of several kinds come in endless orders, so only usual ones share a segment: as many as it can take,
- * or a power of four. So does a loop's first, if merges have made it shorter. Returns 0 if the segment's end
- * is not in sight. */
-static int end_of_steps(const cutter *c, int start, bool *is_steady) {
-    const step_kind *usual = &c->loop.usual;
-    int end = c->next_steps[start];
-    bool is_usual = end - start == usual->count && trace_hash(&c->trace, start, usual->count) == usual->hash;
-    if (!end || (!is_usual && (start || end > usual->count)))
-        return c->trace.is_finished || end + usual->count <= c->trace.count ? end : 0;
-    bool is_full = false;
-    int steps = count_steps(c, start, end, &is_full), power = 1;
-    while (is_usual && 4 * power <= steps)
+/* Whether these operations are one of the few odd segments that the loop may have. The first to come are. */
+static bool admit_odd(cutter *c, int first, int end) {
+    uint64_t own = trace_hash(&c->trace, first, end - first);
+    for (size_t i = 0; i < sizeof c->odd.hashes / sizeof own; i++)
+        if (!c->odd.hashes[i] || c->odd.hashes[i] == own)
+            return (c->odd.hashes[i] = own);
+    return false;
+}
+
+/* Whether a step's end has been recorded, and enough after it to show its frontier. */
+static bool is_in_sight(const cutter *c, int end) {
+    return end && (c->trace.is_finished || end + c->loop.usual.count <= c->trace.count);
+}
+
+/* A segment takes as many usual steps as it can. So does a loop's first, if merges have made that shorter. A
+ * shorter run shares one with the step that ends it, as an inner loop's does with the rest of the outer step.
+ * But steps of several kinds may come in endless orders, and then a run is cut in powers of four. Returns 0
+ * if the segment's end is not in sight. */
+static int end_of_steps(cutter *c, int start, bool *is_steady) {
+    const trace *t = &c->trace;
+    int period = c->loop.usual.count, second = c->next_steps[start], end = second, power = 1;
+    bool is_usual = second - start == period && trace_hash(t, start, period) == c->loop.usual.hash;
+    if (!second || (!is_usual && (start || second > period)))
+        return is_in_sight(c, second) ? second : 0;
+    stop why = follow_run(c, start, &end);
+    *is_steady = why == STOP_FULL && is_usual;
+    if (why == STOP_FULL)
+        return end;
+    int after = c->next_steps[end];
+    if (why == STOP_ODD && !is_in_sight(c, after)) {
+        if (c->mode != CUT_TAIL || end + period > t->count || admit_odd(c, start, end + period))
+            return 0;
+    } else if (why == STOP_ODD && trace_length(t, start, after) <= LONGEST_UNCUT &&
+               admit_odd(c, start, after)) {
+        return after;
+    }
+    while (is_usual && 4 * power * period <= end - start)
         power *= 4;
-    *is_steady = is_full && is_usual;
-    return steps ? end + ((is_full ? steps : power) - 1) * usual->count : 0;
+    return second + (power - 1) * period;
 }
 
 /* The best point from `*from` on, up to a length. It is the first, if there is no other. */
@@ -152,7 +179,7 @@ static const point *next_smallest(const point *start, const point *last) {
 }
 
 /* A long step of a finished graph is cut within too, as it would be alone. Returns 0 for no cut. */
-static int next_cut(const cutter *c, int start, bool *is_steady) {
+static int next_cut(cutter *c, int start, bool *is_steady) {
     const trace *t = &c->trace;
     int cut = c->next_steps ? end_of_steps(c, start, is_steady) : 0, end = cut ? cut : t->count;
     int64_t longest = t->is_finished           ? max64(LONGEST_UNCUT, point_horizon(&t->points[end]))
@@ -261,16 +288,17 @@ static void mark_frontiers(const trace *t, const cuts *c) {
 static void find_steps(cutter *c, const window *w) {
     const step_kind *known = w ? &w->usual : &(step_kind){0};
     const snapshot *s = c->trace.snapshot;
-    c->loop = w && c->mode >= CUT_TAIL ? loop_resume(&c->trace, known, w->is_looping ? 0 : c->trace.count / 2)
+    c->loop = w && c->mode == CUT_TAIL ? loop_resume(&c->trace, known, w->is_looping ? 0 : c->trace.count / 2)
                                        : loop_find(&c->trace, known);
     if (!c->loop.usual.count || !(c->loop.is_sure || c->mode == CUT_EAGER))
         return;
     c->next_steps = loop_next_steps(&c->trace, &c->loop);
     c->reductions = arena_take(s->arena, s->count * sizeof(node *));
     c->follows = arena_take(s->arena, s->count);
-    bool is_full = false;
+    c->odd = w && c->loop.usual.hash == known->hash ? w->odd : c->odd;
+    int second = c->loop.sample + c->loop.usual.count, end = second;
     if (!c->loop.is_sure && c->loop.usual.hash != known->hash &&
-        !(count_steps(c, c->loop.sample, c->loop.sample + c->loop.usual.count, &is_full) == 1 && is_full))
+        (follow_run(c, c->loop.sample, &end) != STOP_FULL || end != second))
         c->next_steps = NULL;
 }
 
@@ -290,6 +318,7 @@ cuts cuts_find(const snapshot *s, cut_mode mode, const window *w) {
         made.ends[made.count++] = c.trace.points[cut].entry;
         made.steady = is_steady ? made.count : made.steady;
     }
+    made.odd = c.odd;
     if (made.count)
         mark_frontiers(&c.trace, &made);
     return made;

@@ -8,16 +8,16 @@
 
 /* In all modes but the first, the graph is a window, and its last step is left for more to be recorded. */
 typedef enum cut_mode {
-    CUT_FINISHED,   /* the graph is all there */
-    CUT_GROWING,    /* it is cut only once it is seen to be a loop */
-    CUT_EAGER,      /* a few steps are enough for that, if they are the known loop's or fill a segment */
-    CUT_CROWDED,    /* it is too long to wait for a loop */
-    CUT_TAIL,       /* it is the rest of the known loop, which is about to be evaluated */
-    CUT_RAGGED_TAIL /* the same, but such rests differ in length, and must not each make a kernel */
+    CUT_FINISHED, /* the graph is all there */
+    CUT_GROWING,  /* it is cut only once it is seen to be a loop */
+    CUT_EAGER,    /* a few steps are enough for that, if they are the known loop's or fill a segment */
+    CUT_CROWDED,  /* it is too long to wait for a loop */
+    CUT_TAIL      /* it is the rest of the known loop, which is about to be evaluated */
 } cut_mode;
 
 typedef struct cuts {
     step_kind usual; /* of the loop that is cut, if its count is not 0 */
+    odd_kinds odd;   /* of that loop, so far */
     int steady;      /* one more than the last segment that has all the usual steps it can take, or 0 */
     int count;
     int *ends;     /* of each segment but the last: the number of the first entry after it */

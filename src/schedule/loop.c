@@ -33,9 +33,11 @@ static bool has_period(const trace *t, int period) {
 /* Whether the operations before `model` are those before `own`, once a few of the latter are passed over. */
 static bool agrees_soon(const trace *t, int own, int model) {
     enum { FEW = 4 };
-    for (int end = own - 1; end >= own - FEW && end >= FEW && model >= FEW; end--)
-        if (trace_hash(t, end - FEW, FEW) == trace_hash(t, model - FEW, FEW))
+    for (int end = own - 1; end >= own - FEW && end >= 2; end--) {
+        int count = (int)min64(FEW, min64(end, model));
+        if (trace_hash(t, end - count, count) == trace_hash(t, model - count, count))
             return true;
+    }
     return false;
 }
 
@@ -194,9 +196,10 @@ static int *find_openings(const trace *t, const loop *l) {
 
 int *loop_next_steps(const trace *t, const loop *l) {
     int *next = l->usual.opening ? find_openings(t, l) : branches_find(t);
-    for (int i = 0; i <= t->count; i++)
-        next[i] = i < t->count && next[i + 1] ? i + 1 : 0;
-    for (int i = t->count - 1; i >= 0; i--)
-        next[i] = next[i] ? next[i] : next[i + 1];
+    for (int i = t->count, later = 0; i >= 0; i--) {
+        bool begins = next[i];
+        next[i] = later;
+        later = begins ? i : later;
+    }
     return next;
 }

@@ -12,34 +12,47 @@ static uint64_t computed[REMEMBERED];
 static bool was_computed(const node *n) { return computed[n->order % REMEMBERED] == n->order; }
 
 void reuse_remember(const snapshot *s, bool is_asked) {
-    for (const entry *e = s->entries; s->has_survivors && e < s->entries + s->count; e++)
+    bool has_reused = false;
+    for (const entry *e = s->entries; s->has_survivors && e < s->entries + s->count; e++) {
+        has_reused |= e->root == STORE_REUSED;
         if (e->operand_count && !e->root)
             computed[e->node->order % REMEMBERED] = e->node->order;
+    }
     window *w = window_of_thread();
     if (is_asked && w->nodes) {
+        w->has_reused = has_reused;
         w->evaluated = w->nodes->prev->order;
         w->length_evaluated = w->count;
     }
 }
 
-/* Where the new work of a snapshot meets the old. */
-typedef struct seam {
-    const snapshot *snapshot;
+struct seam {
+    snapshot *snapshot;
     const standing *standings;
-    int64_t
-        *growth; /* for each entry that new work uses, the size of the largest held value among that, or 1 */
+    int64_t *growth;         /* of an entry that new work uses: the largest held value among that, or 1 */
     const measure *measures; /* NULL until one is wanted, which in a loop is seldom */
-} seam;
+};
 
-static seam find_seam(const snapshot *s) {
-    seam found = {s, standing_of_entries(s), ARENA_NEW(s->arena, int64_t, s->count), NULL};
+static bool has_old_work(const snapshot *s) {
+    for (const entry *e = s->entries; e < s->entries + s->count; e++)
+        if (e->operand_count && was_computed(e->node))
+            return true;
+    return false;
+}
+
+seam *reuse_find_seam(snapshot *s) {
+    if (!has_old_work(s))
+        return NULL;
+    seam *found = arena_take(s->arena, sizeof *found);
+    *found = (seam){s, standing_of_entries(s), ARENA_NEW(s->arena, int64_t, s->count), NULL};
     for (int i = s->count - 1; i >= 0; i--) {
         const entry *e = &s->entries[i];
-        if (!e->operand_count || !found.standings[i].share || was_computed(e->node))
+        if (!e->operand_count || !found->standings[i].share || was_computed(e->node))
             continue;
-        int64_t size = max64(found.growth[i], e->node->holds && !snapshot_asks_for(s, i) ? e->node->size : 1);
+        int64_t size =
+            max64(found->growth[i], e->node->holds && !snapshot_asks_for(s, i) ? e->node->size : 1);
         for (int k = 0; k < e->operand_count; k++)
-            found.growth[e->operands[k]] = max64(found.growth[e->operands[k]], size);
+            found->growth[e->operands[k]] = max64(found->growth[e->operands[k]], size);
     }
     return found;
 }
@@ -73,19 +86,9 @@ static bool is_extended(seam *at, int number) {
            may_be_state(at, number);
 }
 
-static bool has_old_work(const snapshot *s) {
-    for (const entry *e = s->entries; e < s->entries + s->count; e++)
-        if (e->operand_count && was_computed(e->node))
-            return true;
-    return false;
-}
-
-bool reuse_finds_growth(const snapshot *s) {
-    if (!has_old_work(s))
-        return false;
-    seam at = find_seam(s);
-    for (int i = 0; i < s->count; i++)
-        if (is_extended(&at, i))
+bool reuse_finds_growth(seam *at) {
+    for (int i = 0; i < at->snapshot->count; i++)
+        if (is_extended(at, i))
             return true;
     return false;
 }
@@ -121,22 +124,20 @@ static void foresee(seam *at, bool *reused) {
 
 /* Where several reads follow one step, the last evaluation parts nothing, and what is extended is the state.
  */
-void reuse_add_roots(snapshot *s, bool grows) {
-    if (!has_old_work(s))
-        return;
-    seam at = find_seam(s);
+void reuse_add_roots(seam *at, bool grows) {
+    snapshot *s = at->snapshot;
     uint64_t mark = window_of_thread()->evaluated;
     bool *reused = ARENA_NEW(s->arena, bool, s->count), has_state = false;
     for (int i = 0; grows && i < s->count; i++)
-        has_state |= reused[i] = crosses(s->entries[i].node, mark) && may_be_state(&at, i);
+        has_state |= reused[i] = crosses(s->entries[i].node, mark) && may_be_state(at, i);
     for (int i = 0; i < s->count; i++) {
         const entry *e = &s->entries[i];
-        reused[i] = reused[i] || (grows && !has_state && is_extended(&at, i)) ||
-                    (is_used_again(&at, i) && at.standings[i].share >= 0.5 && (e->survives || !grows) &&
-                     cost_favours_reusing(s->device, e->node, measure_of(&at, i)));
+        reused[i] = reused[i] || (grows && !has_state && is_extended(at, i)) ||
+                    (is_used_again(at, i) && at->standings[i].share >= 0.5 && (e->survives || !grows) &&
+                     cost_favours_reusing(s->device, e->node, measure_of(at, i)));
     }
     if (grows && !s->device->gpu)
-        foresee(&at, reused);
+        foresee(at, reused);
     cuts_look_through(s, reused);
     for (int i = 0; i < s->count; i++)
         if (reused[i] && !s->entries[i].root)

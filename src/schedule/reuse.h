@@ -8,16 +8,20 @@
  * thread had recorded by then. */
 void reuse_remember(const snapshot *s, bool is_asked);
 
+/* Where a snapshot's new work meets what an earlier evaluation computed. NULL if it has none of that. */
+typedef struct seam seam;
+seam *reuse_find_seam(snapshot *s);
+
 /* Whether a held value extends one that an earlier evaluation computed. A loop that reads its state without
  * storing it does so, and would get a longer kernel at each step. */
-bool reuse_finds_growth(const snapshot *s);
+bool reuse_finds_growth(seam *at);
 
 /* Lists the pending values that were recorded before the thread's last evaluation and have been used since.
  * In a loop that reads, they are the state of the step before, whether or not this read depends on them. */
 void reuse_list_state(arena *a, const tarry_device *device, root_list *candidates);
 
 /* Makes roots of the costly values that are being computed again, and of that state if the graph `grows`. */
-void reuse_add_roots(snapshot *s, bool grows);
+void reuse_add_roots(seam *at, bool grows);
 
 /* Makes roots of the reductions that outlive the evaluation, unless they are large and new. */
 void reuse_keep_reductions(snapshot *s);

@@ -21,6 +21,20 @@ def test_a_random_loop_needs_no_eval(seed):
 
 
 @once
+@pytest.mark.parametrize(
+    "seed",
+    [
+        pytest.param(694, id="an inner loop that reduces a short array"),
+        pytest.param(551, id="an inner loop that does not fill its last segment"),
+        pytest.param(505, id="a first step with work that later ones merge"),
+        pytest.param(296, id="rolls that nearly fill a kernel"),
+    ],
+)
+def test_a_loop_of_small_arrays_takes_few_more_launches_than_with_evals(seed):
+    assert not compare(generate(seed)).faults
+
+
+@once
 def test_a_lost_step_is_noticed():
     loop = generate(1, scale=0.01)
     expected = measure.with_numpy(loop.text, 20)

@@ -98,8 +98,10 @@ def with_tarry(text, steps, stepwise=False, memory_limit=None):
         raise Failure("\n".join([f"status {done.returncode}", *(x for x in lines if not _TRACE.search(x))]))
     run = Run(**pickle.loads(done.stdout))
     run.trace = list(filter(None, map(_TRACE.search, lines[: lines.index(_EVALUATED)])))
-    if len(run.trace) < run.launches:
-        raise Failure(f"{run.launches} launches left only {len(run.trace)} lines that could be read")
+    # The CPU writes a single element with no program, which counts as a launch and leaves no line.
+    unread = [line for line in lines if " over " in line and not _TRACE.search(line)]
+    if unread or (run.launches and not run.trace):
+        raise Failure(f"the trace of {run.launches} launches could not be read: {unread[:1]}")
     # Kernels are told apart by their lines. Those that finish the loop off are new, but come only once.
     early, in_loop, run.kernels = (
         len(set(map(_kernel, filter(_TRACE.search, lines[: lines.index(end)]))))
