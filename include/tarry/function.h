@@ -30,8 +30,8 @@ tarry_status tarry_function_begin(void);
 /* Stands for the function's next argument, which will have the shape, dtype and device of `like`. */
 tarry_array *tarry_placeholder(const tarry_array *like);
 
-/* Writes a seed from the operating system. A random array that a recording makes from it is drawn afresh at
- * each call. One that is made from any other number is the same at each call. */
+/* Writes a seed from the operating system. A random array that a recording makes from it, or from a number
+ * within 2^20 of it, is drawn afresh at each call. One from any other number is the same at each call. */
 tarry_status tarry_fresh_seed(uint64_t *seed);
 
 /* Ends the thread's recording, even if it fails, and gives the function that computes these results. */

@@ -5,6 +5,8 @@
 
 #include "array/function.h"
 
+enum { SEED_REACH = 1 << 20 };
+
 typedef struct recording {
     uint64_t number;
     tarry_function *function;
@@ -131,10 +133,14 @@ tarry_status tarry_fresh_seed(uint64_t *seed) {
     return call_status(recording_is_open() ? arena_try(&current.function->arena, push_seed, seed) : TARRY_OK);
 }
 
+/* One seed often serves for several arrays, as seed + 1 and so on. A fixed one is this near by no real
+ * chance. */
+static bool is_near(uint64_t seed, uint64_t fresh) { return seed - fresh + SEED_REACH <= 2UL * SEED_REACH; }
+
 node *recording_seed(tarry_device *device, uint64_t seed) {
     node *n = node_scalar(device, TARRY_UINT64, TARRY_UINT64, &seed);
     for (int i = 0; n && recording_is_open() && i < current.seeds.count; i++)
-        n->beneath |= current.seeds.items[i] == seed ? BENEATH_PLACEHOLDER : 0;
+        n->beneath |= is_near(seed, current.seeds.items[i]) ? BENEATH_PLACEHOLDER : 0;
     return n;
 }
 

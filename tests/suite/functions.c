@@ -92,10 +92,13 @@ ScopedTest(functions, only_a_fresh_seed_is_drawn_again) {
     check_ok(tarry_function_begin());
     check_ok(tarry_fresh_seed(&seed));
     tarry_function *f = tarry_function_end(RESULTS(tarry_random_uniform(seed, 0, NULL, TARRY_FLOAT64),
-                                                   tarry_random_uniform(7, 0, NULL, TARRY_FLOAT64)));
-    tarry_array *first[2], *second[2];
-    check_ok(tarry_function_call(f, 0, NULL, 2, first));
-    check_ok(tarry_function_call(f, 0, NULL, 2, second));
+                                                   tarry_random_uniform(7, 0, NULL, TARRY_FLOAT64),
+                                                   tarry_random_uniform(seed + 1, 0, NULL, TARRY_FLOAT64)));
+    tarry_array *first[3], *second[3];
+    check_ok(tarry_function_call(f, 0, NULL, 3, first));
+    check_ok(tarry_function_call(f, 0, NULL, 3, second));
+    cr_assert_neq(element(first[2], 0, NULL), element(second[2], 0, NULL));
+    cr_assert_neq(element(second[2], 0, NULL), element(second[0], 0, NULL));
     cr_assert_neq(element(first[0], 0, NULL), element(second[0], 0, NULL));
     cr_assert_eq(element(second[1], 0, NULL),
                  element(tarry_random_uniform(7, 0, NULL, TARRY_FLOAT64), 0, NULL));
