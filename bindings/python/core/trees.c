@@ -65,6 +65,14 @@ static bool add_dict(flattening *f, PyObject *dict) {
     return add_items(f, TAG_DICT, values);
 }
 
+/* It keeps an order of its own, which a dict that is made from it has too. */
+static bool add_ordered_dict(flattening *f, PyObject *ordered) {
+    PyObject *dict = PyObject_CallFunctionObjArgs((PyObject *)&PyDict_Type, ordered, NULL);
+    bool is_done = dict && !PyList_Append(f->others, (PyObject *)Py_TYPE(ordered)) && add_dict(f, dict);
+    Py_XDECREF(dict);
+    return is_done;
+}
+
 static bool flatten(flattening *f, PyObject *tree) {
     if (!make_room(f))
         return false;
@@ -74,6 +82,8 @@ static bool flatten(flattening *f, PyObject *tree) {
         return add_items(f, PyTuple_CheckExact(tree) ? TAG_TUPLE : TAG_LIST, PySequence_Tuple(tree));
     if (PyDict_CheckExact(tree))
         return add_dict(f, tree);
+    if (PyDict_Check(tree) && PyObject_HasAttrString(tree, "move_to_end"))
+        return add_ordered_dict(f, tree);
     if (PyTuple_Check(tree) && PyObject_HasAttrString(tree, "_make"))
         return !PyList_Append(f->others, (PyObject *)Py_TYPE(tree)) &&
                add_items(f, TAG_NAMED_TUPLE, PySequence_Tuple(tree));
@@ -82,7 +92,7 @@ static bool flatten(flattening *f, PyObject *tree) {
 }
 
 /* Gives the structure as bytes, which cover the current device too; a list of the arrays; and a list of all
- * else: the other leaves, the keys, and the types of named tuples. */
+ * else: the other leaves, the keys, and the types of named tuples and ordered dicts. */
 static PyObject *core_flatten(PyObject *Py_UNUSED(module), PyObject *tree) {
     flattening f = {.arrays = PyList_New(0), .others = PyList_New(0)};
     PyObject *structure = NULL, *flattened = NULL;

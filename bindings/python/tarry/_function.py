@@ -60,6 +60,8 @@ def _replace_leaves(tree: Any, replace: Callable[[Any], Any]) -> Any:
         return kind([_replace_leaves(item, replace) for item in tree])
     if kind is dict:
         return {key: _replace_leaves(item, replace) for key, item in tree.items()}
+    if isinstance(tree, dict) and hasattr(tree, "move_to_end"):
+        return kind(_replace_leaves(dict(tree), replace))
     if isinstance(tree, tuple) and hasattr(tree, "_make"):
         return kind._make([_replace_leaves(item, replace) for item in tree])
     return replace(tree)

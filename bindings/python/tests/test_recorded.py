@@ -120,6 +120,16 @@ def test_containers_nest_and_results_share_as_in_plain_code():
     check(x, values)
 
 
+def test_an_ordered_dict_keeps_its_type_and_its_order():
+    f, runs = counted(lambda d: type(d)((key, x * (i + 2)) for i, (key, x) in enumerate(d.items())))
+    state = collections.OrderedDict(b=xp.ones(()), a=xp.ones(()))
+    state.move_to_end("b")
+    for _ in range(3):
+        state = f(state)
+    assert type(state) is collections.OrderedDict and len(runs) <= 2
+    assert [(key, x.item()) for key, x in state.items()] == [("a", 8), ("b", 27)]
+
+
 def test_writes_go_through_views_and_aliases():
     def step(a, b):
         a += 1
