@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "cpu/dot_loops.h"
+
 /* About this many values, or fans of them, may be added one after another at no real cost in accuracy. */
 enum {
     MOST_IN_SEQUENCE = 16,
@@ -62,6 +64,11 @@ static void push(accumulator *a) {
         merge_top(a);
 }
 
+static void merge_runs(const typed_reducer *r, char *states, int64_t width, int64_t runs) {
+    for (; runs > 1; runs -= runs / 2)
+        r->loops->merge(states, states + (runs - runs / 2) * width * r->state_size, runs / 2 * width);
+}
+
 /* Reduces `slices` runs of `width` values, which start `pitch` apart, into one run of states. Every loop is
  * over neighbours and as long as it can be, so three channels fill vectors as well as many columns do. */
 static void reduce_slices(const typed_reducer *r, char *states, const char *values, int64_t width,
@@ -76,8 +83,7 @@ static void reduce_slices(const typed_reducer *r, char *states, const char *valu
     for (int64_t i = 0; i < rest; i += together)
         r->loops->lift(states + (fans + i) * run_bytes, values + (fans * REDUCE_FAN + i) * pitch_bytes,
                        together * width);
-    for (int64_t runs = fans + rest; runs > 1; runs -= runs / 2)
-        r->loops->merge(states, states + (runs - runs / 2) * run_bytes, runs / 2 * width);
+    merge_runs(r, states, width, fans + rest);
 }
 
 /* Leaves a state for each row, and uses the memory beyond them. */
@@ -124,6 +130,22 @@ void accumulator_add_block(accumulator *a, const reduce_block *b) {
     (a->run > 1 ? absorb_slices : reduce_whole)(a, level(a, a->depth), b);
     if (++a->taken == a->run)
         push(a);
+}
+
+bool accumulator_add_products(accumulator *a, tarry_dtype dtype, const reduce_block *x,
+                              const reduce_block *y) {
+    if (!x->value_steps.row && y->value_steps.row)
+        return accumulator_add_products(a, dtype, y, x);
+    bool along = x->value_steps.point == 1 && y->value_steps.point == 1 && x->points >= DOT_SHORTEST_RUN;
+    bool across = x->value_steps.row == 1 && (y->value_steps.row == 1 || !y->value_steps.row) &&
+                  x->rows >= DOT_SHORTEST_RUN;
+    if (a->run > 1 || !(along || across))
+        return false;
+    char *top = level(a, a->depth);
+    (along ? loops_dot(dtype)->along : loops_dot(dtype)->across)(top, x, y);
+    merge_runs(&a->reducer, top, x->rows, along ? 1 : divide_up(x->points, REDUCE_FAN));
+    push(a);
+    return true;
 }
 
 void accumulator_add_total(accumulator *a, const char *states) {

@@ -35,6 +35,11 @@ void accumulator_clear(accumulator *a, int rows);
 /* The values are neighbours along the rows or across them, as the banding has its lanes. */
 void accumulator_add_block(accumulator *a, const reduce_block *b);
 
+/* Adds the products of two blocks to a sum of floats, if they lie as its loops need. Returns whether they do.
+ */
+bool accumulator_add_products(accumulator *a, tarry_dtype dtype, const reduce_block *x,
+                              const reduce_block *y);
+
 /* Adds a piece that another accumulator has totalled. */
 void accumulator_add_total(accumulator *a, const char *states);
 

@@ -15,7 +15,7 @@ typedef struct banding {
 } banding;
 
 /* Chooses blocks of about `lanes` points, and reorders the program's axes as their lanes lie. `reused` says
- * that a band is read more than once, and `bare` that the reductions take one load as it is. */
+ * that a band is read more than once, and `bare` that the reductions take their loads as they are. */
 void banding_choose(banding *t, program *p, int lanes, bool reused, bool bare);
 
 /* Makes `b` the block that has one lane for each row of a band, at the row's first point. */

@@ -10,6 +10,7 @@
 #endif
 
 #include "base/error.h"
+#include "cpu/dot_loops.h"
 
 /* X(name, whether the processor runs it), narrowest first. cmake/cpu.cmake has the matching flags. */
 #ifdef __x86_64__
@@ -27,6 +28,7 @@
     extern cast_table casts_##name;           \
     extern sort_table sorts_##name;           \
     extern fourier_table fouriers_##name;     \
+    extern dot_table dots_##name;             \
     extern pair_table pairs_##name;           \
     extern plane_table planes_##name;         \
     extern reducer_table reducers_##name;
@@ -73,6 +75,12 @@ const reducer_loops *loops_reducer(const loop_set *set, reducer kind, tarry_dtyp
     while (set > sets && !set->reducers[kind][dtype].merge)
         set--;
     return &set->reducers[kind][dtype];
+}
+
+#define DOTS(name, ...) dots_##name,
+const dot_loops *loops_dot(tarry_dtype dtype) {
+    static const dot_loops *const tables[] = {WIDTHS(DOTS)};
+    return &tables[loops_chosen() - sets][dtype];
 }
 
 #define LISTED(name, ...) " " #name

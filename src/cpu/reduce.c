@@ -11,6 +11,7 @@
 #include "cpu/accumulator.h"
 #include "cpu/band.h"
 #include "cpu/cache.h"
+#include "cpu/dot_loops.h"
 #include "cpu/move.h"
 #include "cpu/stages.h"
 
@@ -161,12 +162,27 @@ static bool skips_accumulator(const worker *w, unsigned reduction) {
            t->lanes <= t->rows * REDUCE_FEW_POINTS;
 }
 
+/* Sums a stage's products with no lanes, if both factors step evenly and lie as the loops need. */
+static bool take_products(worker *w, const stage *s, const block *b, const reduce_block *taken) {
+    reduce_block factors[2] = {*taken, *taken};
+    for (int k = 0; k < 2; k++) {
+        const program_access *load = &b->program->accesses[s->factors[k]];
+        factors[k].values = block_address(b, load);
+        if (!band_steps(b, &w->job->banding, load, &factors[k].value_steps))
+            return false;
+    }
+    return accumulator_add_products(&w->accumulators[__builtin_ctz(s->reductions)],
+                                    b->program->accesses[s->factors[0]].dtype, &factors[0], &factors[1]);
+}
+
 static void run_block(worker *w, int number, block *b, bool first) {
     const reduce_job *job = w->job;
     const stage *s = &job->stages->stages[number];
     machine *m = &w->machines[number].machine;
     reduce_block taken = {.rows = w->rows.lanes, .points = b->lanes / w->rows.lanes};
     taken.value_steps = lane_steps(&job->banding, &taken);
+    if (s->factors[0] != PROGRAM_NONE && take_products(w, s, b, &taken))
+        return;
     bool in_place =
         s->bare != PROGRAM_NONE && take_in_place(&job->banding, b, &job->program->accesses[s->bare], &taken);
     if (!in_place) {
@@ -291,12 +307,23 @@ static void cut_pieces(reduce_job *job, int threads) {
     }
 }
 
+/* Whether a stage can read its loads where they lie, if they lie well. Factors must lie alike. */
+static bool reads_in_place(const program *p, const stage *s) {
+    if (s->factors[0] == PROGRAM_NONE)
+        return s->bare != PROGRAM_NONE;
+    int closest = tiling_closest_axis(p, program_heaviest_access(p));
+    int64_t first = p->accesses[s->factors[0]].strides[closest],
+            second = p->accesses[s->factors[1]].strides[closest];
+    return p->extents[closest] >= DOT_SHORTEST_RUN && max64(first, second) == 1 &&
+           min64(first, second) >= (closest < p->row_rank);
+}
+
 static tarry_status run_stages(program *p, const stage_list *stages, int threads) {
     reduce_job job = {.program = p, .stages = stages};
     int64_t lanes = BLOCK_MAX_LANES;
     for (const stage *s = stages->stages; s < stages->stages + stages->count; s++)
         lanes = s->per_row ? lanes : min64(lanes, steps_block_lanes(&s->list));
-    banding_choose(&job.banding, p, (int)lanes, stages->passes > 1, stages->stages->bare != PROGRAM_NONE);
+    banding_choose(&job.banding, p, (int)lanes, stages->passes > 1, reads_in_place(p, stages->stages));
     cut_pieces(&job, threads);
     int64_t pieces = job.banding.bands * job.pieces;
     threads = (int)min64(threads, pieces);

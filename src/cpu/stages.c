@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "cpu/dot_loops.h"
 
 typedef struct division {
     const program *program;
@@ -73,6 +74,25 @@ static int bare_load(const division *d, const stage *s) {
     return load ? (int)(load - p->accesses) : PROGRAM_NONE;
 }
 
+static void find_factors(const division *d, stage *s) {
+    const program *p = d->program;
+    s->factors[0] = s->factors[1] = PROGRAM_NONE;
+    if (__builtin_popcount(s->reductions) != 1)
+        return;
+    const instruction *sum = &p->instructions[d->out->reductions[__builtin_ctz(s->reductions)]];
+    const instruction *product = &p->instructions[sum->operands[0]];
+    if (sum->slot != REDUCER_SUM || !loops_dot(sum->from)->along || product->code != CODE_APPLY ||
+        (product->slot != TARRY_OP_MULTIPLY && product->slot != TARRY_OP_SQUARE))
+        return;
+    const program_access *first = access_read_by(p, &p->instructions[product->operands[0]], ACCESS_LOAD);
+    const program_access *second =
+        access_read_by(p, &p->instructions[product->operands[arity_of(product) - 1]], ACCESS_LOAD);
+    if (!first || !second || first->guard != PROGRAM_NONE || second->guard != PROGRAM_NONE)
+        return;
+    s->factors[0] = (int)(first - p->accesses);
+    s->factors[1] = (int)(second - p->accesses);
+}
+
 /* Completes a stage from the instructions that are marked, and clears the marks. */
 static void fill_stage(division *d, stage *s, bool per_row, unsigned reduction_set) {
     const program *p = d->program;
@@ -93,6 +113,7 @@ static void fill_stage(division *d, stage *s, bool per_row, unsigned reduction_s
     }
     steps_prepare(&s->list, p, d->parts);
     s->bare = bare_load(d, s);
+    find_factors(d, s);
     memset(d->parts, STEP_SKIPPED, (size_t)p->instruction_count);
 }
 

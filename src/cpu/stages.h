@@ -9,6 +9,7 @@ typedef struct stage {
                      given values of the stage before it */
     unsigned reductions; /* the set of those that it accumulates */
     int bare;            /* the access, if all it does is reduce one load as it is; otherwise PROGRAM_NONE */
+    int factors[2];      /* the same, if all it does is sum the product of two loads */
     int given_count;
     int16_t given[PROGRAM_MAX_INSTRUCTIONS];
     step_list list;

@@ -1,4 +1,4 @@
-"""The CPU's shortcuts for selections, whole rows and long sorts, beside NumPy, on one thread and on several."""
+"""The CPU's shortcuts for selections, whole rows, long sorts and sums of products, beside NumPy, on one thread and on several."""
 
 import pathlib
 
@@ -76,12 +76,34 @@ def sort():
             check(both[1], order)
 
 
+def sum_products():
+    """Small integers add exactly in any order."""
+    rng = np.random.default_rng(4)
+    for rows, columns in (1, 9), (7, 8), (9, 7), (19, 33), (45, 1031), (3, 70001), (70001, 9), (517, 2100):
+        for dtype in "f4", "f8":
+            a, b, u, v = (
+                rng.integers(-3, 4, s).astype(dtype) for s in [(rows, columns + 1)] * 2 + [rows, columns]
+            )
+            for sums in (
+                "a[:, 1:] @ v",
+                "u @ a",
+                "(a * b).sum(0)",
+                "(a * b).sum(1)",
+                "(a**2).sum()",
+                "u[::-1] @ a",
+            ):
+                names = {"a": a, "b": b, "u": u, "v": v}
+                check(eval(sums, {name: xp.asarray(x) for name, x in names.items()}), eval(sums, names))
+    tenths = xp.asarray(np.full(1 << 20, 0.1, "f4"))
+    assert float(tenths @ xp.asarray(np.ones(1 << 20, "f4"))) == pytest.approx(0.1 * (1 << 20), rel=5e-7)
+
+
 @pytest.mark.parametrize("threads", ["1", "3"])
 def test_results_are_numpys(threads):
     source = f"""
         import sys
         sys.path.insert(0, {str(pathlib.Path(__file__).parent)!r})
         import test_cpu_shortcuts as cases
-        cases.select(), cases.move_rows(), cases.sort()
+        cases.select(), cases.move_rows(), cases.sort(), cases.sum_products()
     """
     run_python(source, TARRY_THREADS=threads)
