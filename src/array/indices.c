@@ -72,11 +72,13 @@ node *indices_inside(const tarry_array *indices, const tarry_array *x, int axis,
         node_drop(i);
         return NULL;
     }
-    if (mode == TARRY_INDEX_CHECKED && has_sign) {
-        node *from_end = APPLY(LESS, node_hold(i), node_integer_like(i, 0));
-        i = APPLY(WHERE, from_end, APPLY(ADD, node_hold(i), node_integer_like(i, extent)), i);
-    }
-    return APPLY(CLIP, i, node_integer_like(i, 0), node_integer_like(i, extent - 1));
+    if (mode == TARRY_INDEX_CLIP)
+        return APPLY(CLIP, i, node_integer_like(i, 0), node_integer_like(i, extent - 1));
+    /* Without its sign, a negative index is greater than the place that it stands for. */
+    i = node_cast(i, TARRY_UINT64);
+    if (has_sign)
+        i = APPLY(MINIMUM, node_hold(i), APPLY(ADD, i, node_integer_like(i, extent)));
+    return APPLY(MINIMUM, i, node_integer_like(i, extent - 1));
 }
 
 tarry_status indices_along_axis(const tarry_array *indices, const tarry_array *x, int axis, int64_t *shape,
