@@ -5,6 +5,10 @@ add_library(tarry_python MODULE ${sources})
 target_include_directories(tarry_python SYSTEM PRIVATE ${Python_INCLUDE_DIRS})
 target_link_libraries(tarry_python PRIVATE tarry::static)
 
+# Each call crosses several of these files.
+get_target_property(optimises_at_link tarry_objects INTERPROCEDURAL_OPTIMIZATION_RELEASE)
+set_target_properties(tarry_python PROPERTIES INTERPROCEDURAL_OPTIMIZATION_RELEASE ${optimises_at_link})
+
 # The module holds its own copy of the library and hides it, so that it cannot be mixed with another.
 target_link_options(tarry_python PRIVATE LINKER:--exclude-libs,ALL)
 set(package ${PROJECT_BINARY_DIR}/python/tarry)

@@ -28,7 +28,7 @@ from tarry import (
     _selection,
     _sorting,
 )
-from tarry._devices import Device, Stream
+from tarry._devices import Device, Stream, device_named
 from tarry._layout import Order
 from tarry._typing import Axes, DeviceLike, DTypeLike, Integers
 
@@ -103,7 +103,7 @@ class Array(_core.ArrayBase):
     @property
     def device(self) -> Device:
         """Where the array lives and its kernels run."""
-        return Device(self._device_name)
+        return device_named(self._device_name)
 
     @property
     def itemsize(self) -> int:

@@ -87,7 +87,7 @@ def astype(
 
 def _convert(x: Array, dtype: DType | None, device: DeviceLike | None, must_copy: bool | None) -> Array:
     result = x if dtype is None or dtype is x.dtype else _core.astype(x, dtype)
-    if device is not None and Device(device) != x.device:
+    if device is not None and device is not x.device and Device(device) != x.device:
         result = _core.to_device(result, str(device))
     if result is not x and must_copy is False:
         raise _CopyNeededError(

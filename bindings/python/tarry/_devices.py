@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import threading
 import weakref
 from typing import Any, Self
@@ -84,9 +85,15 @@ class Device:
         _core.trim(self.name)
 
 
+@functools.cache
+def device_named(name: str) -> Device:
+    """For a name that the core has given, which needs no second look."""
+    return Device(name)
+
+
 def current_device() -> Device:
     """The device on which this thread makes new arrays: at first TARRY_DEVICE, else a GPU, else the CPU."""
-    return Device(_core.current_device())
+    return device_named(_core.current_device())
 
 
 def set_device(device: DeviceLike | None, /) -> None:

@@ -172,11 +172,24 @@ def _open_up(x: Array, entries: list[Any]) -> tuple[Array, int, list[Array]]:
     return region, axes[0], list(arrays.values())
 
 
+def _leading_arrays(x: Array, key: Any) -> list[Array] | None:
+    """The commonest keys need no opening up: a mask of the first axes, or an array of integers for each."""
+    arrays = list(key) if type(key) is tuple else [key]
+    for each in arrays:
+        if type(each) is not type(x) or not each.ndim or each._device_name != x._device_name:
+            return None
+        if each.dtype.kind not in "iu":
+            is_whole_mask = each is key and each.dtype.kind == "b" and key.shape == x.shape[: key.ndim]
+            return arrays if is_whole_mask else None
+    return arrays if 0 < len(arrays) <= x.ndim else None
+
+
 def _as_integers(arrays: list[Array]) -> list[Array]:
     """An array of integers for each axis."""
     indices = [index for entry in arrays for index in (nonzero(entry) if _is_mask(entry) else (entry,))]
     try:
-        broadcast_shapes(*(index.shape for index in indices))
+        if len({index.shape for index in indices}) > 1:
+            broadcast_shapes(*(index.shape for index in indices))
     except ValueError as error:
         raise IndexError(f"the index arrays' {error}") from None
     return indices
@@ -209,18 +222,23 @@ def _is_array_not_scalar(entry: Any) -> bool:
     return not entry._is_scalar if is_array(entry) else hasattr(entry, "__len__")
 
 
+def _take_selected(region: Array, axis: int, arrays: list[Array]) -> Array:
+    if len(arrays) == 1 and _is_mask(arrays[0]):
+        return _core.compress(region, arrays[0], axis)
+    indices = _as_integers(arrays)
+    return _take_points(region, list(range(axis, axis + len(indices))), indices)
+
+
 def get_item(x: Array, key: Any) -> Array:
     """x[key] by NumPy's rules, for a key that is not all ints, slices, None and Ellipsis."""
+    if arrays := _leading_arrays(x, key):
+        return _take_selected(x, 0, arrays)
     entries = _entries(x, key)
     copies = any(map(_is_array_not_scalar, key if isinstance(key, tuple) else (key,)))
     if not any(map(is_array, entries)):
         part = x[tuple(entries)]
         return _core.as_new(part) if copies and not part._is_scalar else part
-    region, axis, arrays = _open_up(x, entries)
-    if len(arrays) == 1 and _is_mask(arrays[0]):
-        return _core.compress(region, arrays[0], axis)
-    indices = _as_integers(arrays)
-    part = _take_points(region, list(range(axis, axis + len(indices))), indices)
+    part = _take_selected(*_open_up(x, entries))
     if not part.ndim and not any(entry is Ellipsis for entry in entries):
         return part[()]
     if not copies and not any(map(_is_mask, entries)):
@@ -231,8 +249,19 @@ def get_item(x: Array, key: Any) -> Array:
     return part
 
 
+def _combine_selected(region: Array, axis: int, arrays: list[Array], value: Any, combine: str) -> None:
+    values = asarray(value, region.dtype, device=region.device)
+    if combine == "replace" and len(arrays) == 1 and _is_mask(arrays[0]):
+        _core.place(region, arrays[0], values, axis)
+    else:
+        _core.put(axis, _COMBINES[combine], INDEX_MODES["raise"], region, values, *_as_integers(arrays))
+
+
 def combine_item(x: Array, key: Any, value: Any, combine: str) -> None:
     """Combines a value into x[key], for any key, in one of the ways of _COMBINES."""
+    if arrays := _leading_arrays(x, key):
+        _combine_selected(x, 0, arrays, value, combine)
+        return
     entries = _entries(x, key)
     if not any(map(is_array, entries)):
         basic = tuple(entries)
@@ -243,12 +272,7 @@ def combine_item(x: Array, key: Any, value: Any, combine: str) -> None:
         combine_item(whole, key, value, combine)
         x[...] = whole
     else:
-        region, axis, arrays = _open_up(x, entries)
-        values = asarray(value, x.dtype, device=x.device)
-        if combine == "replace" and len(arrays) == 1 and _is_mask(arrays[0]):
-            _core.place(region, arrays[0], values, axis)
-        else:
-            _core.put(axis, _COMBINES[combine], INDEX_MODES["raise"], region, values, *_as_integers(arrays))
+        _combine_selected(*_open_up(x, entries), value, combine)
 
 
 def set_item(x: Array, key: Any, value: Any) -> None:
