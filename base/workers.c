@@ -5,7 +5,6 @@
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
-#include <stdbool.h>
 #include <stdlib.h>
 #include <utlist.h>
 
@@ -73,20 +72,21 @@ static void *work(void *unused) {
     return unused;
 }
 
-/* Workers leave the process's signals to its own threads. A fault is the exception: if it were blocked, it
- * would kill the process without calling its handler. */
-static void start_workers(int wanted) {
+/* A fault is the exception: if it were blocked, it would kill the process without calling its handler. */
+bool workers_start_thread(void *(*function)(void *), const char *name) {
     sigset_t blocked, before;
     sigfillset(&blocked);
     sigdelset(&blocked, SIGSEGV);
     sigdelset(&blocked, SIGBUS);
     pthread_sigmask(SIG_SETMASK, &blocked, &before);
-    for (pthread_t thread; pool.started < wanted && !pthread_create(&thread, NULL, work, NULL);
-         pool.started++) {
-        pthread_setname_np(thread, "tarry-worker");
+    pthread_t thread;
+    bool started = pthread_create(&thread, NULL, function, NULL) == 0;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (started) {
+        pthread_setname_np(thread, name);
         pthread_detach(thread);
     }
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return started;
 }
 
 int workers_count(void) {
@@ -120,8 +120,8 @@ void workers_run(int count, void (*task)(void *context, int i), void *context) {
     batch own = {.task = task, .context = context, .work = interrupt_work, .count = count};
     take_pool();
     int wanted = (int)min64(count, pool.size) - 1;
-    if (pool.started < wanted)
-        start_workers(wanted);
+    while (pool.started < wanted && workers_start_thread(work, "tarry-worker"))
+        pool.started++;
     LL_APPEND(pool.waiting, &own);
     lock_wake(LOCK_WORKERS);
     while (own.begun < count)

@@ -25,7 +25,9 @@ enum {
     TARRY_STAT_CACHE_HITS = 2,      /* launches whose kernel was already loaded */
     TARRY_STAT_DISK_CACHE_HITS = 3, /* kernels loaded from the disk cache */
     TARRY_STAT_BYTES_IN_USE = 4,    /* array memory that Tarry holds, on all devices */
-    TARRY_STAT_PEAK_BYTES = 5       /* the most in use since the start, or since tarry_reset_peak */
+    TARRY_STAT_PEAK_BYTES = 5,      /* the most in use since the start, or since tarry_reset_peak */
+    TARRY_STAT_INTERPRETED = 6,     /* those of the launches that a GPU's interpreter ran */
+    TARRY_STAT_FAILED_COMPILES = 7  /* in the background; tarry_await_compiles says why */
 };
 
 /* One of the process's counters. An unknown one fails with -1. */

@@ -16,6 +16,7 @@
 
 #include <tarry/array.h>
 #include <tarry/chain.h>
+#include <tarry/compile.h>
 #include <tarry/create.h>
 #include <tarry/custom.h>
 #include <tarry/device.h>

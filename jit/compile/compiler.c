@@ -1,4 +1,5 @@
 /* Compiling through the disk cache, with the compiler of the architecture's vendor. */
+#include <ctype.h>
 #include <dlfcn.h>
 #include <limits.h>
 #include <pthread.h>
@@ -7,6 +8,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#if TARRY_WITH_CUDA
+#include <cuda.h>
+#endif
 
 #include "base/error.h"
 #include "base/lock.h"
@@ -18,7 +22,28 @@ static const rtc *compiler_for(const char *architecture) {
     return strncmp(architecture, "gfx", 3) == 0 ? &hiprtc : &nvrtc;
 }
 
+tarry_status compiler_check(const char *architecture, int driver_version) {
+    char *end = NULL;
+    bool is_nvidia = strncmp(architecture, "sm_", 3) == 0 && isdigit((unsigned char)architecture[3]);
+    long capability = is_nvidia ? strtol(architecture + 3, &end, 10) : 0;
+    if (is_nvidia ? *end || capability > 999 : compiler_for(architecture) != &hiprtc)
+        return fail(TARRY_ERROR_ARGUMENT, "\"%.64s\" is not an architecture, such as \"sm_90\" or \"gfx90a\"",
+                    architecture);
+#if TARRY_WITH_CUDA
+    if (is_nvidia)
+        return nvrtc_check(driver_version ? driver_version : CUDA_VERSION, (int)capability);
+#endif
+#if TARRY_WITH_HIP
+    if (!is_nvidia)
+        return hiprtc_check(architecture);
+#endif
+    (void)driver_version;
+    return fail(TARRY_ERROR_DEVICE, "Tarry was built without %s", is_nvidia ? "CUDA" : "HIP");
+}
+
 int compiler_version(const char *architecture) { return compiler_for(architecture)->version; }
+
+bool compiler_is_serial(const char *architecture) { return compiler_for(architecture)->serial; }
 
 const char *compiler_skip_mark(const char *source) {
     return source + (strncmp(source, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0);
@@ -131,12 +156,24 @@ static void start_nvrtc(void) {
     struct sigaction own;
     rtc_program program;
     sigaction(SIGINT, NULL, &own);
-    if (own.sa_handler == SIG_DFL || nvrtc.create(&program, "", "start.cu", 0, NULL, NULL) != RTC_OK)
+    if (nvrtc.create(&program, "", "start.cu", 0, NULL, NULL) != RTC_OK)
         return;
-    signal(SIGINT, SIG_IGN);
+    if (own.sa_handler != SIG_DFL)
+        signal(SIGINT, SIG_IGN);
     compile_keeping_signals(&nvrtc, program, 1, (const char *[]){"-U1"});
     sigaction(SIGINT, &own, NULL);
     nvrtc.destroy(&program);
+}
+
+static tarry_status start(void *compiler) {
+    static pthread_once_t nvrtc_started = PTHREAD_ONCE_INIT;
+    if (compiler == &nvrtc)
+        pthread_once(&nvrtc_started, start_nvrtc);
+    return TARRY_OK;
+}
+
+tarry_status compiler_start(const char *architecture) {
+    return stack_run(start, (void *)compiler_for(architecture));
 }
 
 static tarry_status compile(const rtc *c, const unit *u, binary *out) {
@@ -155,9 +192,7 @@ static tarry_status compile(const rtc *c, const unit *u, binary *out) {
     for (int i = 0; i < u->option_count; i++)
         options[count++] = u->options[i];
 
-    static pthread_once_t nvrtc_started = PTHREAD_ONCE_INIT;
-    if (c == &nvrtc)
-        pthread_once(&nvrtc_started, start_nvrtc);
+    start((void *)c);
     rtc_program program = NULL;
     int result = c->create(&program, u->source, u->is_module ? "module.cu" : "kernel.cu",
                            u->is_module ? 0 : embedded_count, embedded_texts, embedded_names);
@@ -195,23 +230,37 @@ static bool reads_files(const unit *u) {
     return reads;
 }
 
+static digest key_of(const char *source, const char *architecture) {
+    return with_text(with_text(compiler_for(architecture)->identity, architecture), source);
+}
+
+static bool load(digest key, binary *out) {
+    bool found = disk_cache_load(key, out);
+    if (found)
+        stats_count(TARRY_STAT_DISK_CACHE_HITS);
+    return found;
+}
+
+static _Thread_local int compiles;
+
+int compiler_count(void) { return compiles; }
+
 static tarry_status build(void *context) {
     const unit *u = context;
     binary *out = u->out;
     const rtc *c = compiler_for(u->architecture);
-    digest key = with_text(with_text(c->identity, u->architecture), u->source);
+    digest key = key_of(u->source, u->architecture);
     if (u->is_module)
         key = with_text(key, "module");
     for (int i = 0; i < u->option_count; i++)
         key = with_text(key, u->options[i]);
     bool cached = !reads_files(u);
-    if (cached && disk_cache_load(key, out)) {
-        stats_count(TARRY_STAT_DISK_CACHE_HITS);
+    if (cached && load(key, out))
         return TARRY_OK;
-    }
     if (c->serial ? compile_alone(c, u, out) : compile(c, u, out))
         return error_status();
     stats_count(TARRY_STAT_COMPILES);
+    compiles++;
     if (cached)
         disk_cache_store(key, out);
     return TARRY_OK;
@@ -219,6 +268,23 @@ static tarry_status build(void *context) {
 
 tarry_status compiler_build(const char *source, const char *architecture, binary *out) {
     return stack_run(build, &(unit){.source = source, .architecture = architecture, .out = out});
+}
+
+bool compiler_find(const char *source, const char *architecture, binary *out) {
+    return load(key_of(source, architecture), out);
+}
+
+/* Two processes that count at once may lose one, which only puts off a compile. */
+int compiler_tally(const char *name, const char *architecture, int least) {
+    digest key = with_text(key_of(name, architecture), "tally");
+    binary kept = {0};
+    int count = 0;
+    if (disk_cache_load(key, &kept) && kept.size == sizeof count)
+        memcpy(&count, kept.data, sizeof count);
+    free(kept.data);
+    count = count < least ? least : count + 1;
+    disk_cache_store(key, &(binary){&count, sizeof count});
+    return count;
 }
 
 tarry_status compiler_build_module(const char *source, const char *architecture, int option_count,

@@ -8,6 +8,7 @@
 #include "cpu/rows.h"
 #include "cpu/select.h"
 #include "cpu/sweep.h"
+#include "jit/program/registers.h"
 
 /* As a last use: the value outlives the block's instructions, or its register has been handed on. */
 enum { UNTIL_STORED = PROGRAM_MAX_INSTRUCTIONS };
@@ -161,42 +162,28 @@ static void link_writes(step_list *list, const program *p) {
     }
 }
 
-/* The registers whose values are dead, as a stack for each element size, linked through their last owners. */
-typedef struct free_registers {
-    int16_t top[SIZE_CLASSES];
-    int16_t below[PROGRAM_MAX_INSTRUCTIONS];
-} free_registers;
-
-static int16_t claim(int *total, int size) {
-    *total += size;
-    return (int16_t)(*total - size);
-}
-
 /* A result never takes the register of its own operand, which a uniform operand would not survive. */
-static void place_step(step_list *list, const program *p, int number, free_registers *spare) {
+static void place_step(step_list *list, const program *p, int number, register_pool *pool) {
     const instruction *in = &p->instructions[number];
     step *s = &list->steps[number];
-    int size = dtypes[in->dtype].size;
-    s->size = (int16_t)size;
-    int16_t *top = &spare->top[size_class(size)];
+    s->size = (int16_t)dtypes[in->dtype].size;
     s->kept = s->code == PROGRAM_NONE || (s->code == CODE_READ && repeats(p, &p->accesses[in->slot]));
-    if (s->kept || in->code == CODE_SCALAR) {
-        s->place = claim(s->kept ? &list->lane_bytes : &list->scalar_bytes, size);
-        s->last_use = UNTIL_STORED;
-    } else if (*top == PROGRAM_NONE) {
-        s->place = claim(&list->lane_bytes, size);
+    if (s->kept) {
+        s->place = registers_add(pool, s->size);
+    } else if (in->code == CODE_SCALAR) {
+        s->place = (int16_t)list->scalar_bytes;
+        list->scalar_bytes += s->size;
     } else {
-        s->place = list->steps[*top].place;
-        *top = spare->below[*top];
+        s->place = registers_take(pool, number, s->size);
     }
+    if (s->kept || in->code == CODE_SCALAR)
+        s->last_use = UNTIL_STORED;
     for (int k = 0; k < s->arity; k++) {
         int16_t operand = s->operands[k];
         if (list->steps[operand].last_use != number)
             continue;
         list->steps[operand].last_use = UNTIL_STORED;
-        top = &spare->top[size_class(dtypes[p->instructions[operand].dtype].size)];
-        spare->below[operand] = *top;
-        *top = operand;
+        registers_release(pool, operand, dtypes[p->instructions[operand].dtype].size);
     }
 }
 
@@ -213,16 +200,16 @@ void steps_prepare(step_list *list, const program *p, const uint8_t *parts) {
         if (parts[number] == STEP_WANTED)
             list->steps[holder(list, number)].last_use = UNTIL_STORED;
     link_writes(list, p);
-    free_registers spare;
-    for (int i = 0; i < SIZE_CLASSES; i++)
-        spare.top[i] = PROGRAM_NONE;
-    list->lane_bytes = list->scalar_bytes = 0;
+    register_pool pool;
+    registers_begin(&pool);
+    list->scalar_bytes = 0;
     for (int number = 0; number < p->instruction_count; number++) {
         int code = list->steps[number].code;
         if (code != CODE_WRITE && code != CODE_BITCAST && !list->steps[number].deferred &&
             (!parts || parts[number] != STEP_SKIPPED))
-            place_step(list, p, number, &spare);
+            place_step(list, p, number, &pool);
     }
+    list->lane_bytes = pool.lane_bytes;
 }
 
 bool steps_take_rows(const step_list *list, const program *p) {

@@ -11,7 +11,7 @@
 #include "base/setting.h"
 #include "base/stats.h"
 #include "gpu/wait.h"
-#include "jit/compile/compiler.h"
+#include "jit/compile/queue.h"
 
 enum { DEFAULT_MOST_KERNELS = 2048 };
 
@@ -29,11 +29,17 @@ kernel_key kernel_cache_key(const char *bytes, size_t size) {
     return (kernel_key){bytes, (unsigned)size, (unsigned)XXH3_64bits(bytes, size)};
 }
 
+digest kernel_cache_job(const gpu *g, const kernel_key *key) {
+    return queue_name(g->device.architecture, key->bytes, key->size);
+}
+
 static _Thread_local bool keeps_borrowed;
 
 void kernel_cache_keep_borrowed(bool keeps) { keeps_borrowed = keeps; }
 
-/* The functions from here to `build` need LOCK_KERNELS. */
+bool kernel_cache_keeps_borrowed(void) { return keeps_borrowed; }
+
+/* The functions from here to `get_binary` need LOCK_KERNELS. */
 
 static cached_kernel *find(const gpu *g, const kernel_key *key) {
     cached_kernel *k;
@@ -88,16 +94,25 @@ static void evict_if_full(gpu *g) {
     lock_take(LOCK_KERNELS);
 }
 
-static tarry_status build(gpu *g, kernel_writer *write, const void *context, cached_kernel *k) {
+static tarry_status get_binary(const gpu *g, const kernel_key *key, kernel_writer *write, const void *context,
+                               binary *code) {
+    if (queue_take(kernel_cache_job(g, key), code))
+        return TARRY_OK;
     char *source = write(context);
+    tarry_status status = source ? compiler_build(source, g->device.architecture, code) : error_status();
+    free(source);
+    return status;
+}
+
+static tarry_status build(gpu *g, const kernel_key *key, kernel_writer *write, const void *context,
+                          cached_kernel *k) {
     binary code = {0};
-    tarry_status status = source ? compiler_build(source, g->device.architecture, &code) : error_status();
+    tarry_status status = get_binary(g, key, write, context, &code);
     if (!status)
         status = gpu_call(g, module_load, &k->module, code.data);
     if (!status && (status = gpu_call(g, module_function, &k->kernel.function, k->module, "tarry_kernel")))
         gpu_try(g, module_unload, k->module);
     free(code.data);
-    free(source);
     return status;
 }
 
@@ -107,7 +122,7 @@ static kernel *add(gpu *g, const kernel_key *key, kernel_writer *write, const vo
     if (!k)
         return NULL;
     lock_drop(LOCK_KERNELS);
-    tarry_status status = build(g, write, context, k);
+    tarry_status status = build(g, key, write, context, k);
     lock_take(LOCK_KERNELS);
     lock_wake(LOCK_KERNELS);
     if (status) {
@@ -132,6 +147,16 @@ kernel *kernel_cache_borrow(gpu *g, const kernel_key *key, kernel_writer *write,
         stats_count(TARRY_STAT_CACHE_HITS);
     kernel *borrowed = k ? borrow(g, k) : add(g, key, write, context);
     lock_drop(LOCK_KERNELS);
+    return borrowed;
+}
+
+kernel *kernel_cache_borrow_loaded(gpu *g, const kernel_key *key) {
+    lock_take(LOCK_KERNELS);
+    cached_kernel *k = find(g, key);
+    kernel *borrowed = k && k->built ? borrow(g, k) : NULL;
+    lock_drop(LOCK_KERNELS);
+    if (borrowed)
+        stats_count(TARRY_STAT_CACHE_HITS);
     return borrowed;
 }
 

@@ -36,6 +36,7 @@ static gpu_launch *prepare(const plan *planned, const program *p, argument_templ
     l->threads = form->threads;
     l->sliced = form->sliced;
     l->blocks = planned->blocks;
+    l->splits = planned->tiles[1];
     l->partial_bytes = planned->partial_bytes;
     l->merging_blocks = plan_merging_blocks(planned);
     return l;
@@ -66,10 +67,14 @@ void gpu_launch_use_pack(gpu_launch *l, const pack *k) {
                       .blanks = k->arguments.blanks};
 }
 
+void gpu_launch_form(const gpu_launch *l, kernel_form *form) {
+    memcpy(form, l->key.bytes, offsetof(kernel_form, accesses));
+    memcpy(form, l->key.bytes, plan_form_bytes(form));
+}
+
 char *gpu_launch_source(const gpu_launch *l, const program *p) {
     kernel_form form;
-    memcpy(&form, l->key.bytes, offsetof(kernel_form, accesses));
-    memcpy(&form, l->key.bytes, plan_form_bytes(&form));
+    gpu_launch_form(l, &form);
     return plan_source(&form, p);
 }
 

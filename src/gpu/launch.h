@@ -12,9 +12,9 @@ typedef struct gpu_launch {
     bool sliced;
     int64_t blocks;
 
-    /* A split reduction leaves partial results in this much scratch memory, and is launched again on
-     * `merging_blocks` to merge them. */
-    int64_t partial_bytes, merging_blocks;
+    /* A reduction whose rows are split over `splits` blocks leaves partial results in this much scratch
+     * memory, and is launched again on `merging_blocks` to merge them. */
+    int64_t splits, partial_bytes, merging_blocks;
 
     int word_count, blank_count;
     const uint64_t *words;
@@ -26,6 +26,9 @@ gpu_launch *gpu_launch_new(const gpu *g, program *p);
 
 /* Makes it the launch of a pack instead, which it then points into. Call it again when the pack changes. */
 void gpu_launch_use_pack(gpu_launch *l, const pack *k);
+
+/* The form of a launch that is not packed. */
+void gpu_launch_form(const gpu_launch *l, kernel_form *form);
 
 /* The source of its kernel, given the one program as planning left it; to be freed. Fails with NULL. */
 char *gpu_launch_source(const gpu_launch *l, const program *p);

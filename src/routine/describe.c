@@ -13,7 +13,7 @@ typedef struct description {
     const tarry_custom *const *customs;
     FILE *out;
     const char *prefix, *later_prefix; /* of the next line, and of those after it */
-    bool with_source;
+    bool with_source, interpreted;
 } description;
 
 static void begin_line(description *d, const char *what) {
@@ -39,7 +39,7 @@ static void write_lines(description *d, const part *t, const program *p) {
             p->instruction_count, program_bytes(p));
     if (t == d->routine->parts && d->routine->scratch_bytes)
         fprintf(d->out, ", %" PRId64 " bytes of scratch", d->routine->scratch_bytes);
-    fputc('\n', d->out);
+    fputs(d->interpreted ? ", interpreted\n" : "\n", d->out);
     if (part_partial_bytes(t)) {
         begin_line(d, "merge");
         fprintf(d->out, " of partial results, %" PRId64 " bytes\n", part_partial_bytes(t));
@@ -61,8 +61,9 @@ static tarry_status write_source(const description *d, const part *t) {
 static tarry_status describe_packed(description *d) {
     const routine *r = d->routine;
     begin_line(d, loop_names[LOOP_PACKED]);
-    fprintf(d->out, " over (%" PRId64 ",), %.0f instructions, %" PRId64 " bytes, %d programs\n", r->points,
-            r->operations / (double)r->points, r->bytes, r->program_count);
+    fprintf(d->out, " over (%" PRId64 ",), %.0f instructions, %" PRId64 " bytes, %d programs%s\n", r->points,
+            r->operations / (double)r->points, r->bytes, r->program_count,
+            d->interpreted ? ", interpreted" : "");
     return write_source(d, r->parts);
 }
 
@@ -89,25 +90,33 @@ static tarry_status describe_call(description *d) {
     return TARRY_OK;
 }
 
-static tarry_status describe(description *d, const part *parts) {
-    if (d->routine->call)
-        return describe_call(d);
+static tarry_status describe_part(description *d, const part *t) {
     if (d->routine->program_count > 1)
         return describe_packed(d);
     program *p = error_malloc(sizeof *p);
-    tarry_status status = p ? TARRY_OK : TARRY_ERROR_MEMORY;
-    for (const part *t = parts; t && !status; t = t->next) {
-        program_restore(p, t->program, d->scalars, d->customs);
-        write_lines(d, t, p);
-        status = write_source(d, t);
-    }
+    if (!p)
+        return TARRY_ERROR_MEMORY;
+    program_restore(p, t->program, d->scalars, d->customs);
+    write_lines(d, t, p);
     free(p);
+    return write_source(d, t);
+}
+
+static tarry_status describe(description *d) {
+    const routine *r = d->routine;
+    if (r->call)
+        return describe_call(d);
+    tarry_status status = TARRY_OK;
+    for (const part *t = r->parts; t && !status; t = r->program_count > 1 ? NULL : t->next) {
+        d->interpreted = r->gpu && !routine_driver_call(r, d->scalars) && routine_would_interpret(r->gpu, t);
+        status = describe_part(d, t);
+    }
     return status;
 }
 
 tarry_status routine_describe(const routine *r, const uint64_t *scalars, const tarry_custom *const *customs,
                               FILE *out, const char *prefix, bool with_source) {
-    return describe(&(description){r, scalars, customs, out, prefix, "    and then", with_source}, r->parts);
+    return describe(&(description){r, scalars, customs, out, prefix, "    and then", with_source, false});
 }
 
 static bool tracing;
@@ -117,15 +126,25 @@ static void read_trace_setting(void) {
     tracing = setting && *setting && strcmp(setting, "0") != 0;
 }
 
-tarry_status routine_trace(const routine *r, const part *parts, const uint64_t *scalars,
-                           const tarry_custom *const *customs) {
+/* Of one part, or if that is NULL of the whole routine. */
+static tarry_status trace(const routine *r, const part *t, const uint64_t *scalars,
+                          const tarry_custom *const *customs, bool interpreted) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, read_trace_setting);
     if (!tracing)
         return TARRY_OK;
+    description d = {r, scalars, customs, stderr, "tarry", "tarry", false, interpreted};
     flockfile(stderr);
-    tarry_status status =
-        describe(&(description){r, scalars, customs, stderr, "tarry", "tarry", false}, parts);
+    tarry_status status = t ? describe_part(&d, t) : describe(&d);
     funlockfile(stderr);
     return status;
+}
+
+tarry_status routine_trace(const routine *r, const uint64_t *scalars, const tarry_custom *const *customs) {
+    return trace(r, NULL, scalars, customs, false);
+}
+
+tarry_status routine_trace_part(const routine *r, const part *t, const uint64_t *scalars,
+                                const tarry_custom *const *customs, bool interpreted) {
+    return trace(r, t, scalars, customs, interpreted);
 }

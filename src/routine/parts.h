@@ -1,15 +1,24 @@
 /* What a routine is made of, for the files of this folder. */
 #pragma once
 
+#include <tarry/compile.h>
+
 #include "cpu/cpu.h"
 #include "gpu/launch.h"
 #include "jit/program/saved.h"
 #include "routine/routine.h"
 
+/* A list of programs as they were before planning. */
+typedef struct original {
+    saved_program *program;
+    struct original *prev, *next;
+} original;
+
 /* One program as planning left it, and its plan for one of the back ends; or on a GPU a pack and its launch.
  */
 typedef struct part {
     saved_program *program;
+    original *originals; /* on a GPU: its program or those of its pack, for the interpreter */
     pack *pack;
     cpu_plan *plan;
     gpu_launch *launch;
@@ -59,6 +68,29 @@ char *routine_source(const part *t, const tarry_custom *const *customs);
 kernel *routine_borrow_call_kernel(const routine *r, int which);
 tarry_status routine_run_call(const routine *r, native_stream stream, char *const *addresses, void *scratch);
 
-/* Writes a run's lines to standard error, if TARRY_TRACE asks for them. */
-tarry_status routine_trace(const routine *r, const part *parts, const uint64_t *scalars,
-                           const tarry_custom *const *customs);
+/* Chooses how a run takes a part. `*compiled` receives its kernel, to be returned, or else NULL, and then
+ * `*edition` that of the interpreter. */
+tarry_status routine_choose(gpu *g, const part *t, const tarry_custom *const *customs, kernel **compiled,
+                            int *edition);
+
+/* Whether that would choose the interpreter now, as far as can be told without starting anything. */
+bool routine_would_interpret(gpu *g, const part *t);
+
+/* A part's kernel, to be returned, however long that takes. Fails with NULL. */
+kernel *routine_borrow_kernel(gpu *g, const part *t, const tarry_custom *const *customs);
+
+/* What the interpreter would make of a part. With no memory to find out, it cannot run it. */
+typedef struct appraisal {
+    unsigned editions; /* a bit for each that can run it */
+    double seconds;
+} appraisal;
+appraisal routine_appraise(const part *t);
+
+tarry_status routine_interpret(gpu *g, const part *t, int edition, native_stream stream,
+                               const gpu_operands *operands);
+
+/* Write to standard error, if TARRY_TRACE asks for it: the lines of a run that launches no part's kernel, and
+ * those of a GPU's part. */
+tarry_status routine_trace(const routine *r, const uint64_t *scalars, const tarry_custom *const *customs);
+tarry_status routine_trace_part(const routine *r, const part *t, const uint64_t *scalars,
+                                const tarry_custom *const *customs, bool interpreted);

@@ -6,10 +6,28 @@
 #include "jit/plan/rows.h"
 #include "routine/parts.h"
 
+static void free_originals(original *list) {
+    for (original *next; list; list = next) {
+        next = list->next;
+        free(list->program);
+        free(list);
+    }
+}
+
+/* A list of one. Fails with NULL. */
+static original *new_original(const program *p) {
+    original *o = error_malloc(sizeof *o);
+    if (o && (*o = (original){program_save(p), o, NULL}).program)
+        return o;
+    free(o);
+    return NULL;
+}
+
 static void free_parts(part *list) {
     for (part *next; list; list = next) {
         next = list->next;
         free(list->program);
+        free_originals(list->originals);
         pack_free(list->pack);
         free(list->plan);
         free(list->launch);
@@ -19,9 +37,12 @@ static void free_parts(part *list) {
 
 static size_t parts_size(const part *list) {
     size_t size = 0;
-    for (const part *t = list; t; t = t->next)
+    for (const part *t = list; t; t = t->next) {
         size += sizeof *t + (t->pack ? sizeof *t->pack + t->pack->key_size : t->program->size) +
                 (t->plan ? cpu_plan_size(t->plan) : t->launch->size);
+        for (const original *o = t->originals; o; o = o->next)
+            size += sizeof *o + o->program->size;
+    }
     return size;
 }
 
@@ -30,8 +51,9 @@ static part *add_part(routine *r, part **list, program *p) {
     part *t = error_malloc(sizeof *t);
     if (!t)
         return NULL;
-    *t = (part){.launch = r->gpu ? gpu_launch_new(r->gpu, p) : NULL,
-                .plan = r->gpu ? NULL : cpu_plan_program(p)};
+    *t = (part){.plan = r->gpu ? NULL : cpu_plan_program(p)};
+    if (r->gpu && (t->originals = new_original(p)))
+        t->launch = gpu_launch_new(r->gpu, p);
     if (!(t->launch || t->plan) || !(t->program = program_save(p))) {
         free_parts(t);
         return NULL;
@@ -106,10 +128,8 @@ bool routine_can_pack(const program *p) {
 static pack *start_pack(const saved_program *saved) {
     program *p = error_malloc(sizeof *p);
     pack *k = p ? pack_new() : NULL;
-    if (k) {
+    if (k)
         program_restore(p, saved, NULL, NULL);
-        program_simplify(p); /* its own plan may have moved its axes */
-    }
     if (k && !pack_add(k, p)) {
         pack_free(k);
         k = NULL;
@@ -121,11 +141,14 @@ static pack *start_pack(const saved_program *saved) {
 /* The routine's one part becomes a pack, when it gets its second program. */
 static bool pack_for_gpu(routine *r, const program *p) {
     part *t = r->parts;
-    pack *k = t->pack ? t->pack : start_pack(t->program);
-    if (!k || !pack_add(k, p)) {
+    pack *k = t->pack ? t->pack : start_pack(t->originals->program);
+    original *added = k ? new_original(p) : NULL;
+    if (!added || !pack_add(k, p)) {
+        free_originals(added);
         pack_free(t->pack ? NULL : k);
         return false;
     }
+    DL_APPEND(t->originals, added);
     free(t->program);
     t->program = NULL;
     t->pack = k;

@@ -47,52 +47,24 @@ char *routine_source(const part *t, const tarry_custom *const *customs) {
     return source;
 }
 
-typedef struct recipe {
-    const part *part;
-    const tarry_custom *const *customs;
-} recipe;
-
-static char *write_source(const void *context) {
-    const recipe *wanted = context;
-    return routine_source(wanted->part, wanted->customs);
-}
-
-static kernel *borrow_kernel(gpu *g, const part *t, const tarry_custom *const *customs) {
-    return kernel_cache_borrow(g, &t->launch->key, write_source, &(recipe){t, customs});
-}
-
-static tarry_status run_kernels(gpu *g, const part *parts, native_stream stream, const gpu_operands *operands,
+static tarry_status run_kernels(const routine *r, native_stream stream, const gpu_operands *operands,
                                 const tarry_custom *const *customs) {
-    tarry_status status = TARRY_OK;
-    for (const part *t = parts; t && !status; t = t->next) {
-        kernel *k = borrow_kernel(g, t, customs);
-        if (!k)
+    tarry_status status = gpu_check_process(r->gpu);
+    bool interprets = false;
+    for (const part *t = r->direct && !operands->scratch ? r->direct : r->parts; t && !status; t = t->next) {
+        kernel *k;
+        int edition;
+        if (routine_choose(r->gpu, t, customs, &k, &edition))
             return error_status();
-        status = gpu_launch_queue(g, t->launch, k, stream, operands);
-        kernel_cache_return(k);
+        if (!(status = routine_trace_part(r, t, operands->scalars, customs, !k)))
+            status = k ? gpu_launch_queue(r->gpu, t->launch, k, stream, operands)
+                       : routine_interpret(r->gpu, t, edition, stream, operands);
+        if (k)
+            kernel_cache_return(k);
+        interprets |= !k;
     }
-    return status;
-}
-
-tarry_status routine_run(const routine *r, native_stream stream, char *const *addresses,
-                         const uint64_t *scalars, const tarry_custom *const *customs, void *scratch) {
-    const part *parts = r->direct && !scratch ? r->direct : r->parts;
-    tarry_status status = routine_trace(r, parts, scalars, customs);
-    if (status)
-        return status;
-    if (r->call) {
-        status = routine_run_call(r, stream, addresses, scratch);
-    } else if (!r->gpu) {
-        status = run_on_cpu(r, addresses, scalars, customs);
-    } else if (routine_driver_call(r, scalars)) {
-        status = call_driver(r, stream, addresses, scalars);
-    } else {
-        gpu_operands operands = {addresses, scalars, scratch,
-                                 scratch ? (char *)scratch + r->partials_offset : NULL};
-        status = run_kernels(r->gpu, parts, stream, &operands, customs);
-    }
-    if (!status)
-        stats_count(TARRY_STAT_LAUNCHES);
+    if (interprets && !status)
+        stats_count(TARRY_STAT_INTERPRETED);
     return status;
 }
 
@@ -101,9 +73,30 @@ static const part *kernel_parts(const routine *r, const uint64_t *scalars) {
     return r->gpu && !routine_driver_call(r, scalars) ? r->parts : NULL;
 }
 
+tarry_status routine_run(const routine *r, native_stream stream, char *const *addresses,
+                         const uint64_t *scalars, const tarry_custom *const *customs, void *scratch) {
+    tarry_status status;
+    if (r->gpu && !r->call && !routine_driver_call(r, scalars)) {
+        gpu_operands operands = {addresses, scalars, scratch,
+                                 scratch ? (char *)scratch + r->partials_offset : NULL};
+        status = run_kernels(r, stream, &operands, customs);
+    } else if (routine_trace(r, scalars, customs)) {
+        status = error_status();
+    } else if (r->call) {
+        status = routine_run_call(r, stream, addresses, scratch);
+    } else if (!r->gpu) {
+        status = run_on_cpu(r, addresses, scalars, customs);
+    } else {
+        status = call_driver(r, stream, addresses, scalars);
+    }
+    if (!status)
+        stats_count(TARRY_STAT_LAUNCHES);
+    return status;
+}
+
 bool routine_needs_compiling(const routine *r, const uint64_t *scalars) {
     for (const part *t = kernel_parts(r, scalars); t; t = t->next)
-        if (!kernel_cache_has(r->gpu, &t->launch->key))
+        if (!kernel_cache_has(r->gpu, &t->launch->key) && !routine_would_interpret(r->gpu, t))
             return true;
     for (int i = 0; r->call && i < r->call->kernel_count; i++)
         if (!kernel_cache_has(r->gpu, &r->call->keys[i]))
@@ -113,7 +106,9 @@ bool routine_needs_compiling(const routine *r, const uint64_t *scalars) {
 
 tarry_status routine_compile(const routine *r, const uint64_t *scalars, const tarry_custom *const *customs) {
     for (const part *t = kernel_parts(r, scalars); t; t = t->next) {
-        kernel *k = borrow_kernel(r->gpu, t, customs);
+        if (routine_would_interpret(r->gpu, t))
+            continue;
+        kernel *k = routine_borrow_kernel(r->gpu, t, customs);
         if (!k)
             return error_status();
         kernel_cache_return(k);

@@ -10,6 +10,7 @@ static void check_explanation(const tarry_array *x, tarry_explanation what, cons
 }
 
 ScopedTest(inspect, an_explanation_lists_the_graph_and_evaluates_nothing) {
+    tarry_set_gpu_mode(TARRY_GPU_COMPILE);
     tarry_array *x = INTS(1, 2, 3), *y = plus(x, 5);
     check_explanation(
         y, TARRY_EXPLAIN_PLAN,
@@ -26,6 +27,7 @@ ScopedTest(inspect, an_explanation_lists_the_graph_and_evaluates_nothing) {
 
 /* Neither reshape is affine, so both are stored, in one launch, before the sum reads them. */
 ScopedTest(inspect, an_explanation_has_the_kernels_that_evaluation_runs) {
+    tarry_set_gpu_mode(TARRY_GPU_COMPILE);
     tarry_array *sides[2];
     for (int i = 0; i < 2; i++)
         sides[i] =
@@ -93,6 +95,7 @@ static void run_traced(child *c, const char *setting) {
 }
 
 Test(inspect, a_trace_has_a_line_per_launch_only_when_asked) {
+    tarry_set_gpu_mode(TARRY_GPU_COMPILE);
     child quiet, traced;
     run_traced(&quiet, "0");
     run_traced(&traced, "1");

@@ -16,9 +16,13 @@ enum { GUARD_BYTES = 64, GUARD = 0xA5 };
             cr_assert_fail("%s:%d: " format, site.file, site.line, ##__VA_ARGS__); \
     } while (0)
 
+/* A test must not depend on whether an earlier one has left an interpreter in the disk cache. */
+__attribute__((constructor)) static void compile_by_default(void) { setenv("TARRY_GPU_MODE", "compile", 0); }
+
 int64_t launch_count(void) { return tarry_stats(TARRY_STAT_LAUNCHES); }
 
 int64_t kernel_count(void) {
+    tarry_set_gpu_mode(TARRY_GPU_COMPILE);
     return tarry_stats(TARRY_STAT_COMPILES) + tarry_stats(TARRY_STAT_DISK_CACHE_HITS);
 }
 

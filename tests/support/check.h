@@ -43,7 +43,8 @@
         check_launches_at(CHECK_SITE, launch_count() - launches_before, (count)); \
     } while (0)
 
-/* The process's launches so far, and its distinct kernels, whether compiled or found in the disk cache. */
+/* The process's launches so far, and its distinct kernels, whether compiled or found in the disk cache.
+ * Counting those makes the rest of the test wait for every kernel. */
 int64_t launch_count(void);
 int64_t kernel_count(void);
 bool device_is_gpu(void);

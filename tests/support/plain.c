@@ -7,7 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { MOST_TESTS = 64, MOST_INTS = 64, EXIT_SKIPPED = 77, PATIENCE_SECONDS = 120 };
+enum { MOST_TESTS = 96, MOST_INTS = 64, EXIT_SKIPPED = 77, PATIENCE_SECONDS = 120 };
 
 static struct test {
     const char *name;
@@ -45,6 +45,27 @@ void plain_need_gpu(void) {
         plain_skip("needs a GPU");
 }
 
+void plain_need_interpreter(void) {
+    plain_need_gpu();
+    tarry_scope scope = tarry_scope_open();
+    require_ok(tarry_set_gpu_mode(TARRY_GPU_INTERPRET));
+    require_ints(tarry_negative(plain_row(INTS(1, 2))), INTS(-1, -2));
+    require(tarry_stats(TARRY_STAT_INTERPRETED) == 1);
+    require_ok(tarry_scope_close(scope));
+    setenv("TARRY_CACHE_BYTES", "0", 1);
+    require_ok(tarry_set_gpu_mode(TARRY_GPU_AUTO));
+}
+
+tarry_array *plain_add_tens(const tarry_array *x, int count) {
+    tarry_scope scope = tarry_scope_open();
+    tarry_array *sum = tarry_add(x, tarry_int(10));
+    while (--count)
+        sum = tarry_add(sum, tarry_int(10));
+    sum = tarry_scope_return(scope, sum);
+    require_ok(tarry_eval(sum));
+    return sum;
+}
+
 /* Returns its exit status, or minus the signal that ended it. */
 static int run_child(void (*body)(void)) {
     pid_t child = fork();
@@ -76,6 +97,7 @@ static bool is_chosen(const char *name, int count, char **words) {
 }
 
 int main(int argc, char **argv) {
+    setenv("TARRY_GPU_MODE", "compile", 0); /* whatever an earlier test has left in the disk cache */
     int passed = 0, skipped = 0, failed = 0;
     for (running = tests; running < tests + test_count; running++) {
         if (!is_chosen(running->name, argc - 1, argv + 1))

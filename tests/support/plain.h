@@ -27,6 +27,13 @@ tarry_array *plain_row(int count, const int32_t *values);
 __attribute__((noreturn)) void plain_skip(const char *reason);
 void plain_need_gpu(void);
 
+/* Skips the test on the CPU. On a GPU it loads an interpreter for int32, turns the disk cache off so that
+ * every other kernel is new, and leaves the choice between them to Tarry. */
+void plain_need_interpreter(void);
+
+/* x + 10 + 10 and so on, evaluated. Each count is another kernel. */
+tarry_array *plain_add_tens(const tarry_array *x, int count);
+
 /* Runs `body` in a forked process, and says whether it succeeded within two minutes. The child runs exit
  * handlers, and so the leak checks, only if `body` calls exit. */
 bool plain_child_succeeds(void (*body)(void));

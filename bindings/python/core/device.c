@@ -111,6 +111,28 @@ FUNCTION(synchronize) {
     return call_status(&c, tarry_synchronize());
 }
 
+FUNCTION(set_gpu_mode) {
+    tarry_gpu_mode mode;
+    BEGIN("set_gpu_mode", 0, "i", &mode);
+    return call_status(&c, tarry_set_gpu_mode(mode));
+}
+
+FUNCTION(gpu_mode) {
+    BEGIN("gpu_mode", 0, "");
+    return call_number(&c, tarry_current_gpu_mode());
+}
+
+FUNCTION(prepare) {
+    const char *architecture;
+    BEGIN("prepare", 0, "z", &architecture);
+    return call_status(&c, tarry_prepare(architecture));
+}
+
+FUNCTION(await_compiles) {
+    BEGIN("await_compiles", 0, "");
+    return call_status(&c, tarry_await_compiles());
+}
+
 FUNCTION(stat) {
     tarry_stat which;
     BEGIN("stats", 0, "i", &which);
@@ -196,6 +218,10 @@ PyMethodDef device_functions[] = {
     FUNCTION_ROW(synchronize),
     FUNCTION_ROW(stat),
     FUNCTION_ROW(reset_peak),
+    FUNCTION_ROW(set_gpu_mode),
+    FUNCTION_ROW(gpu_mode),
+    FUNCTION_ROW(prepare),
+    FUNCTION_ROW(await_compiles),
     FUNCTION_ROW(stream_create),
     FUNCTION_ROW(stream_wrap),
     FUNCTION_ROW(current_stream),

@@ -17,6 +17,12 @@ from tarry._arithmetic import *
 from tarry._array import Array as Array, asnumpy as asnumpy
 from tarry._calculus import *
 from tarry._callbacks import *
+from tarry._compiling import (
+    await_compiles as await_compiles,
+    gpu_mode as gpu_mode,
+    prepare as prepare,
+    set_gpu_mode as set_gpu_mode,
+)
 from tarry._conversion import asarray as asarray, copy as copy, from_dlpack as from_dlpack
 from tarry._core import astype as astype, eval as eval
 from tarry._creation import *

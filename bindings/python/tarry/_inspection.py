@@ -11,12 +11,25 @@ if TYPE_CHECKING:
     from tarry._array import Array
 
 # In the order of tarry_stat and tarry_explanation.
-_STATS = ("launches", "compiles", "cache_hits", "disk_cache_hits", "bytes_in_use", "peak_bytes")
+_STATS = (
+    "launches",
+    "compiles",
+    "cache_hits",
+    "disk_cache_hits",
+    "bytes_in_use",
+    "peak_bytes",
+    "interpreted",
+    "failed_compiles",
+)
 _EXPLANATIONS = ("plan", "source", "graphviz")
 
 
 def stats() -> dict[str, int]:
-    """The process's counters: launches, compiles, cache_hits, disk_cache_hits, bytes_in_use, peak_bytes."""
+    """The process's counters.
+
+    They are launches, compiles, cache_hits, disk_cache_hits, bytes_in_use, peak_bytes, interpreted and
+    failed_compiles.
+    """
     return {name: _core.stat(number) for number, name in enumerate(_STATS)}
 
 

@@ -1,6 +1,11 @@
-"""The peers, as fixtures that skip a test where one is not installed."""
+"""The tests' environment, and the peers, as fixtures that skip a test where one is not installed."""
+
+import os
 
 import pytest
+
+# A test must not depend on whether an earlier one has left an interpreter in the disk cache.
+os.environ.setdefault("TARRY_GPU_MODE", "compile")
 
 
 @pytest.fixture

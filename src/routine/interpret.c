@@ -1,0 +1,57 @@
+/* Running a GPU's part on the interpreter. Its table is encoded anew for each run, since few runs need one.
+ */
+#include <stdlib.h>
+
+#include "base/error.h"
+#include "gpu/interpreter.h"
+#include "routine/parts.h"
+
+typedef struct workspace {
+    program program;
+    kernel_form form;
+    interpreter_launch launch;
+} workspace;
+
+/* Restores one of a part's programs, and encodes it with the addresses of a run, if there is one. */
+static bool encode(workspace *w, const part *t, const original *o, const gpu_operands *operands) {
+    program *p = &w->program;
+    if (o->program->custom_count)
+        return false;
+    program_restore(p, o->program, operands ? operands->scalars : NULL, NULL);
+    if (p->row_rank)
+        gpu_launch_form(t->launch, &w->form);
+    for (program_access *a = p->accesses; operands && a < p->accesses + p->access_count; a++)
+        if (access_has_buffer(a))
+            a->base = a->buffer == PROGRAM_SCRATCH ? operands->scratch : operands->addresses[a->buffer];
+    return interpreter_encode(&w->launch, p, &w->form, t->launch->splits);
+}
+
+appraisal routine_appraise(const part *t) {
+    workspace *w = malloc(sizeof *w);
+    appraisal sum = {w ? ~0U : 0, 0};
+    for (const original *o = t->originals; o && sum.editions; o = o->next) {
+        sum.editions &= encode(w, t, o, NULL) ? interpreter_editions_for(&w->program) : 0;
+        sum.seconds += sum.editions ? interpreter_seconds(&w->program) : 0;
+    }
+    free(w);
+    return sum;
+}
+
+/* The programs of a pack take a launch each. */
+tarry_status routine_interpret(gpu *g, const part *t, int edition, native_stream stream,
+                               const gpu_operands *operands) {
+    workspace *w = error_malloc(sizeof *w);
+    kernel *k = w ? gpu_interpreter_borrow(g, edition) : NULL;
+    tarry_status status = k ? TARRY_OK : error_status();
+    gpu_operands rest = *operands;
+    for (const original *o = t->originals; o && !status; o = o->next) {
+        encode(w, t, o, &rest);
+        w->launch.table.header.partials = rest.partials;
+        status = gpu_interpreter_queue(g, k, stream, &w->launch);
+        rest.scalars = rest.scalars ? rest.scalars + o->program->scalar_words : NULL;
+    }
+    if (k)
+        kernel_cache_return(k);
+    free(w);
+    return status;
+}
