@@ -186,4 +186,4 @@ def test_the_modules_import_one_way_only():
     files = pathlib.Path(xp.__file__).parent.glob("*.py")
     imports = {file.stem: set(imports_at_run_time(ast.parse(file.read_text()))) for file in files}
     order = list(graphlib.TopologicalSorter(imports).static_order())
-    assert order[-1] == "__init__"
+    assert order[-2:] == ["__init__", "__main__"]
