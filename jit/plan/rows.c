@@ -12,6 +12,7 @@ enum {
     BUSY_BLOCKS = 1024,     /* with fewer, rows are shared more widely */
     SPLIT_BLOCKS = 2048,    /* and split until there are this many, unless each has many results to save */
     FEWEST_SPLIT_STEPS = 4, /* per block, so that the second launch pays */
+    IDLE_BLOCKS = 256,      /* with fewer, a block that is split off anyway may take a single step */
     MOST_PARTIAL_BYTES = 8 << 20
 };
 
@@ -170,7 +171,10 @@ static void choose_splits(plan *out, const program *p, int64_t steps) {
     int64_t blocks = out->tiles[0],
             bytes = blocks * (form->threads / form->team) * state_bytes(p, form->lanes[1]);
     int64_t wanted = divide_up(form->lanes[1] < 4 ? SPLIT_BLOCKS : BUSY_BLOCKS, blocks);
-    int64_t splits = min64(min64(wanted, steps / FEWEST_SPLIT_STEPS), MOST_PARTIAL_BYTES / max64(bytes, 1));
+    int64_t most = steps / FEWEST_SPLIT_STEPS;
+    if (most > 1)
+        most = max64(most, min64(steps, IDLE_BLOCKS / blocks));
+    int64_t splits = min64(min64(wanted, most), MOST_PARTIAL_BYTES / max64(bytes, 1));
     form->split = (int16_t)(splits > 1 && !reuses_rows(form));
     out->tiles[1] = form->split ? splits : 1;
     out->partial_bytes = form->split ? splits * bytes : 0;
