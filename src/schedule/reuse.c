@@ -33,6 +33,10 @@ struct seam {
     const measure *measures; /* NULL until one is wanted, which in a loop is seldom */
 };
 
+static bool is_written_array(const entry *e) {
+    return e->node->kind == NODE_WRITE && e->node->holds && e->affordable && !e->root;
+}
+
 static bool has_old_work(const snapshot *s) {
     for (const entry *e = s->entries; e < s->entries + s->count; e++)
         if (e->operand_count && was_computed(e->node))
@@ -133,6 +137,7 @@ void reuse_add_roots(seam *at, bool grows) {
     for (int i = 0; i < s->count; i++) {
         const entry *e = &s->entries[i];
         reused[i] = reused[i] || (grows && !has_state && is_extended(at, i)) ||
+                    (is_written_array(e) && was_computed(e->node) && at->standings[i].share >= 0.5) ||
                     (is_used_again(at, i) && at->standings[i].share >= 0.5 && (e->survives || !grows) &&
                      cost_favours_reusing(s->device, e->node, measure_of(at, i)));
     }
@@ -142,6 +147,12 @@ void reuse_add_roots(seam *at, bool grows) {
     for (int i = 0; i < s->count; i++)
         if (reused[i] && !s->entries[i].root)
             s->entries[i].root = STORE_REUSED;
+}
+
+void reuse_keep_copied_writes(snapshot *s) {
+    for (const entry *e = s->entries; e < s->entries + s->count; e++)
+        if (e->root && e->node->kind == NODE_COPY && is_written_array(&s->entries[e->operands[0]]))
+            s->entries[e->operands[0]].root = STORE_HELD;
 }
 
 void reuse_keep_reductions(snapshot *s) {

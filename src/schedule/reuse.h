@@ -20,8 +20,13 @@ bool reuse_finds_growth(seam *at);
  * In a loop that reads, they are the state of the step before, whether or not this read depends on them. */
 void reuse_list_state(arena *a, const tarry_device *device, root_list *candidates);
 
-/* Makes roots of the costly values that are being computed again, and of that state if the graph `grows`. */
+/* Makes roots of the costly values and written arrays that are being computed again, and of that state if the
+ * graph `grows`. */
 void reuse_add_roots(seam *at, bool grows);
+
+/* Makes roots of the written arrays that are being copied. A program copies one so as to go on writing to it,
+ * and each write would then be computed twice, and not in place. */
+void reuse_keep_copied_writes(snapshot *s);
 
 /* Makes roots of the reductions that outlive the evaluation, unless they are large and new. */
 void reuse_keep_reductions(snapshot *s);

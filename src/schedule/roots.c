@@ -39,6 +39,7 @@ static void add_roots(snapshot *s, root_search search, bool has_state) {
     }
     if (at)
         reuse_add_roots(at, grows);
+    reuse_keep_copied_writes(s);
     if (heirs_matter)
         heirs_add_roots(s, search == ROOTS_PRESSING);
     reuse_keep_reductions(s);
