@@ -14,10 +14,10 @@ typedef struct cutter {
     const int *next_steps; /* NULL if there is no loop */
     odd_kinds odd;
 
-    /* For each entry of the segment in hand: a reduction that it is a small function of, or NULL; and whether
-     * it stands on one of the earlier steps. */
+    /* For each entry of the segment in hand: a reduction that it is a small function of, or NULL; and the
+     * value of an earlier step that it stands on. */
     const node **reductions;
-    bool *follows;
+    int *sources;
 } cutter;
 
 /* As in a softmax, a kernel that has reduced a row can go over it again. */
@@ -55,30 +55,37 @@ static bool wants_whole(const node *n, int which, const node *reduction, int shi
     return reduction && node_operand(n, which)->size < n->size && !is_row_wise(reduction, n);
 }
 
-typedef enum tie { TIE_NONE, TIE_FUSES, TIE_WAITS } tie;
+enum { SOURCE_NONE = -1, SOURCE_SEVERAL = -2 };
+
+typedef enum tie {
+    TIE_APART, /* no operation stands on more than one earlier value, so kernels can share out the arrays */
+    TIE_COUPLED,
+    TIE_WAITS
+} tie;
 
 /* How the step from `first` to `end` depends on the earlier ones of the segment that begins at `start`. If it
  * must wait for one, the two can share no kernel, and together would only make more kinds. */
 static tie find_tie(const cutter *c, int start, int first, int end) {
     const point *points = c->trace.points;
-    tie found = TIE_NONE;
+    tie found = TIE_APART;
     for (int i = points[first].entry, shifts = 0; i < points[end].entry; i++) {
         const entry *e = &c->trace.snapshot->entries[i];
         c->reductions[i] = e->node->kind == NODE_REDUCE ? e->node : NULL;
-        c->follows[i] = false;
+        c->sources[i] = SOURCE_NONE;
         shifts += e->node->kind == NODE_VIEW && !node_is_broadcast(e->node);
         for (int k = 0; k < e->operand_count; k++) {
             int x = e->operands[k];
             if (x < points[start].entry || !c->trace.snapshot->entries[x].operand_count)
                 continue;
-            bool follows = x < points[first].entry || c->follows[x];
-            if (follows && wants_whole(e->node, k, c->reductions[x], shifts))
+            int source = x < points[first].entry ? x : c->sources[x];
+            if (source != SOURCE_NONE && wants_whole(e->node, k, c->reductions[x], shifts))
                 return TIE_WAITS;
-            c->follows[i] |= follows;
+            if (source != SOURCE_NONE && source != c->sources[i])
+                c->sources[i] = c->sources[i] == SOURCE_NONE ? source : SOURCE_SEVERAL;
             if (!c->reductions[i] && node_operand(e->node, k)->size >= e->node->size)
                 c->reductions[i] = c->reductions[x];
         }
-        found = c->follows[i] ? TIE_FUSES : found;
+        found = c->sources[i] == SOURCE_SEVERAL ? TIE_COUPLED : found;
     }
     return found;
 }
@@ -91,19 +98,21 @@ typedef enum stop {
 } stop;
 
 /* Follows the usual steps after the one from `start` to `*end`, and moves `*end` past those that share its
- * segment. Steps that do not depend on one another, as when each updates one array of a list, may go on to
- * the horizon. */
+ * segment. Steps that update each array of a wide state by itself may go on to the horizon. */
 static stop follow_run(const cutter *c, int start, int *end) {
     const trace *t = &c->trace;
     const step_kind *usual = &c->loop.usual;
     bool takes_rest =
         (t->is_finished || c->mode == CUT_TAIL) && trace_length(t, start, t->count) <= LONGEST_UNCUT;
-    int64_t horizon = point_horizon(&t->points[c->loop.sample + usual->count]);
+    /* By the time that a window's segment is evaluated, its state is stored, and adds to its length. */
+    const point *state = &t->points[c->loop.sample + usual->count];
+    int64_t horizon = point_horizon(state) - (t->is_finished ? 0 : COST_LEAF_LENGTH * state->arrays);
     find_tie(c, start, start, *end);
     for (int steps = 1, after; (after = *end + usual->count) <= t->count; steps++, *end = after) {
         bool is_alike = trace_hash(t, *end, usual->count) == usual->hash;
         tie to_earlier = find_tie(c, start, *end, after);
-        bool is_long = steps >= usual->most && (to_earlier || trace_length(t, start, after) > horizon);
+        bool is_long =
+            steps >= usual->most && (to_earlier != TIE_APART || trace_length(t, start, after) > horizon);
         if (is_long && !takes_rest)
             return STOP_FULL;
         if (to_earlier == TIE_WAITS)
@@ -294,7 +303,7 @@ static void find_steps(cutter *c, const window *w) {
         return;
     c->next_steps = loop_next_steps(&c->trace, &c->loop);
     c->reductions = arena_take(s->arena, s->count * sizeof(node *));
-    c->follows = arena_take(s->arena, s->count);
+    c->sources = arena_take(s->arena, s->count * sizeof(int));
     c->odd = w && c->loop.usual.hash == known->hash ? w->odd : c->odd;
     int second = c->loop.sample + c->loop.usual.count, end = second;
     if (!c->loop.is_sure && c->loop.usual.hash != known->hash &&

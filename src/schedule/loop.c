@@ -6,7 +6,8 @@
 
 static step_kind kind_at(const trace *t, int first, int count, int opening) {
     int64_t room = COST_SEGMENT_LENGTH - COST_LEAF_LENGTH * t->points[first + count].arrays;
-    int most = (int)max64(room / trace_length(t, first, first + count), 1);
+    int64_t length = trace_length(t, first, first + count);
+    int most = (int)max64((room + length / 2) / length, 1);
     return (step_kind){count, opening, most, trace_hash(t, first, count), trace_hash(t, first, opening)};
 }
 

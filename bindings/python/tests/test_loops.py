@@ -348,3 +348,32 @@ def test_a_small_view_of_a_long_chain_needs_no_room_for_all_of_it(select):
         device.set_memory_limit(None)
     np.testing.assert_equal(found, expected)
     np.testing.assert_equal(np.asarray(chain), whole)
+
+
+@large
+def test_an_array_that_is_copied_and_written_in_a_loop_is_written_once():
+    def solve(xp, steps, end_of_step):
+        u, p = xp.asarray(np.linspace(0, 1, 160_000).reshape(400, 400)), xp.zeros((400, 400))
+        for _ in range(steps):
+            b = u[1:-1, 2:] - u[1:-1, :-2]
+            for _ in range(8):
+                q = p.copy()
+                p[1:-1, 1:-1] = (q[1:-1, 2:] + q[1:-1, :-2] + q[2:, 1:-1] + q[:-2, 1:-1]) / 4 - b
+                p[:, -1], p[-1] = p[:, -2], 0
+            u[1:-1, 1:-1] -= 0.1 * (p[1:-1, 2:] - p[1:-1, :-2])
+            end_of_step(u, p)
+        return [u, p]
+
+    assert run(solve, 5).work <= 1.25 * run(solve, 5, stepwise=True).work
+
+
+@large
+def test_a_wide_state_of_separate_arrays_takes_several_steps_in_a_pass():
+    def decay(xp, steps, end_of_step):
+        xs = [xp.asarray(np.full(150_000, i / 24, np.float32)) for i in range(24)]
+        for _ in range(steps):
+            xs = [x * 0.99 + 0.01 for x in xs]
+            end_of_step(*xs)
+        return xs
+
+    assert run(decay, 40).bytes_moved <= run(decay, 40, stepwise=True).bytes_moved / 4
