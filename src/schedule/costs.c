@@ -49,6 +49,15 @@ int cost_length(const node *n, int new_leaves, int constants) {
     return (n->kind == NODE_REDUCE ? REDUCTION : 1) + COST_LEAF_LENGTH * new_leaves + constants;
 }
 
+/* The CPU computes a piece across each block that meets it, and a block is hundreds of elements wide. */
+double cost_share_of_piece(const node *whole, const node *piece) {
+    enum { BLOCK_WIDTH = 256 };
+    int64_t width = piece->rank ? piece->shape[piece->rank - 1] : 1;
+    int64_t computed =
+        whole->device->gpu ? width : max64(width, min64(whole->shape[whole->rank - 1], BLOCK_WIDTH));
+    return (double)piece->size / (double)width * (double)computed / (double)whole->size;
+}
+
 /* Within the limit, and of a size that the program already uses. */
 int64_t cost_affordable_bytes(const tarry_device *device) {
     int64_t in_use = device->bytes.now;
@@ -174,6 +183,10 @@ bool cost_favours_releasing(const node *n, double kept, double all_kept, double 
 bool cost_favours_finishing(const tarry_device *device, double bytes, double kept, double time) {
     const machine *c = machine_of(device);
     return bytes <= 2 * kept && time >= 4 * (c->launch + bytes * c->byte);
+}
+
+bool cost_outgrows_cache(const node *leaf) {
+    return min64(node_bytes(leaf), leaf->storage->bytes) >= 4L * MIB;
 }
 
 /* A row that lies across memory shares the cache with many others, and a lone row leaves a GPU idle. */

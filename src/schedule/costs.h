@@ -44,6 +44,9 @@ double cost_own_work(const node *n);
 /* How much an entry adds to a segment's length. Loads and reductions fill a kernel sooner than arithmetic. */
 int cost_length(const node *n, int new_leaves, int constants);
 
+/* The share of a pad's, concat's or write's points at which a kernel computes one of its pieces. */
+double cost_share_of_piece(const node *whole, const node *piece);
+
 /* The most that a value may take if it is stored only to save time. */
 int64_t cost_affordable_bytes(const tarry_device *device);
 
@@ -118,6 +121,9 @@ bool cost_favours_releasing(const node *n, double kept, double all_kept, double 
 /* Whether to store held values of so many bytes, which would keep `kept` alive and take `time` to compute
  * again. */
 bool cost_favours_finishing(const tarry_device *device, double bytes, double kept, double time);
+
+/* Whether a stored array is so large that the order in which it is read matters more than a launch. */
+bool cost_outgrows_cache(const node *leaf);
 
 /* Whether a row that is used twice still comes from registers or the cache, and there are enough such rows.
  */

@@ -89,7 +89,7 @@ static store_reason add_pieces(partition *p, use *u) {
         use *piece =
             add_operand(p, u, showing[i], map_broadcast(s, u->visit.map, x, node_corner(n, showing[i])),
                         piece_guard(s, u->visit.map, n, showing[i], u->visit.guard));
-        piece->points *= count > 1 ? (double)x->size / (double)n->size : 1;
+        piece->points *= count > 1 ? cost_share_of_piece(n, x) : 1;
     }
     return STORE_NOT;
 }
@@ -227,7 +227,8 @@ static store_reason expand(partition *p, use *u, bool alone, bool unrolls) {
     const node *n = e->node;
     kernel *k = u->kernel;
     if (unrolls ? !unroll_fits(p, u, u->visit.number)
-                : n->kind == NODE_REDUCE && !alone && !fuse_admits(p, u, n))
+                : n->kind == NODE_REDUCE && !alone &&
+                      (!fuse_admits(p, u, n) || rows_clash(p, k->reduction, u->visit.number)))
         return STORE_OTHER_ROWS;
     if (n->kind == NODE_REDUCE && !unrolls && !alone && !rows_fit(p, k, u->visit.number, false))
         return STORE_FULL;

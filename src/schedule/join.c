@@ -5,6 +5,7 @@
 #include "schedule/costs.h"
 #include "schedule/fuse.h"
 #include "schedule/kernel.h"
+#include "schedule/rows.h"
 #include "schedule/stencil.h"
 
 static bool is_loaded(const partition *p, int number, int top) {
@@ -155,12 +156,13 @@ static bool have_same_rows(const partition *p, int reduction, int other) {
         return true;
     const node *a = partition_node(p, reduction), *b = partition_node(p, other);
     const node *x = node_operand(a, 0), *y = node_operand(b, 0);
-    return a->reduced == b->reduced && shape_equal(x->rank, x->shape, y->rank, y->shape);
+    return a->reduced == b->reduced && shape_equal(x->rank, x->shape, y->rank, y->shape) &&
+           !rows_clash(p, reduction, other);
 }
 
 static bool is_wanted(const partition *p, int number) {
-    store_reason root = p->snapshot->entries[number].root;
-    return root == STORE_ASKED || root == STORE_CUT || root == STORE_REUSED;
+    store_reason why = p->reasons[number];
+    return why == STORE_ASKED || why == STORE_CUT || why == STORE_REUSED;
 }
 
 /* Unrelated values share a kernel only if both were asked for or are a loop's state, and are not better

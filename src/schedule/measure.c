@@ -92,6 +92,20 @@ static void follow_shape(const survey *v, int number) {
     }
 }
 
+static void follow_memory(const survey *v, int number) {
+    const entry *e = &v->snapshot->entries[number];
+    const node *n = e->node;
+    uint32_t *axes = &v->measures[number].contiguous_axes;
+    for (int axis = 0; entry_is_leaf(e) && cost_outgrows_cache(n) && axis < n->rank; axis++)
+        *axes |= (uint32_t)(n->shape[axis] > 1 && abs64(n->strides[axis]) == 1) << axis;
+    for (int k = 0; k < e->operand_count; k++) {
+        const node *x = node_operand(n, k);
+        if (n->kind == NODE_REDUCE || (is_element_wise(n->kind) && x->kind != NODE_REDUCE &&
+                                       shape_equal(n->rank, n->shape, x->rank, x->shape)))
+            *axes |= v->measures[e->operands[k]].contiguous_axes;
+    }
+}
+
 static bool is_windows(const node *n) {
     if (n->kind != NODE_VIEW)
         return n->kind == NODE_STORED && strides_overlap(n->rank, n->shape, n->strides);
@@ -179,6 +193,7 @@ measure *measure_entries(const snapshot *s, const store_reason *reasons) {
         for (int k = 0; k < e->operand_count; k++)
             add_operand(&v, i, e->operands[k]);
         follow_shape(&v, i);
+        follow_memory(&v, i);
         follow_windows(&v, i);
         follow_writes(&v, i);
         count_layers(&v, i);

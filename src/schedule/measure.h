@@ -18,6 +18,10 @@ typedef struct measure {
     int reduction;  /* one that it is an element-wise function of, in the same shape */
     int overwriter; /* the first later write that goes over it, or over something that it reads */
 
+    /* A bit for each axis that is contiguous in a large array of its own shape that it reads. Of a reduction:
+     * those of its operand. */
+    uint32_t contiguous_axes;
+
     /* For a stencil: its loads, its work apart from loads and borders, and a bit for the rule of each pad or
      * roll in it. That of BORDER_NONE stands for all that a stencil cannot see through. */
     double taps, arithmetic;

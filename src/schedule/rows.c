@@ -57,6 +57,18 @@ static void list_work(const partition *p, const kernel *k, int reduction, bool u
     }
 }
 
+/* 1 for along, -1 for across, and 0 for both or neither. */
+static int direction(const partition *p, int reduction) {
+    if (reduction == MEASURE_NONE)
+        return 0;
+    uint32_t axes = p->measures[reduction].contiguous_axes, reduced = partition_node(p, reduction)->reduced;
+    return ((axes & reduced) != 0) - ((axes & ~reduced) != 0);
+}
+
+bool rows_clash(const partition *p, int reduction, int other) {
+    return direction(p, reduction) * direction(p, other) < 0;
+}
+
 bool rows_fit(const partition *p, const kernel *k, int reduction, bool unrolled) {
     const node *n = partition_node(p, reduction);
     row_work work;

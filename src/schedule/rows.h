@@ -5,6 +5,10 @@
 
 #include "schedule/partition.h"
 
+/* Whether the rows of one reduction lie along memory and those of the other across it, as in `a @ x + y @ a`.
+ * One kernel could serve only one of them well. Either may be MEASURE_NONE. */
+bool rows_clash(const partition *p, int reduction, int other);
+
 /* Whether a kernel has room for a reduction and the work on its row, beside what it has reserved. */
 bool rows_fit(const partition *p, const kernel *k, int reduction, bool unrolled);
 

@@ -162,6 +162,23 @@ ScheduleTest(the_source_of_a_gather_is_stored_and_its_indices_are_not) {
                   tarry_take(tarry_exp(x), tarry_abs(indices), 0, TARRY_INDEX_WRAP));
 }
 
+ScheduleTest(large_reductions_along_and_across_memory_share_no_kernel) {
+    tarry_array *x = input(TARRY_DIMS(2L * SIDE, 2L * SIDE)), *small = matrix();
+    require_steps("reduce OTHER_ROWS | add ASKED", tarry_add(sums(x, 1), sums(turned(x), 1)));
+    require_steps("reduce ASKED | reduce ASKED", sums(x, 1), sums(turned(x), 1));
+    require_steps("add ASKED", tarry_add(sums(x, 1), sums(tarry_abs(x), 1)));
+    require_steps("add ASKED", tarry_add(sums(small, 1), sums(turned(small), 1)));
+}
+
+ScheduleTest(a_narrow_costly_piece_is_not_computed_across_the_whole) {
+    tarry_array *x = matrix(), *rest = tarry_slice_axis(x, 1, 1, SIDE, 1),
+                *first = tarry_slice_axis(x, 1, 0, 1, 1);
+    require_steps("tanh REPEATED | piecewise ASKED",
+                  tarry_concat(2, (const tarry_array *[]){rest, tarry_tanh(first)}, 1));
+    require_steps("piecewise ASKED",
+                  tarry_concat(2, (const tarry_array *[]){x, tarry_tanh(rows(x, 0, 1))}, 0));
+}
+
 ScheduleTest(a_reduction_over_other_rows_is_stored) {
     tarry_array *x = matrix();
     require_steps("reduce OTHER_ROWS | reduce ASKED", sums(sums(x, 1), 0));
