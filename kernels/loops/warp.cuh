@@ -1,4 +1,4 @@
-/* The width of a warp and the exchange of values within one, which vendors spell differently. */
+/* The width of a warp and the exchange of values between threads, which vendors spell differently. */
 #pragma once
 
 /* AMD's compilers told the width until they had a macro for the one family that is still 64 wide. */
@@ -23,4 +23,23 @@ template <class T> INLINE T shuffle(T value, int lane) {
 #endif
     memcpy(&value, words, sizeof value);
     return value;
+}
+
+/* The sum of the integers of the block's earlier threads. A barrier must separate two calls. */
+template <int BLOCK_THREADS, class T> INLINE T sum_before(T value) {
+    __shared__ T totals[BLOCK_THREADS / WARP];
+    const u32 lane = threadIdx.x % WARP;
+    T sum = value;
+#pragma unroll
+    for (u32 distance = 1; distance < WARP; distance *= 2) {
+        const T earlier = shuffle(sum, (int)((lane - distance) % WARP));
+        sum += lane >= distance ? earlier : 0;
+    }
+    if (lane == WARP - 1)
+        totals[threadIdx.x / WARP] = sum;
+    __syncthreads();
+#pragma unroll
+    for (u32 warp = 0; warp < BLOCK_THREADS / WARP; warp++)
+        sum += warp < threadIdx.x / WARP ? totals[warp] : 0;
+    return sum - value;
 }

@@ -12,3 +12,6 @@ INLINE u32 digit_of(BITS bits, u64 flip, u32 pass) {
 }
 
 enum { PASSES = 8 * sizeof(BITS) / SORT_DIGIT_BITS };
+
+/* After a long sort's tickets: for each pass, whether some row has two keys that differ in its digit. */
+INLINE u64 *digits_vary(const sort_arguments &a) { return a.tickets + PASSES; }

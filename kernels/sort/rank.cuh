@@ -16,33 +16,12 @@ INLINE BITS padding(u64 flip) {
     return !TOP_BITS ? (BITS)~flip : flip ? sign | TOP_BITS : ones;
 }
 
-/* The sum of the values of the block's earlier threads. A barrier must separate two calls. */
-template <class T> INLINE T sum_before(T value) {
-    __shared__ T totals[WARPS];
-    const u32 lane = threadIdx.x % WARP;
-    T sum = value;
-#pragma unroll
-    for (u32 distance = 1; distance < WARP; distance *= 2) {
-        const T earlier = shuffle(sum, (int)((lane - distance) % WARP));
-        sum += lane >= distance ? earlier : 0;
-    }
-    if (lane == WARP - 1)
-        totals[threadIdx.x / WARP] = sum;
-    __syncthreads();
-#pragma unroll
-    for (u32 warp = 0; warp < WARPS; warp++)
-        sum += warp < threadIdx.x / WARP ? totals[warp] : 0;
-    return sum - value;
-}
-
 /* Votes take the same time whatever the digits are, so skewed keys cost no more than random ones. */
 INLINE Lanes lanes_with_digit(u32 digit) {
     Lanes same = ~(Lanes)0;
 #pragma unroll
-    for (u32 bit = 1; bit < SORT_DIGITS; bit *= 2) {
-        const Lanes set = vote(digit & bit);
-        same &= digit & bit ? set : ~set;
-    }
+    for (u32 bit = 1; bit < SORT_DIGITS; bit *= 2)
+        same &= lanes_that_agree(digit, bit);
     return same;
 }
 
@@ -56,8 +35,8 @@ struct Bin {
 template <class Announce>
 INLINE Bin rank_keys(const BITS (&own)[ITEMS], u64 flip, u32 pass, u32 (&places)[ITEMS], Announce announce) {
     __shared__ u32 counts[WARPS][SORT_DIGITS];
-    u32 *const warp_counts = counts[threadIdx.x / WARP];
-    const Lanes lower = ((Lanes)1 << threadIdx.x % WARP) - 1;
+    volatile u32 *const warp_counts = counts[threadIdx.x / WARP];
+    const Lanes lower = ((Lanes)1 << threadIdx.x % WARP) - 1, higher = ~lower << 1;
 #pragma unroll
     for (u32 warp = 0; warp < WARPS; warp++)
         counts[warp][threadIdx.x] = 0;
@@ -68,9 +47,12 @@ INLINE Bin rank_keys(const BITS (&own)[ITEMS], u64 flip, u32 pass, u32 (&places)
     for (u32 i = 0; i < ITEMS; i++) {
         const u32 digit = digit_of(own[i], flip, pass);
         const Lanes same = lanes_with_digit(digit);
-        const u32 before = count_lanes(same & lower);
-        const u32 earlier = before ? 0 : atomicAdd(&warp_counts[digit], count_lanes(same));
-        places[i] = (digit << 16) + shuffle(earlier, first_lane(same)) + before;
+        const u32 place = warp_counts[digit] + count_lanes(same & lower);
+        await_lanes();
+        if (!(same & higher))
+            warp_counts[digit] = place + 1;
+        await_lanes();
+        places[i] = (digit << 16) + place;
     }
     __syncthreads();
 
@@ -79,7 +61,7 @@ INLINE Bin rank_keys(const BITS (&own)[ITEMS], u64 flip, u32 pass, u32 (&places)
     for (u32 warp = 0; warp < WARPS; warp++)
         bin.count += counts[warp][threadIdx.x];
     announce(bin.count);
-    u32 next = bin.start = sum_before(bin.count);
+    u32 next = bin.start = sum_before<SORT_THREADS>(bin.count);
 #pragma unroll
     for (u32 warp = 0; warp < WARPS; warp++) {
         const u32 count = counts[warp][threadIdx.x];

@@ -35,7 +35,7 @@ static void plan_long(sort_plan *p, const library_call *call) {
     p->count_bytes = p->length < (1 << 30) - (1 << 16) ? 4 : 8;
     p->items = LONG_ITEM_BYTES / (int)max64(max64(key_bytes, 4), with_indices ? p->count_bytes : 0);
     p->blocks = p->rows * divide_up(p->length, (int64_t)SORT_THREADS * p->items);
-    reserve(p, p->passes * (int64_t)sizeof(u64));
+    reserve(p, 2 * (int64_t)sizeof(u64) * p->passes);
     p->counts = reserve(p, p->rows * p->passes * SORT_DIGITS * p->count_bytes);
     p->progress = reserve(p, p->blocks * SORT_DIGITS * p->count_bytes);
     p->keys = reserve(p, moved * key_bytes);
