@@ -7,7 +7,13 @@
 
 /* Counting takes a step for each element of the row, and a radix sort about 200 in all. A thread's keys are
  * as many as its registers hold with three blocks on a multiprocessor. */
-enum { LONGEST_TINY = 128, TINY_ITEMS = 4, MOST_SHORT_ITEMS = 16, LONG_ITEM_BYTES = 96, ALIGNMENT = 256 };
+enum {
+    LONGEST_TINY = 128,
+    MOST_TINY_ITEMS = 16,
+    MOST_SHORT_ITEMS = 16,
+    LONG_ITEM_BYTES = 96,
+    ALIGNMENT = 256
+};
 
 typedef struct sort_plan {
     enum { TINY, SHORT, LONG } kind;
@@ -48,8 +54,9 @@ static sort_plan plan_sort(const library_call *call) {
     p.rows = p.blocks = call->operands[0].size / p.length;
     p.passes = 8 * dtypes[call->operands[0].dtype].size / SORT_DIGIT_BITS;
     if (p.length <= LONGEST_TINY) {
-        p.items = TINY_ITEMS;
-        p.blocks = divide_up(p.rows, (int64_t)SORT_THREADS * TINY_ITEMS / p.length);
+        int64_t team = divide_up(p.length, MOST_TINY_ITEMS);
+        p.items = (int)divide_up(p.length, team);
+        p.blocks = divide_up(p.rows, SORT_THREADS / team);
     } else if (p.length <= (int64_t)SORT_THREADS * MOST_SHORT_ITEMS) {
         p.kind = SHORT;
         while ((int64_t)SORT_THREADS * p.items < p.length)
