@@ -4,8 +4,9 @@
 
 #include "array/indices.h"
 #include "array/sort.h"
-#include "graph/scan.h"
+#include "graph/call.h"
 #include "graph/scatter.h"
+#include "library/run_sums.h"
 
 /* The axes of an array that keys number. */
 typedef struct keyed_axes {
@@ -14,6 +15,8 @@ typedef struct keyed_axes {
 } keyed_axes;
 
 static int axes_after(keyed_axes k) { return k.x->rank - k.first - k.count; }
+
+static int64_t count_keys(keyed_axes k) { return shape_size(k.count, k.x->shape + k.first); }
 
 /* The row-major position in x of each of the values. */
 static node *positions_of(keyed_axes k, node *keys, const node *values) {
@@ -32,26 +35,8 @@ static node *positions_of(keyed_axes k, node *keys, const node *values) {
 
 /* A radix sort takes a pass for each byte. */
 static tarry_dtype narrowest_key(keyed_axes k) {
-    int64_t greatest = shape_size(k.count, k.x->shape + k.first) - 1;
+    int64_t greatest = count_keys(k) - 1;
     return greatest <= UINT16_MAX ? TARRY_UINT16 : greatest <= UINT32_MAX ? TARRY_UINT32 : TARRY_UINT64;
-}
-
-static node *scatter_sorted(node *x, keyed_axes k, node *keys, node *values, tarry_combine combine) {
-    int after = axes_after(k), rank = k.first + 1 + after;
-    int64_t shape[TARRY_MAX_RANK];
-    for (int i = 0; i < rank; i++)
-        shape[i] = i < k.first ? x->shape[i] : i == k.first ? keys->size : x->shape[i - 1 + k.count];
-    keys = node_cast(indices_flatten(keys), narrowest_key(k));
-    node *sorted = sort_values(node_hold(keys), false), *order = sort_indices(keys, false);
-    values = indices_take(node_reshape(values, rank, shape), order, k.first);
-    if (combine == TARRY_COMBINE_ADD)
-        values =
-            node_segmented_sum(values, indices_extend(sort_run_bounds(sorted, false, false), after), k.first);
-    node *positions = values ? positions_of(k, node_cast(node_hold(sorted), TARRY_INT64), values) : NULL;
-    positions = APPLY(WHERE, indices_extend(sort_run_bounds(sorted, true, false), after), positions,
-                      node_integer_like(positions, -1));
-    node_drop(sorted);
-    return node_scatter(x, positions, values, combine, SCATTER_DISTINCT);
 }
 
 /* Whether the same values go to every slice, as far as their node shows. */
@@ -61,6 +46,59 @@ static bool are_alike(const node *values, int axis, int count) {
         alike = values->shape[i] == 1 ||
                 (values->kind == NODE_VIEW ? values->sources[i] == VIEW_NO_SOURCE : !values->strides[i]);
     return alike || values->kind == NODE_CONSTANT;
+}
+
+/* The values' shape, with `count` keys along one axis. Returns its rank. */
+static int shape_for_keys(keyed_axes k, int64_t count, int64_t *shape) {
+    int rank = k.first + 1 + axes_after(k);
+    for (int i = 0; i < rank; i++)
+        shape[i] = i < k.first ? k.x->shape[i] : i == k.first ? count : k.x->shape[i - 1 + k.count];
+    return rank;
+}
+
+/* The keys are an int64 vector, and distinct but for those that are -1, whose values are skipped. */
+static node *scatter_distinct(node *x, keyed_axes k, node *keys, node *values, tarry_combine combine) {
+    node *positions = values ? positions_of(k, node_hold(keys), values) : NULL;
+    node *skips = indices_extend(APPLY(LESS, keys, node_integer_like(keys, 0)), axes_after(k));
+    positions = APPLY(WHERE, skips, node_integer_like(positions, -1), positions);
+    return node_scatter(x, positions, values, combine, SCATTER_REPEATS);
+}
+
+static node *replace_in_order(node *x, keyed_axes k, node *sorted, node *order, node *values) {
+    int64_t shape[TARRY_MAX_RANK];
+    int rank = shape_for_keys(k, sorted->size, shape);
+    values = indices_take(node_reshape(values, rank, shape), order, k.first);
+    node *lasts = sort_run_bounds(sorted, true, false), *keys = node_cast(sorted, TARRY_INT64);
+    keys = APPLY(WHERE, lasts, keys, node_integer_like(keys, -1));
+    return scatter_distinct(x, k, keys, values, TARRY_COMBINE_REPLACE);
+}
+
+static node *add_in_order(node *x, keyed_axes k, node *sorted, node *order, node *values) {
+    int64_t slots = min64(sorted->size, count_keys(k)), shape[TARRY_MAX_RANK];
+    int64_t rows[] = {shape_size(k.first, x->shape), sorted->size,
+                      shape_size(axes_after(k), x->shape + k.first + k.count)};
+    int rank = shape_for_keys(k, slots, shape);
+    int key_rank = values->rank - k.first - axes_after(k);
+    if (are_alike(values, k.first, key_rank)) {
+        for (int axis = k.first; axis < k.first + key_rank; axis++)
+            values = slice_run(values, axis, 0, 1);
+        rows[1] = 1;
+    }
+    values = node_reshape(values, 3, rows);
+    node *owners = node_call((call_identity){LIBRARY_RUN_SUMS, RUN_OWNERS, 0}, TARRY_INT64, 1, &slots, 3,
+                             (node *[]){node_hold(sorted), node_hold(order), node_hold(values)});
+    rows[1] = slots;
+    node *totals = node_call((call_identity){LIBRARY_RUN_SUMS, RUN_TOTALS, 0}, x->dtype, 3, rows, 3,
+                             (node *[]){sorted, order, values});
+    return scatter_distinct(x, k, owners, node_reshape(totals, rank, shape), TARRY_COMBINE_ADD);
+}
+
+static node *scatter_sorted(node *x, keyed_axes k, node *keys, node *values, tarry_combine combine) {
+    keys = node_cast(indices_flatten(keys), narrowest_key(k));
+    node *sorted = sort_values(node_hold(keys), false), *order = sort_indices(keys, false);
+    if (!sorted)
+        return node_finish(NULL, 3, (node *[]){x, order, values});
+    return (combine == TARRY_COMBINE_ADD ? add_in_order : replace_in_order)(x, k, sorted, order, values);
 }
 
 static node *scatter_words(node *x, keyed_axes k, node *keys, node *values, tarry_combine combine) {

@@ -8,6 +8,7 @@
 #define LIBRARY_FUNCTIONS(X)      \
     X(LIBRARY_SORT, sort)         \
     X(LIBRARY_SEARCH, search)     \
+    X(LIBRARY_RUN_SUMS, run_sums) \
     X(LIBRARY_PRODUCT, product)   \
     X(LIBRARY_SOLVE, solve)       \
     X(LIBRARY_INV, inv)           \
