@@ -13,8 +13,8 @@
 
 enum { THREADS = 256, EXCHANGED_BYTES = 32 << 10 };
 
-const char *const loop_names[] = {"linear", "strided", "interleaved", "tiled",   "reduce",
-                                  "boxed",  "scan",    "scatter",     "stencil", "packed"};
+const char *const loop_names[] = {"linear", "strided", "interleaved", "tiled",   "reduce", "boxed",
+                                  "scan",   "scatter", "select",      "stencil", "packed"};
 
 int plan_code_cost(const program *p) {
     int cost = 0;

@@ -13,6 +13,7 @@ typedef enum loop_shape {
     LOOP_BOXED,
     LOOP_SCAN,
     LOOP_SCATTER,
+    LOOP_SELECT,
     LOOP_STENCIL,
     LOOP_PACKED /* of several programs; see pack.h */
 } loop_shape;
@@ -88,7 +89,7 @@ typedef struct plan {
 
     /* tiled: the elements and the tiles along each side of the matrix.
      * reduce, scan: the length and the number of rows; the blocks across the rows, and along each.
-     * scatter: tiles[0] is the number of blocks.
+     * scatter: tiles[0] is the number of blocks; select: tiles[1] is.
      * stencil: the columns and lines of patches; the strips or columns, and the patches along axis_1. */
     int64_t sides[2], tiles[2];
 
@@ -98,7 +99,7 @@ typedef struct plan {
     } reuse;
 
     /* If it is not 0, the kernel needs this much memory, and is launched again on tiles[0] blocks to merge
-     * it; a scan, on tiles[0] * tiles[1]. */
+     * it; a scan or a selection, on tiles[0] * tiles[1]. */
     int64_t partial_bytes;
     int64_t overlap; /* reduce: the rows that an axis lacks for whole patches */
     kernel_form form;
@@ -114,7 +115,8 @@ void plan_program(plan *out, program *p, int multiprocessors);
 /* The blocks of its second launch, if it has one. */
 static inline int64_t plan_merging_blocks(const plan *planned) {
     return planned->partial_bytes
-               ? planned->tiles[0] * (planned->form.shape == LOOP_SCAN ? planned->tiles[1] : 1)
+               ? planned->tiles[0] *
+                     (planned->form.shape == LOOP_SCAN || planned->form.looks_back ? planned->tiles[1] : 1)
                : 0;
 }
 
@@ -127,7 +129,7 @@ bool plan_needs_long_index(const program *p);
 /* How many of the plan's sides its kernel takes. */
 static inline int plan_side_count(const kernel_form *form) {
     return form->shape == LOOP_TILED || form->shape == LOOP_REDUCE || form->shape == LOOP_SCAN ||
-                   form->shape == LOOP_SCATTER || form->shape == LOOP_STENCIL
+                   form->shape == LOOP_SCATTER || form->shape == LOOP_SELECT || form->shape == LOOP_STENCIL
                ? 2
                : 0;
 }

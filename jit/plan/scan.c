@@ -1,4 +1,5 @@
-/* Shares a scan's rows, and a scatter's points, out among patches, teams of threads and blocks. */
+/* Shares a scan's rows, and a scatter's or a selection's points, out among patches, teams of threads and
+ * blocks. */
 #include "jit/plan/scan.h"
 
 #include "jit/plan/width.h"
@@ -11,11 +12,11 @@ enum {
     BUSY_BLOCKS =
         256, /* with fewer, rows that lie across memory are split, although they are then read twice */
     SPLIT_BLOCKS = 4096,
-    FEWEST_SPLIT_STEPS = 8,     /* in a row, so that the second launch pays */
-    MOST_PARTIALS = 32,         /* that one thread adds up */
-    WAITING_POINTS = 32,        /* that a thread holds while its block looks back */
-    FEW_ROWS = 1024,            /* along memory, which are split since that costs no second reading */
-    MOST_LOOKED_OVER = 1 << 24, /* blocks of a row, as four warps of 64 can count */
+    FEWEST_SPLIT_STEPS = 8, /* in a row, so that the second launch pays */
+    MOST_PARTIALS = 32,     /* that one thread adds up */
+    WAITING_POINTS = 32,    /* that a thread holds while its block looks back */
+    FEW_ROWS = 1024,        /* along memory, which are split since that costs no second reading */
+    SELECTED_POINTS = 32,   /* of a thread: the bits of a word */
     SCATTER_BLOCKS = 2048,
     BINNED_BLOCKS = 8192, /* if each has few bins to empty */
     FEWEST_BINS = 256,
@@ -32,19 +33,13 @@ static int power_of_two_for(int64_t count, int most) {
 
 /* Stores decide, as in every shape. Only an axis that `may_leave_tail` need not hold whole patches. */
 static int choose_lanes(const program *p, int axis, int most, bool may_leave_tail) {
-    int lanes = (int)min64(min64(most, MOST_LANES), width_ideal(p, axis));
+    int lanes = (int)min64(most, width_ideal(p, axis));
     while (lanes > 1 && (lanes > p->extents[axis] || (!may_leave_tail && p->extents[axis] % lanes)))
         lanes /= 2;
     for (const program_access *a = p->accesses; a < p->accesses + p->access_count; a++)
         if (a->role == ACCESS_STORE)
             lanes = width_along(p, a, axis, lanes);
     return lanes;
-}
-
-/* The size of `Total` in kernels/loops/scan.cuh. */
-static int total_bytes(const instruction *scan) {
-    int flag = scan->operands[1] == PROGRAM_NONE ? 0 : (int)max64(dtypes[dtype_part(scan->from)].size, 4);
-    return reducer_state_bytes((reducer)scan->slot, scan->from) + flag;
 }
 
 /* Adjacent threads share a row. A whole warp does before any of them takes a second patch. */
@@ -73,10 +68,10 @@ static void choose_splits(plan *out, int64_t steps, int bytes) {
 }
 
 /* The first launch clears the words that kernels/loops/look_back.cuh lays out. */
-static void plan_look_back(plan *out, int64_t patches, int bytes) {
+static void plan_look_back(plan *out, int64_t row_blocks, int bytes) {
     kernel_form *form = &out->form;
     form->looks_back = true;
-    out->tiles[1] = divide_up(patches, (int64_t)form->team * form->repeat);
+    out->tiles[1] = row_blocks;
     int64_t words = 1 + 2 * out->tiles[0] * out->tiles[1] * divide_up(bytes, 4);
     out->partial_bytes = words * (int64_t)sizeof(uint64_t);
     out->blocks = divide_up(words, form->threads);
@@ -88,10 +83,9 @@ void scan_plan(plan *out, const program *p, int budget) {
     form->axis_1 = (int16_t)p->row_rank;
     bool across = p->inner_rank > 0;
     const instruction *scan = program_find(p, CODE_REDUCE);
-    int bytes = total_bytes(scan);
-    bool is_heavy = bytes > 8 || scan->operands[1] != PROGRAM_NONE;
-    int held = (int)min64(budget, is_heavy ? HELD_POINTS / 2 : HELD_POINTS);
-    int most = across ? (int)min64(held, power_of_two_for(TOTAL_BYTES / bytes, MOST_LANES)) : held;
+    int bytes = reducer_state_bytes((reducer)scan->slot, scan->from);
+    int held = (int)min64(budget, bytes > 8 ? HELD_POINTS / 2 : HELD_POINTS);
+    int most = (int)min64(held, across ? power_of_two_for(TOTAL_BYTES / bytes, MOST_LANES) : MOST_LANES);
     int lanes = choose_lanes(p, across ? p->row_rank : 0, most, !across && p->row_rank == 1);
     form->lanes[across] = (int16_t)lanes;
 
@@ -106,12 +100,25 @@ void scan_plan(plan *out, const program *p, int budget) {
     form->ragged = (int16_t)(out->sides[0] % form->lanes[0] != 0);
     out->tiles[0] = divide_up(slots, form->threads / team);
     int64_t steps = divide_up(patches, (int64_t)team * form->repeat);
-    if (!across && slots < FEW_ROWS && steps >= FEWEST_SPLIT_STEPS && steps <= MOST_LOOKED_OVER) {
-        form->repeat = (int16_t)(min64(budget, held * WAITING_POINTS / HELD_POINTS) / lanes);
-        plan_look_back(out, patches, bytes);
+    if (!across && slots < FEW_ROWS && steps >= FEWEST_SPLIT_STEPS) {
+        form->repeat = (int16_t)(min64(budget, bytes > 8 ? WAITING_POINTS / 2 : WAITING_POINTS) / lanes);
+        plan_look_back(out, divide_up(patches, (int64_t)team * form->repeat), bytes);
     } else {
         choose_splits(out, steps, bytes);
     }
+    width_plan_accesses(form, p);
+}
+
+static void plan_selection(plan *out, const program *p, int budget) {
+    kernel_form *form = &out->form;
+    form->shape = LOOP_SELECT;
+    int held = (int)min64(budget, SELECTED_POINTS), lanes = choose_lanes(p, 0, held, p->rank == 1);
+    form->lanes[0] = (int16_t)lanes;
+    form->repeat = (int16_t)min64(held / lanes, 8);
+    out->blocks = out->tiles[0] = out->tiles[1] = 1;
+    int64_t tiles = divide_up(program_size(p), (int64_t)form->threads * SELECTED_POINTS);
+    if (tiles > 1)
+        plan_look_back(out, tiles, plan_needs_long_index(p) ? 8 : 4);
     width_plan_accesses(form, p);
 }
 
@@ -124,12 +131,13 @@ static int choose_bins(const program *p) {
     return counts && size <= bins && program_size(p) >= 16L * bins ? bins : 0;
 }
 
-void scatter_plan(plan *out, const program *p, int budget) {
+static void plan_positions(plan *out, const program *p, int budget) {
     kernel_form *form = &out->form;
     form->shape = LOOP_SCATTER;
     int64_t size = program_size(p);
     /* Neighbours along a row of the target are best changed by adjacent threads. */
-    int held = (int)min64(budget, HELD_POINTS), lanes = p->rank == 1 ? choose_lanes(p, 0, held, true) : 1;
+    int held = (int)min64(budget, HELD_POINTS),
+        lanes = p->rank == 1 ? choose_lanes(p, 0, (int)min64(held, MOST_LANES), true) : 1;
     form->lanes[0] = (int16_t)lanes;
     form->repeat = (int16_t)power_of_two_for(held / lanes, 4);
     form->ragged = (int16_t)(size % lanes != 0);
@@ -140,4 +148,8 @@ void scatter_plan(plan *out, const program *p, int budget) {
         min64(divide_up(size, points), form->bins == FEWEST_BINS ? BINNED_BLOCKS : SCATTER_BLOCKS);
     out->tiles[1] = 1;
     width_plan_accesses(form, p);
+}
+
+void scatter_plan(plan *out, const program *p, int budget) {
+    (program_selects(p) ? plan_selection : plan_positions)(out, p, budget);
 }

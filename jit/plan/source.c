@@ -97,7 +97,6 @@ static void write_reductions(FILE *out, const program *p, const timing *t) {
 static void write_scan(FILE *out, const kernel_form *form, const program *p) {
     const instruction *scan = program_find(p, CODE_REDUCE);
     define(out, "SCAN", (int)(scan - p->instructions));
-    define(out, "SEGMENTED", scan->operands[1] != PROGRAM_NONE);
     define(out, "TEAM", form->team);
     define(out, "TEAM_STRIDE", form->team_stride);
     define(out, "SPLIT", form->split);
@@ -145,6 +144,8 @@ static void write_form(FILE *out, const kernel_form *form, const program *p, con
     } else if (form->shape == LOOP_SCATTER) {
         define(out, "BINS", form->bins);
         define(out, "RAGGED", form->ragged);
+    } else if (form->shape == LOOP_SELECT) {
+        define(out, "LOOKS_BACK", form->looks_back);
     } else if (form->shape == LOOP_BOXED) {
         define(out, "DEPTH_AXIS", p->row_rank);
         define(out, "CUT_AXIS", form->cut_axis);
@@ -175,7 +176,7 @@ static void write_form(FILE *out, const kernel_form *form, const program *p, con
     define(out, "ACCESS_COUNT", form->access_count);
 
     static const char *const files[] = {"strided", "strided", "strided", "tiled",  "reduce",
-                                        "boxed",   "scan",    "scatter", "stencil"};
+                                        "boxed",   "scan",    "scatter", "select", "stencil"};
     static const char *const roles[] = {"LOAD", "STORE", "INDEX", "GUARD", "SCATTERED"};
     fputs("#define ACCESSES(X)", out);
     for (int number = 0; number < form->access_count; number++) {

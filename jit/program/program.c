@@ -120,12 +120,9 @@ int program_write(program *p, int access, int value) {
     return program_append(p, CODE_WRITE, p->accesses[access].dtype, access, 1, &value);
 }
 
-int program_scan(program *p, reducer kind, int value, int restarts) {
-    int scan = program_reduce(p, kind, value, PROGRAM_NONE);
-    if (scan != PROGRAM_NONE)
-        p->instructions[scan].operands[1] = (int16_t)restarts;
+int program_scan(program *p, reducer kind, int value) {
     p->scans = true;
-    return scan;
+    return program_reduce(p, kind, value, PROGRAM_NONE);
 }
 
 int program_scatter(program *p, const program_access *target, tarry_combine combine, int value,

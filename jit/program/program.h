@@ -82,9 +82,11 @@ typedef struct instruction {
  * used by another reduction, or by a store that moves along the row, the row takes several passes, and has at
  * most PROGRAM_LONGEST_REUSED_ROW points.
  *
- * A program that `scans` has one reduction, whose value at each point is that of the row up to there, and
- * begins anew where any operand 1 is true. Its rows may have any length, and its stores move along every
- * axis. A program that `scatters` has one target in place of stores; graph/scatter.h says in what order. */
+ * A program that `scans` has one reduction, whose value at each point is that of the row up to there. Its
+ * rows may have any length, and its stores move along every axis. A program that `scatters` has one target in
+ * place of stores; graph/scatter.h says in what order. If its scatter has a bool for a position, the program
+ * *selects*: it appends the value wherever that is true, from the start of the target and as far as that has
+ * room. It then has no scan. */
 enum { PROGRAM_LONGEST_REUSED_ROW = 1 << 16 };
 
 typedef struct program {
@@ -123,8 +125,7 @@ int program_apply(program *p, tarry_op op, const int *operands);
 int program_reduce(program *p, reducer kind, int value, int index);
 int program_write(program *p, int access, int value);
 
-/* `restarts` may be PROGRAM_NONE. */
-int program_scan(program *p, reducer kind, int value, int restarts);
+int program_scan(program *p, reducer kind, int value);
 int program_scatter(program *p, const program_access *target, tarry_combine combine, int value, int position);
 
 /* The first instruction with a code, or NULL. */
@@ -188,6 +189,10 @@ const program_access *program_target(const program *p);
 
 /* Whether its points are taken in order, by the loops for scans and scatters. */
 static inline bool program_is_ordered(const program *p) { return p->scans || p->scatters; }
+
+static inline bool program_selects(const program *p) {
+    return p->scatters && program_find(p, CODE_SCATTER)->from == TARRY_BOOL;
+}
 
 /* The first of those that cover most bytes. */
 const program_access *program_heaviest_access(const program *p);

@@ -37,22 +37,3 @@ INLINE void scatter(i64 position, Value value, const Arguments &arguments) {
     if (is_in_target(position, arguments))
         combine((Value *)arguments.accesses[TARGET].origin + position, value);
 }
-
-/* Unless it is atomic, a patch reads all its places before it writes any, so that it waits for memory once.
- */
-template <int COUNT> INLINE void scatter(Element (&patch)[COUNT], const Arguments &arguments) {
-    Value *const target = (Value *)arguments.accesses[TARGET].origin;
-    Value old[COUNT] = {};
-#pragma unroll
-    for (int lane = 0; lane < COUNT; lane++)
-        if (!ATOMIC && COMBINE != REPLACE && is_in_target(patch[lane].position, arguments))
-            old[lane] = target[patch[lane].position];
-#pragma unroll
-    for (int lane = 0; lane < COUNT; lane++) {
-        const Value value = Access<TARGET>::of(patch[lane]);
-        if (ATOMIC)
-            scatter(patch[lane].position, value, arguments);
-        else if (is_in_target(patch[lane].position, arguments))
-            target[patch[lane].position] = MEET(old[lane], value);
-    }
-}

@@ -3,7 +3,6 @@
  * *part* of it, REPEAT patches each, so warps meet only once. The plan fixes the order of merging.
  *
  *     SCAN        the number of the scan's instruction
- *     SEGMENTED   the scan begins anew wherever its index is not 0, which is the same for all rows
  *     SPLIT       several blocks share each row. A first launch leaves their totals in `partials`, and the
  *                 second starts each from those before it.
  *     LOOKS_BACK  instead, the first launch only clears `partials`. A block takes one step of one row, and
@@ -26,16 +25,10 @@ enum {
 };
 
 typedef Reduction<SCAN> Reducer;
+typedef Reducer::State Total; /* what a stretch of a row adds up to */
 
-/* What a stretch of a row adds up to. */
-struct Total {
-    Reducer::State state;
-#if SEGMENTED
-    u32 restarts;
-#endif
-};
-
-INLINE Total no_total() { return {Reducer::none()}; }
+INLINE Total no_total() { return Reducer::none(); }
+INLINE Total join(Total earlier, Total later) { return Reducer::merge(earlier, later); }
 
 INLINE void clear(Total (&totals)[LANES_1]) {
 #pragma unroll
@@ -43,27 +36,10 @@ INLINE void clear(Total (&totals)[LANES_1]) {
         totals[j] = no_total();
 }
 
-INLINE Total join(Total earlier, Total later) {
-    Total both = {Reducer::merge(earlier.state, later.state)};
-#if SEGMENTED
-    both.state = later.restarts ? later.state : both.state;
-    both.restarts = earlier.restarts | later.restarts;
-#endif
-    return both;
-}
-
-INLINE Total total_of(Element &e) {
-    Total one = {Reducer::one(e)};
-#if SEGMENTED
-    one.restarts = e.PASTE(index, SCAN) != 0;
-#endif
-    return one;
-}
-
 /* Runs all the instructions, given the scan's value. The compiler keeps those that the caller has a use for.
  */
 INLINE void run(Element &e, Total total, const Arguments &arguments) {
-    Reducer::out(e) = Reducer::result(total.state);
+    Reducer::out(e) = Reducer::result(total);
     compute(e, arguments.scalars);
 }
 
@@ -149,7 +125,9 @@ INLINE void scan_parts(Total (&part)[LANES_1], Total (&carry)[LANES_1], const Se
 template <int COUNT>
 INLINE void store(Element (&patch)[COUNT], const Place &place, const Arguments &arguments) {
 #ifdef TARGET
-    scatter(patch, arguments);
+#pragma unroll
+    for (int lane = 0; lane < COUNT; lane++)
+        scatter(patch[lane].position, Access<TARGET>::of(patch[lane]), arguments);
 #else
     write_patch(patch, place, arguments);
 #endif
@@ -174,16 +152,16 @@ INLINE void take_step(Index step, Total (&carry)[LANES_1], bool stores, const Se
         part[j] = no_total();
 #pragma unroll
         for (int r = 0; r < REPEAT; r++) {
-            Total own = total_of(held[r][j * LANES_0]);
+            Total own = Reducer::one(held[r][j * LANES_0]);
 #pragma unroll
             for (int i = 1; i < LANES_0; i++)
-                own = join(own, total_of(held[r][j * LANES_0 + i]));
+                own = join(own, Reducer::one(held[r][j * LANES_0 + i]));
             before[r][j] = scan_near(seat.patch(step, r) < seat.patches ? own : no_total(), part[j], seat);
         }
     }
     scan_parts(part, carry, seat);
 #if LOOKS_BACK
-    const Total earlier = look_back(carry[0], seat, arguments);
+    const Total earlier = look_back(carry[0], {seat.slot, seat.split}, arguments);
     part[0] = join(earlier, part[0]);
     carry[0] = join(earlier, carry[0]);
 #endif
@@ -195,7 +173,7 @@ INLINE void take_step(Index step, Total (&carry)[LANES_1], bool stores, const Se
 #pragma unroll
         for (int lane = 0; lane < LANES; lane++) {
             Total &within = before[r][lane / LANES_0];
-            within = join(within, total_of(held[r][lane]));
+            within = join(within, Reducer::one(held[r][lane]));
             run(held[r][lane], join(part[lane / LANES_0], within), arguments);
         }
         store(held[r], seat.at(seat.patch(step, r) * LANES_0, arguments), arguments);
@@ -210,7 +188,7 @@ INLINE void finish_tail(Total carry, const Seat &seat, const Arguments &argument
         Element e[1];
         read_patch(e, seat.at(i, arguments), arguments);
         run(e[0], no_total(), arguments);
-        carry = join(carry, total_of(e[0]));
+        carry = join(carry, Reducer::one(e[0]));
         run(e[0], carry, arguments);
         store(e, seat.at(i, arguments), arguments);
     }
@@ -242,27 +220,12 @@ INLINE void add_partials(Total (&carry)[LANES_1], const Seat &seat, const Argume
 }
 #endif
 
-/* A block's steps, of which the first launch of a split scan needs only the total. That of a segmented one is
- * known at the last restart, so it is sought from the end. */
+/* A block's steps, of which the first launch of a split scan needs only the total. */
 INLINE void take_steps(Total (&carry)[LANES_1], bool stores, const Seat &seat, const Arguments &arguments) {
     const Unsigned steps = ((Unsigned)seat.patches + TEAM * REPEAT - 1) / (TEAM * REPEAT);
     const Unsigned splits = SPLIT ? (Unsigned)arguments.tiles[1].value : 1,
                    each = (steps + splits - 1) / splits;
     const Index first = seat.split * each, end = first + each < steps ? first + each : steps;
-#if SEGMENTED && SPLIT
-    if (!arguments.merging) {
-#pragma unroll 1
-        for (Index step = end - 1; step >= first && !carry[0].restarts; step--) {
-            Total own[LANES_1];
-            clear(own);
-            take_step(step, own, false, seat, arguments);
-#pragma unroll
-            for (int j = 0; j < LANES_1; j++)
-                carry[j] = join(own[j], carry[j]);
-        }
-        return;
-    }
-#endif
 #pragma unroll 1
     for (Index step = first; step < end; step++)
         take_step(step, carry, stores, seat, arguments);

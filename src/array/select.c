@@ -1,4 +1,4 @@
-/* Recording selections, which are scans with a scatter or a gather after them. */
+/* Recording selections, and their inverses, which are scans with a gather after them. */
 #include "array/select.h"
 
 #include <inttypes.h>

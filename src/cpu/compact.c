@@ -1,4 +1,4 @@
-/* Recognising a selection, and walking the set bits of its mask. */
+/* Walking the set bits of a selection's mask. */
 #include "cpu/compact.h"
 
 #include <string.h>
@@ -6,50 +6,9 @@
 #include "cpu/access.h"
 #include "scalar/types.h"
 
-static const instruction *operand(const program *p, const instruction *in, int k) {
-    return &p->instructions[in->operands[k]];
-}
-
-static bool applies(const instruction *in, tarry_op op) { return in->code == CODE_APPLY && in->slot == op; }
-
-static bool is_number(const program *p, const instruction *in, uint64_t value) {
-    return in->code == CODE_SCALAR && p->scalars[in->slot] == value;
-}
-
-static bool stands_on_scan(const program *p, int wanted) {
-    bool does[PROGRAM_MAX_INSTRUCTIONS];
-    for (int number = 0; number <= wanted; number++) {
-        const instruction *in = &p->instructions[number];
-        does[number] = in->code == CODE_REDUCE;
-        for (int k = 0; k < OP_MAX_ARITY && in->operands[k] != PROGRAM_NONE; k++)
-            does[number] |= does[in->operands[k]];
-    }
-    return does[wanted];
-}
-
-/* The positions are int64(where(mask, running_sum(counter(mask)), 0) - 1), along one row. */
-int compact_find_mask(const program *p) {
-    const instruction *scatter = program_find(p, CODE_SCATTER), *scan = program_find(p, CODE_REDUCE);
-    if (!scatter || !scan || scatter->slot != TARRY_COMBINE_REPLACE || scan->slot != REDUCER_SUM ||
-        scan->operands[1] != PROGRAM_NONE || program_row_size(p) != program_size(p) ||
-        (scan->dtype != TARRY_UINT64 &&
-         (scan->dtype != TARRY_UINT32 || program_target(p)->limit >= UINT32_MAX)))
-        return PROGRAM_NONE;
-    const instruction *position = operand(p, scatter, 1), *counted = operand(p, scan, 0);
-    if (position->code != CODE_CAST || counted->code != CODE_CAST || counted->from != TARRY_BOOL)
-        return PROGRAM_NONE;
-    const instruction *less_one = operand(p, position, 0);
-    if (!applies(less_one, TARRY_OP_SUBTRACT) || !is_number(p, operand(p, less_one, 1), 1))
-        return PROGRAM_NONE;
-    const instruction *ordinal = operand(p, less_one, 0);
-    bool matches = applies(ordinal, TARRY_OP_WHERE) && ordinal->operands[0] == counted->operands[0] &&
-                   operand(p, ordinal, 1) == scan && is_number(p, operand(p, ordinal, 2), 0);
-    return matches && !stands_on_scan(p, scatter->operands[0]) ? counted->operands[0] : PROGRAM_NONE;
-}
-
 bool compact_takes_positions(const program *p) {
     const program_access *index =
-        access_read_by(p, operand(p, program_find(p, CODE_SCATTER), 0), ACCESS_INDEX);
+        access_read_by(p, &p->instructions[program_find(p, CODE_SCATTER)->operands[0]], ACCESS_INDEX);
     bool takes = index && index->buffer == PROGRAM_NONE;
     for (int64_t axis = 0, step = 1; takes && axis < p->rank; step *= p->extents[axis++])
         takes = p->extents[axis] == 1 || index->strides[axis] == step;

@@ -1,12 +1,7 @@
-/* Selections by a mask. node_compact records one as a scatter at the places that a scan of the mask gives.
- * The CPU takes the points in order anyway, so it needs neither: it appends the values where the mask holds.
- */
+/* Selections by a mask, which append the values where it holds. */
 #pragma once
 
 #include "cpu/block.h"
-
-/* The instruction that is the mask, if the program is such a selection; else PROGRAM_NONE. */
-int compact_find_mask(const program *p);
 
 /* Whether the selection's values are just the points' numbers, as for `nonzero`. */
 bool compact_takes_positions(const program *p);

@@ -212,7 +212,7 @@ tarry_status cpu_run(const cpu_plan *plan, program *p, char *workspace) {
 
 const char *cpu_loop_name(const program *p) {
     if (program_is_ordered(p))
-        return p->scans ? "scan" : "scatter";
+        return p->scans ? "scan" : program_selects(p) ? "select" : "scatter";
     if (p->row_rank)
         return "reduce";
     program_bulk bulk;

@@ -82,7 +82,7 @@ static void prepare_steps(step_list *list, const program *p, int first, int seco
 static void arrange_axes(scan_job *job, program *p) {
     int order[PROGRAM_MAX_RANK];
     job->inner_rank = p->inner_rank;
-    job->row_end = job->scan ? p->inner_rank + p->row_rank : p->rank;
+    job->row_end = p->scans ? p->inner_rank + p->row_rank : p->rank;
     for (int axis = 0; axis < p->rank; axis++)
         order[axis] = axis < job->row_end ? (axis + p->row_rank) % job->row_end : axis;
     program_permute_axes(p, order);
@@ -322,9 +322,9 @@ static void divide_steps(scan_job *job, const program *p) {
 static void plan_job(scan_job *job, program *p, int threads) {
     static const instruction counting = {.code = CODE_REDUCE, .slot = REDUCER_SUM, .from = TARRY_UINT64};
     job->program = p;
-    job->mask = compact_find_mask(p);
-    job->scan = job->mask != PROGRAM_NONE ? &counting : program_find(p, CODE_REDUCE);
     job->scatter = program_find(p, CODE_SCATTER);
+    job->mask = program_selects(p) ? job->scatter->operands[1] : PROGRAM_NONE;
+    job->scan = job->mask != PROGRAM_NONE ? &counting : program_find(p, CODE_REDUCE);
     job->loops = job->scan ? scan_loops_for(job->scan) : NULL;
     job->combining = job->scatter ? scatter_loops_for(job->scatter) : NULL;
     arrange_axes(job, p);

@@ -76,8 +76,8 @@ typedef struct call_identity {
 /* What is known of a scatter's positions. */
 typedef enum scatter_spread {
     SCATTER_REPEATS,
-    SCATTER_DISTINCT,
-    SCATTER_COVERS /* they are distinct and reach every element, so its ground is never read */
+    SCATTER_COVERS, /* they are distinct and reach every element, so its ground is never read */
+    SCATTER_SELECTS /* nor is this one's, which has a mask in their place, and appends where that is true */
 } scatter_spread;
 
 typedef struct node node;
@@ -182,7 +182,7 @@ static inline bool node_is_dense(const node *n) {
 
 /* Whether it is its operand 0, its ground, with some elements changed, and would change them in place. */
 static inline bool node_has_ground(const node *n) {
-    return n->kind == NODE_WRITE || (n->kind == NODE_SCATTER && n->spread != SCATTER_COVERS);
+    return n->kind == NODE_WRITE || (n->kind == NODE_SCATTER && n->spread < SCATTER_COVERS);
 }
 
 static inline bool node_has_pieces(const node *n) {

@@ -4,7 +4,7 @@
 #include "graph/build.h"
 
 static node *new_scan(reducer kind, const node *x, int axis) {
-    node *n = node_new(NODE_SCAN, x->dtype, x->rank, x->shape, 2, 0);
+    node *n = node_new(NODE_SCAN, x->dtype, x->rank, x->shape, 1, 0);
     if (n) {
         n->reducer = kind;
         n->reduced = UINT32_C(1) << axis;
@@ -15,10 +15,6 @@ static node *new_scan(reducer kind, const node *x, int axis) {
 
 node *node_scan(reducer kind, node *x, int axis) {
     return !x || !x->size || x->shape[axis] == 1 ? x : node_finish(new_scan(kind, x, axis), 1, &x);
-}
-
-node *node_segmented_sum(node *x, node *starts, int axis) {
-    return node_finish(x && starts ? new_scan(REDUCER_SUM, x, axis) : NULL, 2, (node *[]){x, starts});
 }
 
 node *node_running_count(node *mask) {

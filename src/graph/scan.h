@@ -7,11 +7,6 @@
  * be of uint32. */
 node *node_scan(reducer kind, node *x, int axis);
 
-/* A running sum that begins anew wherever the bools in `starts` are true. Those broadcast to x, and vary only
- * along the axis. Only a GPU
- * has need of it, and can run it. */
-node *node_segmented_sum(node *x, node *starts, int axis);
-
 /* The narrowest dtype in which a scan can count to `most`. */
 static inline tarry_dtype scan_counter(int64_t most) {
     return most <= UINT32_MAX ? TARRY_UINT32 : TARRY_UINT64;

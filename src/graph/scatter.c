@@ -2,7 +2,6 @@
 #include "graph/scatter.h"
 
 #include "graph/build.h"
-#include "graph/scan.h"
 #include "graph/view.h"
 
 node *node_scatter(node *ground, node *positions, node *values, tarry_combine combine,
@@ -20,24 +19,18 @@ node *node_scatter(node *ground, node *positions, node *values, tarry_combine co
     return node_finish(n, 3, (node *[]){ground, positions, values});
 }
 
-/* An array of `count` elements, each of which is at exactly one of the positions. */
-static node *fill(node *values, node *positions, int64_t count) {
+/* An array of `count` elements, each of which gets exactly one of the values. */
+static node *fill(node *values, node *positions, int64_t count, scatter_spread spread) {
     node *blank = values ? node_empty_like(node_hold(values), values->dtype, 1, &count) : NULL;
     if (count)
-        return node_scatter(blank, positions, values, TARRY_COMBINE_REPLACE, SCATTER_COVERS);
+        return node_scatter(blank, positions, values, TARRY_COMBINE_REPLACE, spread);
     node_drop(values);
     node_drop(positions);
     return blank;
 }
 
-/* Where the mask is false, the position wraps to beyond the end. */
-node *node_compact(node *x, node *mask, int64_t count) {
-    node *ordinals =
-        node_scan(REDUCER_SUM, node_cast(node_hold(mask), scan_counter(mask ? mask->size : 0)), 0);
-    ordinals = APPLY(WHERE, mask, ordinals, node_integer_like(ordinals, 0));
-    return fill(x, node_cast(APPLY(SUBTRACT, ordinals, node_integer_like(ordinals, 1)), TARRY_INT64), count);
-}
+node *node_compact(node *x, node *mask, int64_t count) { return fill(x, mask, count, SCATTER_SELECTS); }
 
 node *node_permute(node *values, node *positions) {
-    return fill(values, positions, values ? values->size : 0);
+    return fill(values, positions, values ? values->size : 0, SCATTER_COVERS);
 }

@@ -11,7 +11,7 @@
  * floats are added at distinct positions, and values that replace one element are equal. */
 node *node_scatter(node *ground, node *positions, node *values, tarry_combine combine, scatter_spread spread);
 
-/* The `count` elements of x for which a mask is true. Both have one axis. */
+/* The `count` elements of x for which a mask is true. Both have one axis. It is a scatter that selects. */
 node *node_compact(node *x, node *mask, int64_t count);
 
 /* The array that has values[i] at positions[i], which are a permutation. Both have one axis. */

@@ -252,7 +252,7 @@ static int emit(lowering *l, const visit *v) {
     case NODE_CUSTOM: return emit_custom(l, v);
     case NODE_REDUCE:
         return v->unrolled ? emit_unrolled(l, v) : program_reduce(p, n->reducer, values[0], values[1]);
-    case NODE_SCAN: l->scan = v; return program_scan(p, n->reducer, values[0], values[1]);
+    case NODE_SCAN: l->scan = v; return program_scan(p, n->reducer, values[0]);
     case NODE_GATHER: return emit_gather(l, v);
     case NODE_PIECEWISE:
     case NODE_WRITE: return v->padded ? emit_padded(l, v) : emit_pieces(l, v);

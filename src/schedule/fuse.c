@@ -111,13 +111,13 @@ bool fuse_admits(const partition *p, const use *u, const node *reduction) {
 }
 
 /* A kernel takes one scan, whole, and then no reduction. It takes the points in the scan's order, which a
- * scatter can bear only if its positions are distinct. */
+ * scatter can bear only if it is a permutation. */
 static bool admits_scan(const partition *p, const use *u) {
     const kernel *k = u->kernel;
     const space *s = &k->space;
     const node *n = u->visit.node;
     bool fits = k->kind == KERNEL_SCATTER
-                    ? partition_node(p, k->outputs.items[0].entry)->spread != SCATTER_REPEATS
+                    ? partition_node(p, k->outputs.items[0].entry)->spread == SCATTER_COVERS
                     : k->kind == KERNEL_VALUES || k->kind == KERNEL_PIECE;
     for (int axis = 0; axis < n->rank; axis++) {
         span reach = map_span(s, u->visit.map, axis);

@@ -164,7 +164,7 @@ static bool may_use_warps(nvrtcProgram program) {
     const char *source = program->source;
     return program->is_module || strstr(source, "__shfl") || strstr(source, "warpSize") ||
            strstr(source, "sort/short.cuh") || strstr(source, "sort/onesweep.cuh") ||
-           strstr(source, "#define SKEWED 1\n") ||
+           strstr(source, "loops/select.cuh") || strstr(source, "#define SKEWED 1\n") ||
            ((strstr(source, "loops/reduce.cuh") || strstr(source, "loops/scan.cuh")) &&
             !strstr(source, "#define TEAM 1\n"));
 }

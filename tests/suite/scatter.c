@@ -1,5 +1,8 @@
 /* Scans, scatters and selections through the C calls: their shapes, modes and errors. */
+#include <string.h>
+
 #include "suite/arrays.h"
+#include "support/reference.h"
 
 #define LIST_OF(...) \
     (const tarry_array *[]) { __VA_ARGS__ }
@@ -66,4 +69,34 @@ ScopedTest(select, masks_and_counts_pick_slices) {
     check_ints(tarry_repeat_each(x, INTS(0, 2, 1), 1), TARRY_DIMS(2, 3), VALUES(1, 1, 2, 4, 4, 5));
     check_fails(tarry_compress(x, mask, 0), TARRY_ERROR_INDEX, "a mask of shape (3,) does not fit");
     check_fails(tarry_repeat_each(x, INTS(1, -1), 0), TARRY_ERROR_ARGUMENT, "a count is negative: -1");
+}
+
+ScopedTest(select, a_long_selection_is_one_step_of_its_own_shape) {
+    enum { LONG = 20003 };
+    tarry_array *x = counting(TARRY_DIMS(LONG));
+    tarry_array *odd = tarry_compress(x, tarry_cast(tarry_bitwise_and(x, tarry_int(1)), TARRY_BOOL), 0);
+    char *plan = tarry_explain(odd, TARRY_EXPLAIN_PLAN);
+    cr_assert(strstr(plan, "select over (20003,)") && !strstr(plan, "kernel 2"), "%s", plan);
+    tarry_free_text(plan);
+    number *found = numbers_of(odd);
+    int wrong = 0;
+    for (int i = 0; i < LONG / 2; i++)
+        wrong += found[i] != 2 * i + 1;
+    free(found);
+    cr_assert_eq(wrong, 0);
+}
+
+ScopedTest(scatter, floats_are_added_in_runs_of_any_length) {
+    enum { COUNT = 4500, LAST = 40 };
+    tarry_array *numbers = counting(TARRY_DIMS(COUNT)), *indices = tarry_minimum(numbers, tarry_int(LAST));
+    for (int64_t size = LAST + 2; size < 4L * COUNT; size *= 200) {
+        tarry_array *sums =
+            tarry_put(tarry_zeros(TARRY_DIMS(size), TARRY_FLOAT32), 1, LIST_OF(indices), 0,
+                      tarry_cast(numbers, TARRY_FLOAT32), TARRY_COMBINE_ADD, TARRY_INDEX_CLIP);
+        check_ok(tarry_eval(sums));
+        for (int64_t i = 0; i < LAST; i++)
+            cr_assert_eq(element(sums, TARRY_DIMS(i)), i);
+        cr_assert_eq(element(sums, TARRY_DIMS(LAST)), (COUNT - LAST) * (COUNT + LAST - 1.0) / 2);
+        cr_assert_eq(element(sums, TARRY_DIMS(LAST + 1)), 0);
+    }
 }
