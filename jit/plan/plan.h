@@ -79,7 +79,7 @@ typedef struct kernel_form {
     int16_t team, team_stride, passes, resident, split, writes_points, writes_rows, overlaps, eager,
         looks_back;
 
-    int16_t bins; /* scatter: as kernels/loops/scatter.cuh describes it */
+    int16_t bins, copies, claims; /* scatter: as kernels/loops/scatter.cuh describes them */
 
     access_plan accesses[PROGRAM_MAX_ACCESSES];
 } kernel_form;

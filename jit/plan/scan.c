@@ -18,10 +18,10 @@ enum {
     FEW_ROWS = 1024,        /* along memory, which are split since that costs no second reading */
     SELECTED_POINTS = 32,   /* of a thread: the bits of a word */
     SCATTER_BLOCKS = 2048,
-    BINNED_BLOCKS = 8192, /* if each has few bins to empty */
     FEWEST_BINS = 256,
-    MOST_BINS = 4096,
-    POINTS_PER_BIN = 4 /* in a block, to repay clearing and emptying it */
+    MOST_BINS = 4096,    /* with their copies */
+    CLAIMED_BINS = 1024, /* for a larger target */
+    POINTS_PER_BIN = 4   /* in a block, to repay clearing and emptying it */
 };
 
 static int power_of_two_for(int64_t count, int most) {
@@ -122,30 +122,36 @@ static void plan_selection(plan *out, const program *p, int budget) {
     width_plan_accesses(form, p);
 }
 
-/* Enough for the whole target, in one of a few sizes so that few kernels are compiled; or 0. */
-static int choose_bins(const program *p) {
+/* One of a few sizes, so that few kernels are compiled. */
+static void choose_bins(kernel_form *form, const program *p) {
     const instruction *scatter = program_find(p, CODE_SCATTER);
     int64_t size = program_target(p)->limit;
-    int bins = size <= FEWEST_BINS ? FEWEST_BINS : MOST_BINS;
-    bool counts = scatter->slot == TARRY_COMBINE_ADD && scatter_is_atomic(scatter);
-    return counts && size <= bins && program_size(p) >= 16L * bins ? bins : 0;
+    int bins = size <= FEWEST_BINS ? FEWEST_BINS : size <= MOST_BINS ? MOST_BINS : CLAIMED_BINS;
+    if (scatter->slot != TARRY_COMBINE_ADD || !scatter_is_atomic(scatter) || size >= UINT32_MAX ||
+        program_size(p) < 16L * bins)
+        return;
+    form->bins = (int16_t)bins;
+    form->claims = (int16_t)(size > bins);
+    form->copies = (int16_t)(bins == FEWEST_BINS ? MOST_BINS / bins : 1);
 }
 
 static void plan_positions(plan *out, const program *p, int budget) {
     kernel_form *form = &out->form;
     form->shape = LOOP_SCATTER;
+    choose_bins(form, p);
     int64_t size = program_size(p);
-    /* Neighbours along a row of the target are best changed by adjacent threads. */
-    int held = (int)min64(budget, HELD_POINTS),
-        lanes = p->rank == 1 ? choose_lanes(p, 0, (int)min64(held, MOST_LANES), true) : 1;
+    /* Neighbours along a row of the target are best changed by adjacent threads, unless it is all in bins. */
+    bool is_binned = form->bins && !form->claims;
+    int held = (int)min64(budget, is_binned ? 2 * HELD_POINTS : HELD_POINTS);
+    int lanes = p->rank == 1 ? choose_lanes(p, 0, is_binned ? held : (int)min64(held, MOST_LANES), true) : 1;
     form->lanes[0] = (int16_t)lanes;
     form->repeat = (int16_t)power_of_two_for(held / lanes, 4);
     form->ragged = (int16_t)(size % lanes != 0);
-    form->bins = (int16_t)choose_bins(p);
     int64_t step = (int64_t)form->threads * form->repeat * lanes;
-    int64_t points = max64(max64(step, (int64_t)POINTS_PER_BIN * form->bins), 1);
+    int64_t points = max64(step, (int64_t)POINTS_PER_BIN * form->bins * form->copies);
+    /* No block has more points than a bin can count. */
     out->blocks = out->tiles[0] =
-        min64(divide_up(size, points), form->bins == FEWEST_BINS ? BINNED_BLOCKS : SCATTER_BLOCKS);
+        max64(min64(divide_up(size, points), SCATTER_BLOCKS), divide_up(size, INT32_MAX));
     out->tiles[1] = 1;
     width_plan_accesses(form, p);
 }

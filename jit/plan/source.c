@@ -104,6 +104,16 @@ static void write_scan(FILE *out, const kernel_form *form, const program *p) {
     define(out, "RAGGED", form->ragged);
 }
 
+static void write_scatter(FILE *out, const kernel_form *form, const program *p) {
+    const instruction *value = &p->instructions[program_find(p, CODE_SCATTER)->operands[0]];
+    define(out, "BINS", form->bins);
+    define(out, "COPIES", form->copies);
+    define(out, "CLAIMS", form->claims);
+    if (form->bins && value->code == CODE_SCALAR)
+        define(out, "AMOUNT", value->slot);
+    define(out, "RAGGED", form->ragged);
+}
+
 static void write_target(FILE *out, const program *p) {
     static const char *const names[] = {"REPLACE", "ADD", "MINIMUM", "MAXIMUM"};
     static const tarry_op meetings[] = {[TARRY_COMBINE_ADD] = TARRY_OP_ADD,
@@ -142,8 +152,7 @@ static void write_form(FILE *out, const kernel_form *form, const program *p, con
     } else if (form->shape == LOOP_SCAN) {
         write_scan(out, form, p);
     } else if (form->shape == LOOP_SCATTER) {
-        define(out, "BINS", form->bins);
-        define(out, "RAGGED", form->ragged);
+        write_scatter(out, form, p);
     } else if (form->shape == LOOP_SELECT) {
         define(out, "LOOKS_BACK", form->looks_back);
     } else if (form->shape == LOOP_BOXED) {

@@ -1,40 +1,76 @@
 /* The loop shape for scatters that do not scan. A fixed number of blocks take turns at the patches.
  *
- * Atomic operations on one address take turns too. So a lane first combines a run of values that have the
- * same position, and if BINS is not 0, a block adds up in that many elements of shared memory. */
+ * Atomic operations on one address take turns too. So a thread first combines a run of values that have the
+ * same position, and a block may add up in bins of shared memory.
+ *
+ *     BINS    how many, or 0
+ *     COPIES  of each bin, which neighbouring threads use so that they meet in no bank
+ *     CLAIMS  the target is larger, so a bin belongs to the first position that comes to it. The others go to
+ *             memory, and are seldom frequent ones.
+ *     AMOUNT  if it is defined, every value is the scalar at this word, and the bins only count
+ */
 #include "loops/patch.cuh"
 
 #include "loops/combine.cuh"
 
 #if BINS
-/* In halves, since shared memory has no 64-bit addition of its own. */
-__shared__ u32 lows[BINS], highs[sizeof(Value) == 8 ? BINS : 1];
+#ifdef AMOUNT
+typedef u32 Tally;
+#else
+typedef Bits Tally;
+#endif
 
-INLINE void deposit(i64 position, Value value, const Arguments &arguments) {
+/* In halves, since shared memory has no 64-bit addition of its own. An owner is a position plus 1. */
+__shared__ u32 lows[BINS * COPIES], highs[sizeof(Tally) == 8 ? BINS * COPIES : 1], owners[CLAIMS ? BINS : 1];
+
+INLINE Value value_of(Tally tally, const Arguments &arguments) {
+#ifdef AMOUNT
+    return (Value)((Bits)tally * (Bits)scalar<Value>(arguments.scalars + AMOUNT));
+#else
+    return (Value)tally;
+#endif
+}
+
+INLINE void deposit(i64 position, Tally tally, const Arguments &arguments) {
     if (!is_in_target(position, arguments))
         return;
-    const u32 low = (u32)value, before = atomicAdd(&lows[position], low);
-    const u32 high = (u32)((u64)value >> 32) + (before + low < before);
-    if (sizeof(Value) == 8 && high)
-        atomicAdd(&highs[position], high);
+    const u32 bin = CLAIMS ? __umulhi((u32)position * 0x9e3779b1, BINS) : (u32)position;
+    if (const u32 owner = CLAIMS ? atomicCAS(&owners[bin], 0U, (u32)position + 1) : 0;
+        owner && owner != (u32)position + 1)
+        return scatter(position, value_of(tally, arguments), arguments);
+    const u32 copy = bin * COPIES + threadIdx.x % COPIES, low = (u32)tally;
+    const u32 before = atomicAdd(&lows[copy], low);
+    if (const u32 high = (u32)((u64)tally >> 32) + (before + low < before); sizeof(Tally) == 8 && high)
+        atomicAdd(&highs[copy], high);
 }
 
 INLINE void clear_bins() {
-    for (int i = threadIdx.x; i < BINS; i += THREADS) {
+    for (int i = threadIdx.x; i < BINS * COPIES; i += THREADS) {
         lows[i] = 0;
-        if (sizeof(Value) == 8)
+        if (sizeof(Tally) == 8)
             highs[i] = 0;
+        if (CLAIMS && i < BINS)
+            owners[i] = 0;
     }
     __syncthreads();
 }
 
 INLINE void empty_bins(const Arguments &arguments) {
     __syncthreads();
-    for (int i = threadIdx.x; i < BINS; i += THREADS)
-        if (const Value total = (Value)(sizeof(Value) == 8 ? (u64)highs[i] << 32 | lows[i] : lows[i]))
-            scatter(i, total, arguments);
+    for (int bin = threadIdx.x; bin < BINS; bin += THREADS) {
+        Tally total = 0;
+#pragma unroll
+        for (int i = 0; i < COPIES; i++) {
+            const int copy = bin * COPIES + (bin + i) % COPIES;
+            total += (Tally)(sizeof(Tally) == 8 ? (u64)highs[copy] << 32 | lows[copy] : lows[copy]);
+        }
+        if (total)
+            scatter(CLAIMS ? owners[bin] - 1 : bin, value_of(total, arguments), arguments);
+    }
 }
 #else
+typedef Value Tally;
+
 INLINE void deposit(i64 position, Value value, const Arguments &arguments) {
     scatter(position, value, arguments);
 }
@@ -42,21 +78,25 @@ INLINE void deposit(i64 position, Value value, const Arguments &arguments) {
 
 struct Run {
     i64 position = -1;
-    Value value = {};
+    Tally tally = {};
 
-    __device__ __forceinline__ void end(const Arguments &arguments) { deposit(position, value, arguments); }
-
-    __device__ __forceinline__ void add(const Run &next, const Arguments &arguments) {
-        const bool continues = next.position == position;
-        if (!continues)
-            end(arguments);
-        value = continues ? MEET(value, next.value) : next.value;
-        position = next.position;
-    }
+    __device__ __forceinline__ void end(const Arguments &arguments) { deposit(position, tally, arguments); }
 
     __device__ __forceinline__ void add(Element &e, const Arguments &arguments) {
         compute(e, arguments.scalars);
-        add(Run{e.position, Access<TARGET>::of(e)}, arguments);
+#ifdef AMOUNT
+        /* Counting in bins of its own costs a thread less than to look for runs. */
+        if (!CLAIMS)
+            return deposit(e.position, 1, arguments);
+        const Tally next = 1;
+#else
+        const Tally next = Access<TARGET>::of(e);
+#endif
+        const bool continues = e.position == position;
+        if (!continues)
+            end(arguments);
+        tally = continues ? MEET(tally, next) : next;
+        position = e.position;
     }
 };
 
@@ -73,7 +113,7 @@ extern "C" __global__ void __launch_bounds__(THREADS) tarry_kernel(const Argumen
 #endif
     const Unsigned patches = (Unsigned)arguments.size / LANES, block = block_index(arguments);
     const Unsigned turn = (Unsigned)arguments.tiles[0].value * (THREADS * REPEAT);
-    Run runs[LANES];
+    Run run;
     for (Unsigned first = block * (THREADS * REPEAT) + threadIdx.x; first < patches; first += turn) {
         Element held[REPEAT][LANES];
         /* A patch past the end reads the last one again, which keeps branches from between the loads. */
@@ -86,19 +126,16 @@ extern "C" __global__ void __launch_bounds__(THREADS) tarry_kernel(const Argumen
 #pragma unroll
         for (int n = 0; n < REPEAT * LANES; n++)
             if (first + n / LANES * THREADS < patches)
-                runs[n % LANES].add(held[n / LANES][n % LANES], arguments);
+                run.add(held[n / LANES][n % LANES], arguments);
     }
 #if RAGGED
     if (block == 0 && threadIdx.x < (Unsigned)arguments.size % LANES) {
         Element e[1];
         read_patch(e, place_at(patches * LANES + threadIdx.x, arguments), arguments);
-        runs[0].add(e[0], arguments);
+        run.add(e[0], arguments);
     }
 #endif
-#pragma unroll
-    for (int lane = 1; lane < LANES; lane++)
-        runs[0].add(runs[lane], arguments);
-    runs[0].end(arguments);
+    run.end(arguments);
 #if BINS
     empty_bins(arguments);
 #endif
