@@ -99,6 +99,14 @@ FaultTest(sorts_and_searches_survive_faults) {
     ATTEMPT_READ(places, INTS(1, 2));
 }
 
+FaultTest(distinct_integers_are_counted_despite_faults) {
+    enum { ENOUGH_TO_COUNT = 1 << 15 };
+    tarry_array *x = watched_row(INTS(7, 4)), *many, *values;
+    ATTEMPT(many = tarry_broadcast_to(x, TARRY_DIMS(ENOUGH_TO_COUNT / 2, 2)));
+    ATTEMPT(tarry_unique(many, false, &values, NULL, NULL, NULL));
+    ATTEMPT_READ(values, INTS(4, 7));
+}
+
 /* The scatter runs in the memory of `ground`, which only it reads. */
 FaultTest(scans_scatters_and_selections_survive_faults) {
     tarry_array *x = watched_row(INTS(2, 0, 2, 1)), *ground, *y, *z;
