@@ -32,7 +32,10 @@ void source_write_uses(FILE *out, const source_uses *uses) {
             fprintf(out, "#define USES_OP_%s 1\n", ops[op].name);
     if (uses->costly)
         fputs("#define USES_COSTLY 1\n", out);
-    fputs("#include \"scalar/scalar.h\"\n\n", out);
+    fputs("#include \"scalar/scalar.h\"\n", out);
+    if (uses->dtypes[TARRY_FLOAT32] && (uses->dtypes[TARRY_FLOAT16] || uses->dtypes[TARRY_BFLOAT16]))
+        fputs("#include \"scalar/half.cuh\"\n", out);
+    fputc('\n', out);
 }
 
 static void write_uses(FILE *out, const program *p) {
@@ -212,7 +215,26 @@ void source_write_operation(FILE *out, const instruction *i) {
 
 bool source_settles(const instruction *i) { return i->dtype == TARRY_INT8 && computes(i); }
 
+/* Writes a cast that rounds a sum, difference or product of 16-bit floats back, as their own arithmetic. */
+static bool write_half_arithmetic(FILE *out, const program *p, const instruction *cast) {
+    if (cast->code != CODE_CAST || cast->from != TARRY_FLOAT32 ||
+        (cast->dtype != TARRY_FLOAT16 && cast->dtype != TARRY_BFLOAT16))
+        return false;
+    const instruction *i = &p->instructions[cast->operands[0]];
+    if (i->code != CODE_APPLY ||
+        (i->slot != TARRY_OP_ADD && i->slot != TARRY_OP_SUBTRACT && i->slot != TARRY_OP_MULTIPLY))
+        return false;
+    const instruction *a = &p->instructions[i->operands[0]], *b = &p->instructions[i->operands[1]];
+    if (a->code != CODE_CAST || b->code != CODE_CAST || a->from != cast->dtype || b->from != cast->dtype)
+        return false;
+    fprintf(out, "%s_%s(t%d, t%d)", ops[i->slot].name, source_type(cast->dtype), a->operands[0],
+            b->operands[0]);
+    return true;
+}
+
 static void write_value(FILE *out, const program *p, const instruction *i, int number) {
+    if (write_half_arithmetic(out, p, i))
+        return;
     switch (i->code) {
     case CODE_READ: fprintf(out, "e.v%d", i->slot); break;
     case CODE_SCALAR: fprintf(out, "scalar<%s>(scalars + %d)", source_type(i->dtype), i->slot); break;
