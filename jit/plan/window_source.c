@@ -48,14 +48,11 @@ static void write_distance(const reader *r, int axis, int shift, int count) {
 
 static void write_piece(reader *r, const char *function, int first, int count) {
     int name = r->names++, border = (int)r->window->borders[0];
-    fprintf(r->out, "    const auto p%d = %s<%d>(r%d + ", name, function, count, r->row_name);
-    if (border == PROGRAM_NONE || is_within(r, border, first, count)) {
-        /* The constant is added to the pointer, so that it becomes part of the load. */
-        fprintf(r->out, "w%d.along(0, at[0]) + w%d.along(0, %d)", r->leader, r->leader,
-                first - r->window->shifts[0]);
-    } else {
+    fprintf(r->out, "    const auto p%d = w%d.%s<%d>(r%d + ", name, r->leader, function, count, r->row_name);
+    if (border == PROGRAM_NONE || is_within(r, border, first, count))
+        fprintf(r->out, "w%d.along(0, at[0]), %d", r->leader, first - r->window->shifts[0]);
+    else
         write_distance(r, 0, first, count);
-    }
     fputs(");\n", r->out);
     for (int place = 0; place < count; place++) {
         r->cells[first + place - LEFTMOST].needed = false;
@@ -85,7 +82,7 @@ static void write_vector(reader *r, int first, int width) {
         return;
     if (!half ||
         (needs_any(r, first, half) && needs_any(r, first + half, half) && may_load(r, first, width))) {
-        write_piece(r, "load", first, width);
+        write_piece(r, "aligned", first, width);
     } else {
         write_vector(r, first, half);
         write_vector(r, first + half, half);
@@ -99,7 +96,7 @@ static void write_pieces(reader *r) {
         run = (span){max64(run.low, 0),
                      r->form->accesses[border].covers ? min64(run.high, r->lanes[0] - 1) : 0};
     if (r->window->shifted && r->lanes[0] > 1 && run.high - run.low >= 2)
-        write_piece(r, "load_shifted", (int)run.low, (int)(run.high - run.low + 1));
+        write_piece(r, "shifted", (int)run.low, (int)(run.high - run.low + 1));
     int first = (int)r->hull.low - (((int)r->hull.low + r->window->phase) & (width - 1));
     for (; first <= r->hull.high; first += width)
         write_vector(r, first, width);
@@ -132,12 +129,12 @@ static void write_row(reader *r) {
             r->hull = (span){min64(r->hull.low, column), max64(r->hull.high, column)};
         }
     }
-    fprintf(r->out, "    const auto r%d = w%d.origin + (0", r->row_name = r->names++, r->leader);
+    fprintf(r->out, "    const Unsigned r%d = 0", r->row_name = r->names++);
     for (int axis = 1; axis < r->form->rank && axis < PLAN_WINDOW_AXES; axis++) {
         fputs(" + ", r->out);
         write_distance(r, axis, r->row[axis], 1);
     }
-    fputs(");\n", r->out);
+    fputs(";\n", r->out);
     write_pieces(r);
     for (const access_plan *a = accesses; a < end; a++) {
         int served = served_row(r, a);

@@ -43,31 +43,6 @@ template <Rule RULE, int CHANNELS> INLINE Index fold(Index at, Index limit) {
     }
 }
 
-template <class A, bool IS_LOAD = A::ROLE == (int)LOAD> struct Origin {
-    typedef const typename A::Type *Type;
-};
-template <class A> struct Origin<A, false> { typedef i64 Type; };
-
-/* The strides of a window, and where its leading access starts for this thread's place on the axes that have
- * no shifts. */
-template <class A> struct Window {
-    typename Origin<A>::Type origin;
-    const i64 *strides;
-
-    __device__ __forceinline__ Window(const Index *at, const Arguments &arguments) {
-        origin = (typename Origin<A>::Type)arguments.accesses[A::NUMBER].origin;
-        strides = arguments.accesses[A::NUMBER].strides;
-#pragma unroll
-        for (int axis = WINDOW_AXES; axis < RANK; axis++)
-            origin += along(axis, at[axis]);
-    }
-
-    __device__ __forceinline__ Index along(int axis, Index distance) const {
-        const int step = !axis ? (int)A::STEP_0 : axis == AXIS_1 ? (int)A::STEP_1 : (int)ANY_STEP;
-        return distance * (step == ANY_STEP ? (Index)strides[axis] : step);
-    }
-};
-
 template <int COUNT, class T> INLINE Vector<T, COUNT> load(const T *address) {
     typedef Vector<T, COUNT> V;
     V vector;
@@ -91,21 +66,56 @@ template <class T, int COUNT> union Run {
     T at[COUNT];
 };
 
-/* Narrow elements at any address, from the aligned words that they touch. */
-template <int COUNT, class T> INLINE Run<T, COUNT> load_shifted(const T *address) {
-    typedef Run<T, COUNT> R;
-    const u32 skew = (u32)(u64)address % 4, *const words = (const u32 *)((const char *)address - skew);
-    u32 parts[R::WORDS + 1];
+template <class A, bool IS_LOAD = A::ROLE == (int)LOAD> struct Origin {
+    typedef const typename A::Type *Type;
+};
+template <class A> struct Origin<A, false> { typedef i64 Type; };
+
+/* The strides of a window, and where its leading access starts for this thread's place on the axes that have
+ * no shifts. Distances from there are unsigned until they are whole, or the compiler would widen each term,
+ * and add them in 64 bits for every load. */
+template <class A> struct Window {
+    typedef typename A::Type T;
+    typename Origin<A>::Type origin;
+    const i64 *strides;
+
+    __device__ __forceinline__ Window(const Index *corner, const Arguments &arguments) {
+        origin = (typename Origin<A>::Type)arguments.accesses[A::NUMBER].origin;
+        strides = arguments.accesses[A::NUMBER].strides;
 #pragma unroll
-    for (int i = 0; i < R::WORDS; i++)
-        parts[i] = words[i];
-    parts[R::WORDS] = skew + R::BYTES > 4 * R::WORDS ? words[R::WORDS] : 0;
-    R run;
+        for (int axis = WINDOW_AXES; axis < RANK; axis++)
+            origin += (Index)along(axis, corner[axis]);
+    }
+
+    __device__ __forceinline__ Unsigned along(int axis, Index distance) const {
+        const int step = !axis ? (int)A::STEP_0 : axis == AXIS_1 ? (int)A::STEP_1 : (int)ANY_STEP;
+        return (Unsigned)distance * (Unsigned)(step == ANY_STEP ? (Index)strides[axis] : step);
+    }
+
+    /* The constant is added to the pointer, so that it becomes part of the load. */
+    template <int COUNT> __device__ __forceinline__ auto aligned(Unsigned distance, int columns = 0) const {
+        return load<COUNT>(origin + (Index)distance + (Index)along(0, columns));
+    }
+
+    /* Narrow elements at any address, from the aligned words that they touch. */
+    template <int COUNT> __device__ __forceinline__ auto shifted(Unsigned distance, int columns = 0) const {
+        typedef Run<T, COUNT> R;
+        enum { PER_WORD = 4 / sizeof(T) };
+        const u32 lag = (u32)(u64)origin / sizeof(T) % PER_WORD;
+        distance += lag + (Unsigned)columns;
+        const u32 *const words = (const u32 *)(origin - lag) + ((Index)distance >> PER_WORD / 2);
+        u32 parts[R::WORDS + 1];
 #pragma unroll
-    for (int i = 0; i < R::WORDS; i++)
-        run.words[i] = __funnelshift_r(parts[i], parts[i + 1], 8 * skew);
-    return run;
-}
+        for (int i = 0; i < R::WORDS; i++)
+            parts[i] = words[i];
+        parts[R::WORDS] = distance % PER_WORD > R::WORDS * PER_WORD - COUNT ? words[R::WORDS] : 0;
+        R run;
+#pragma unroll
+        for (int i = 0; i < R::WORDS; i++)
+            run.words[i] = __funnelshift_r(parts[i], parts[i + 1], (u32)distance * (32 / PER_WORD));
+        return run;
+    }
+};
 
 INLINE void read_windows(Element (&patch)[LANES], const Place &place, const Arguments &arguments);
 #if RAGGED
@@ -140,34 +150,53 @@ INLINE void write_aligned(Element (&patch)[LANES], const Cursor<A, typename A::T
 }
 
 #if SKEWED
+/* The last `skew` bytes of one word, and then the first of the next. */
+template <int BYTES> INLINE Word<BYTES> join(const Word<BYTES> &first, const Word<BYTES> &second, u32 skew) {
+    enum { PARTS = BYTES / 4 };
+    u32 parts[2 * PARTS];
+#pragma unroll
+    for (int i = 0; i < PARTS; i++)
+        parts[i] = first.parts[i], parts[PARTS + i] = second.parts[i];
+#pragma unroll
+    for (int by = PARTS / 2; by; by /= 2)
+#pragma unroll
+        for (int i = 2 * PARTS - 1; i >= by; i--)
+            parts[i] = skew & 4 * by ? parts[i - by] : parts[i];
+    Word<BYTES> joined;
+#pragma unroll
+    for (int i = 0; i < PARTS; i++)
+        joined.parts[i] = __funnelshift_l(parts[PARTS + i - 1], parts[PARTS + i], 8 * skew);
+    return joined;
+}
+
 /* For each row, a thread stores the aligned word in which its elements start, with the last elements of the
  * thread before. What has no such word is stored an element at a time. */
 template <class A>
 INLINE void write_skewed(Element (&patch)[LANES], const Cursor<A, typename A::Type *> &cursor,
                          const Share &share) {
     typedef typename A::Type T;
-    enum { BYTES = sizeof(u64) };
+    typedef Vector<T, LANES_0> V;
+    enum { ALL = (1 << LANES_0) - 1 };
+    const u32 own_lanes = ALL << share.lane & ALL;
+    const u32 lone_head = share.joins_left ? 0 : own_lanes, lone_tail = share.joins_right ? 0 : own_lanes;
 #pragma unroll
     for (int row = 0; row < LANES_1; row++) {
-        union {
-            u64 bits;
-            T at[LANES_0];
-        } own;
+        V own;
 #pragma unroll
         for (int lane = 0; lane < LANES_0; lane++)
             own.at[lane] = A::of(patch[row * LANES_0 + lane]);
-        const u64 before = shuffle(own.bits, (threadIdx.x + WARP - 1) % WARP);
+        const V before = shuffle(own, (threadIdx.x + WARP - 1) % WARP);
         T *const address = cursor.at(row * LANES_0);
-        const u32 skew = (u32)(u64)address % BYTES;
+        const u32 skew = (u32)(u64)address % V::BYTES;
+        const Word<V::BYTES> joined = join(before.words[0], own.words[0], skew);
         if (row >= share.row && share.joins_left)
-            *(u64 *)((char *)address - skew) = own.bits << 8 * skew | before >> 1 >> (8 * (BYTES - skew) - 1);
-        const u32 head = (1U << (BYTES - skew) / sizeof(T)) - 1;
-        const u32 done = (share.joins_left ? head : 0) | (share.joins_right ? ~head : 0);
-        const u32 left = row >= share.row ? ~done & ~0U << share.lane : 0;
+            *(Word<V::BYTES> *)((char *)address - skew) = joined;
+        const u32 head = ALL >> skew / sizeof(T);
+        const u32 lone = row >= share.row ? (head & lone_head) | (~head & lone_tail) : 0;
 #pragma unroll
         for (int lane = 0; lane < LANES_0; lane++)
-            if (left >> lane & 1)
-                address[lane] = own.at[lane];
+            if (lone >> lane & 1)
+                address[lane] = A::of(patch[row * LANES_0 + lane]);
     }
 }
 #endif

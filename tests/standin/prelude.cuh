@@ -134,6 +134,10 @@ inline unsigned __funnelshift_r(unsigned low, unsigned high, unsigned shift) {
     return ((unsigned long long)high << 32 | low) >> shift % 32;
 }
 
+inline unsigned __funnelshift_l(unsigned low, unsigned high, unsigned shift) {
+    return ((unsigned long long)high << 32 | low) << shift % 32 >> 32;
+}
+
 inline unsigned __byte_perm(unsigned low, unsigned high, unsigned selectors) {
     unsigned long long bytes = (unsigned long long)high << 32 | low;
     unsigned result = 0;
