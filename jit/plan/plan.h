@@ -77,7 +77,7 @@ typedef struct kernel_form {
 
     /* reduce, scan: as kernels/loops/reduce.cuh and scan.cuh describe them */
     int16_t team, team_stride, passes, resident, split, writes_points, writes_rows, overlaps, eager,
-        looks_back;
+        looks_back, counts;
 
     int16_t bins, copies, claims; /* scatter: as kernels/loops/scatter.cuh describes them */
 
@@ -147,6 +147,9 @@ void plan_key(const kernel_form *form, const program *p, char *key);
 
 /* The kernel's source, to be freed. Fails with NULL. */
 char *plan_source(const kernel_form *form, const program *p);
+
+/* When a launch of a split reduction or scan merges the partial results. */
+enum { MERGE_LATER, MERGE_ONLY, MERGE_LAST };
 
 /* The kernel's one parameter, which drivers limit to 4 KiB. A program that does not fit must be cut. */
 typedef struct kernel_arguments {

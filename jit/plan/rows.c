@@ -179,6 +179,8 @@ static void choose_splits(plan *out, const program *p, int64_t steps) {
     out->tiles[1] = form->split ? splits : 1;
     out->partial_bytes = form->split ? splits * bytes : 0;
     out->blocks = blocks * out->tiles[1];
+    /* So few blocks take no longer than a second launch would. */
+    form->counts = (int16_t)(form->split && out->blocks <= IDLE_BLOCKS ? IDLE_BLOCKS / 2 : 0);
 }
 
 /* Whether to issue all of a step's loads at once. With long programs, kept rows, many rows or plain bytes,

@@ -76,6 +76,7 @@ static void write_teams(FILE *out, const kernel_form *form) {
     define(out, "RESIDENT", form->resident);
     define(out, "OVERLAPS", form->overlaps);
     define(out, "EAGER", form->eager);
+    define(out, "COUNTS", form->counts);
     define(out, "SPLIT", form->split);
     define(out, "RAGGED", form->ragged);
     define(out, "WRITES_POINTS", form->writes_points);

@@ -6,6 +6,7 @@
  *     PASSES    a reduction that uses another's result takes a later pass over the row
  *     RESIDENT  the team holds its rows in registers, and reads them once
  *     SPLIT     several blocks share each row, and a second launch merges their `partials`
+ *     COUNTS    of the blocks that have saved theirs, if the last to arrive can be told to merge them instead
  *     RAGGED    a row ends with less than a patch
  *     OVERLAPS  axis AXIS_1 is padded to whole patches, and the last is moved back over the one before
  *     EAGER     registers are better spent on loads in flight than on more blocks
@@ -16,6 +17,7 @@
 #include "loops/warp.cuh"
 
 enum { TEAMS = THREADS / TEAM };
+enum { MERGE_LATER, MERGE_ONLY, MERGE_LAST }; /* as in jit/plan/plan.h */
 
 template <class R, int COUNT> INLINE typename R::State merge_pairwise(typename R::State (&states)[COUNT]) {
 #pragma unroll
@@ -315,6 +317,27 @@ INLINE void write_rows(Accumulators &accumulators, const Seat &seat, const Argum
 #define BOUNDS __launch_bounds__(THREADS)
 #endif
 
+#if COUNTS
+/* Each count is back at 0 when a launch ends, so launches that use them must take turns. */
+extern "C" {
+__device__ u32 arrivals[COUNTS];
+}
+
+/* Whether the other blocks of these rows have saved their partial results, which it can then read. */
+INLINE bool arrives_last(const Seat &seat, const Arguments &arguments) {
+    __shared__ bool is_last;
+    __threadfence();
+    __syncthreads();
+    if (threadIdx.x == 0) {
+        const u32 others = (u32)arguments.tiles[1].value - 1;
+        is_last = atomicInc(&arrivals[seat.slot / TEAMS], others) == others;
+        __threadfence();
+    }
+    __syncthreads();
+    return is_last;
+}
+#endif
+
 extern "C" __global__ void BOUNDS tarry_kernel(const Arguments arguments) {
     await_earlier_kernels();
     const Seat seat(arguments);
@@ -323,15 +346,23 @@ extern "C" __global__ void BOUNDS tarry_kernel(const Arguments arguments) {
     if (RESIDENT)
         seat.read(held, 0, arguments);
 #if SPLIT
-    if (arguments.merging)
-        accumulators.add_partials(0, seat, arguments);
-    else
-        accumulators.add_rows(0, held, seat, arguments);
-    accumulators.merge_team(0);
-    if (!arguments.merging) {
+#pragma unroll 1
+    for (bool merges = arguments.merging == MERGE_ONLY;; merges = true) {
+        if (merges)
+            accumulators.add_partials(0, seat, arguments);
+        else
+            accumulators.add_rows(0, held, seat, arguments);
+        accumulators.merge_team(0);
+        if (merges)
+            break;
         if (seat.member == 0)
             accumulators.save_partial(seat, arguments);
-        return;
+#if COUNTS
+        if (arguments.merging == MERGE_LAST && arrives_last(seat, arguments))
+            accumulators = Accumulators();
+        else
+#endif
+            return;
     }
 #else
 #pragma unroll

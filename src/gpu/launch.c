@@ -35,6 +35,7 @@ static gpu_launch *prepare(const plan *planned, const program *p, argument_templ
     l->shape = form->shape;
     l->threads = form->threads;
     l->sliced = form->sliced;
+    l->counts_arrivals = form->counts;
     l->blocks = planned->blocks;
     l->splits = planned->tiles[1];
     l->partial_bytes = planned->partial_bytes;
@@ -88,7 +89,6 @@ static void add_address(char *place, const char *address) {
 
 static void fill_in(kernel_arguments *arguments, const gpu_launch *l, const gpu_operands *operands) {
     arguments->partials = operands->partials;
-    arguments->merging = false;
     memcpy(arguments->words, l->words, l->word_count * sizeof *l->words);
     for (const argument_blank *b = l->blanks; b < l->blanks + l->blank_count; b++) {
         char *place = (char *)arguments->words + b->place;
@@ -126,9 +126,12 @@ tarry_status gpu_launch_queue(gpu *g, const gpu_launch *l, const kernel *k, nati
                               const gpu_operands *operands) {
     kernel_arguments arguments;
     fill_in(&arguments, l, operands);
+    /* Launches on the legacy stream take turns with the counts, and are never captured. */
+    bool finishes = l->counts_arrivals && !stream;
+    arguments.merging = finishes ? MERGE_LAST : MERGE_LATER;
     tarry_status status = queue(g, l, k->function, stream, l->blocks, &arguments);
-    if (status || !l->merging_blocks)
+    if (status || finishes || !l->merging_blocks)
         return status;
-    arguments.merging = true;
+    arguments.merging = MERGE_ONLY;
     return queue(g, l, k->function, stream, l->merging_blocks, &arguments);
 }

@@ -9,11 +9,12 @@ typedef struct gpu_launch {
     kernel_key key;
     loop_shape shape;
     int threads;
-    bool sliced;
+    bool sliced, counts_arrivals;
     int64_t blocks;
 
     /* A reduction whose rows are split over `splits` blocks leaves partial results in this much scratch
-     * memory, and is launched again on `merging_blocks` to merge them. */
+     * memory, and is launched again on `merging_blocks` to merge them. If it `counts_arrivals`, its last
+     * blocks may do that. */
     int64_t splits, partial_bytes, merging_blocks;
 
     int word_count, blank_count;

@@ -83,6 +83,26 @@ ScopedTest(reductions, the_first_of_ties_and_of_nans_wins_across_a_long_row) {
     }
 }
 
+/* On a GPU's default stream the last block merges the others' sums, and on any other a second launch does. */
+ScopedTest(reductions, long_rows_have_the_same_sums_on_every_stream_and_at_every_run) {
+    enum { ROWS = 3, LENGTH = 40001 };
+    static float values[ROWS][LENGTH];
+    for (int i = 0; i < ROWS * LENGTH; i++)
+        values[i / LENGTH][i % LENGTH] = 1.0F / (float)(1 + i % 7);
+    tarry_stream *streams[] = {tarry_default_stream(tarry_current_device()),
+                               tarry_stream_create(tarry_current_device())};
+    float sums[3][ROWS];
+    for (int run = 0; run < 3; run++) {
+        check_ok(tarry_set_stream(streams[run % 2]));
+        tarry_array *x = tarry_from_host(values, TARRY_FLOAT32, TARRY_DIMS(ROWS, LENGTH));
+        check_ok(tarry_to_host(tarry_sum(x, TARRY_DIMS(1), false), TARRY_FLOAT32, sums[run], sizeof *sums));
+        cr_assert_arr_eq(sums[run], sums[0], sizeof *sums);
+    }
+    for (int row = 0; row < ROWS; row++)
+        cr_assert_float_eq(sums[0][row], LENGTH * 363.0 / 980, 1);
+    tarry_stream_release(streams[1]);
+}
+
 ScopedTest(reductions, the_limits_of_an_integer_type_can_be_extremes) {
     tarry_array *x = rows_of(2, TARRY_INT64, NUMBERS(INT64_MIN, INT64_MIN, INT64_MAX, INT64_MAX));
     const tarry_array *results[] = {tarry_max(x, TARRY_DIMS(1), false), tarry_argmin(x, TARRY_DIMS(1), false),
