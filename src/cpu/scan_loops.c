@@ -58,16 +58,13 @@ const scan_loops *scan_loops_for(const instruction *scan) {
     return &table[scan->slot][scan->from];
 }
 
-/* A skipped value goes to a spare element. A branch would be mispredicted as often as a mask changes. */
 #define SCATTER_LOOP(T, name)                                                                \
     static void scatter_##name##_##T(void *target, uint64_t size, const uint64_t *positions, \
                                      const void *values, int count) {                        \
-        T spare = {0}, *const choices[] = {&spare, target};                                  \
-        for (int i = 0; i < count; i++) {                                                    \
-            uint64_t inside = positions[i] < size;                                           \
-            T *place = choices[inside] + (positions[i] & -inside);                           \
-            *place = MEET_##name(T)(*place, ((const T *)values)[i]);                         \
-        }                                                                                    \
+        T *restrict x = target;                                                              \
+        for (int i = 0; i < count; i++)                                                      \
+            if (positions[i] < size)                                                         \
+                x[positions[i]] = MEET_##name(T)(x[positions[i]], ((const T *)values)[i]);   \
     }                                                                                        \
     static void row_##name##_##T(void *target, const void *values, int64_t count) {          \
         T *restrict row = target;                                                            \
