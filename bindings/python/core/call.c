@@ -23,8 +23,9 @@ static bool add_other_operand(call *c, const char *name, Py_ssize_t count, PyObj
     /* A scalar that is stored in another dtype must fit there. */
     tarry_dtype own = beside == Py_None ? -1 : number_dtype_of_scalar(object);
     bool keeps_dtype = own >= 0 && (strcmp(name, "assign") != 0 || own == array_dtype(beside));
-    PyObject *converted = keeps_dtype ? number_from_scalar(object, own, beside)
-                                      : PyObject_CallFunction(package.operand, "OOs", object, beside, name);
+    PyObject *converted =
+        keeps_dtype ? number_from_scalar(object, own, beside)
+                    : PyObject_CallFunction(package.operand, "OOsi", object, beside, name, c->is_operator);
     if (!converted)
         return false;
     c->declined = !add_plain_operand(c, converted);
@@ -135,7 +136,14 @@ static bool check_writable(const char *name, PyObject *x) {
 }
 
 bool call_begin(call *c, const char *name, Py_ssize_t count, PyObject *const *operands, PyObject *target) {
+    c->declined = c->is_operator = false;
+    return (!target || check_writable(name, target)) && begin(c, name, count, operands, target, NULL);
+}
+
+bool call_begin_operator(call *c, const char *name, Py_ssize_t count, PyObject *const *operands,
+                         PyObject *target) {
     c->declined = false;
+    c->is_operator = true;
     return (!target || check_writable(name, target)) && begin(c, name, count, operands, target, NULL);
 }
 
@@ -144,6 +152,7 @@ bool call_begin_writing(call *c, const char *name, Py_ssize_t count, PyObject *c
     for (Py_ssize_t i = 0; i < count; i++)
         if (writes[i] && !check_writable(name, operands[i]))
             return false;
+    c->is_operator = false;
     return begin(c, name, count, operands, NULL, writes);
 }
 

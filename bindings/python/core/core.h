@@ -55,7 +55,7 @@ typedef struct package_objects {
     PyTypeObject *array_type;
     PyObject *dtypes;   /* a tuple, by number */
     PyObject *as_dtype; /* (anything that names a dtype) -> DType */
-    PyObject *operand;  /* (value, an array or None, operation name) -> array, scalar or NotImplemented */
+    PyObject *operand;  /* (value, an array or None, name, is_operator) -> array, scalar or NotImplemented */
     PyObject *astype;   /* astype, with all its arguments */
     PyObject
         *scalar_dtypes; /* a dict from those of NumPy's scalar types that have been met, to dtypes' numbers */
@@ -100,7 +100,8 @@ typedef struct call {
     call_operand *operands;
     array_object *target; /* its chain is there to use */
     const bool *writes;   /* for each operand, whether it is written too; NULL if none is */
-    bool declined;        /* call_begin failed because an operand is of a foreign type */
+    bool is_operator;
+    bool declined; /* call_begin failed because an operand is of a foreign type */
     PyThreadState *thread;
     const tarry_array *inline_handles[CALL_INLINE_OPERANDS];
     call_operand inline_operands[CALL_INLINE_OPERANDS];
@@ -109,6 +110,10 @@ typedef struct call {
 /* Gets a handle for each operand, waits until they may be read and `target`, if given, written, and releases
  * the GIL. On failure it sets an exception, and the call is over. */
 bool call_begin(call *c, const char *name, Py_ssize_t count, PyObject *const *operands, PyObject *target);
+
+/* The same for one of Python's operators, which leaves another library's container to that library. */
+bool call_begin_operator(call *c, const char *name, Py_ssize_t count, PyObject *const *operands,
+                         PyObject *target);
 
 /* The same with no target, for a call that writes some of its operands. Of a view, it writes only the value.
  */

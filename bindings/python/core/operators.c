@@ -12,7 +12,7 @@ static PyObject *declined_or_failed(const call *c) {
 
 PyObject *apply_operation(tarry_op op, Py_ssize_t count, PyObject *const *operands, bool may_decline) {
     call c;
-    if (!call_begin(&c, tarry_op_name(op), count, operands, NULL))
+    if (!(may_decline ? call_begin_operator : call_begin)(&c, tarry_op_name(op), count, operands, NULL))
         return may_decline ? declined_or_failed(&c) : NULL;
     /* NumPy's `where` is no ufunc, and gives an array even with no axes. */
     return (op == TARRY_OP_WHERE ? call_result : call_scalar)(&c, tarry_apply(op, c.count, c.handles));
@@ -65,7 +65,8 @@ static PyObject *store_in_place(call *c, const char *name, PyObject *self, tarry
 static PyObject *apply_in_place(tarry_op op, PyObject *self, PyObject *other) {
     bool is_scalar = as_array(self)->is_scalar;
     call c;
-    if (!call_begin(&c, tarry_op_name(op), 2, (PyObject *[]){self, other}, is_scalar ? NULL : self)) {
+    if (!call_begin_operator(&c, tarry_op_name(op), 2, (PyObject *[]){self, other},
+                             is_scalar ? NULL : self)) {
         if (!c.declined || op != TARRY_OP_ADD)
             return declined_or_failed(&c);
         /* In a subclass, CPython also tries __iadd__ as a concatenation, and takes NotImplemented as its
@@ -127,14 +128,14 @@ static PyObject *operator_inplace_power(PyObject *a, PyObject *b, PyObject *Py_U
 
 static PyObject *operator_matrix_multiply(PyObject *a, PyObject *b) {
     call c;
-    if (!call_begin(&c, "matmul", 2, (PyObject *[]){a, b}, NULL))
+    if (!call_begin_operator(&c, "matmul", 2, (PyObject *[]){a, b}, NULL))
         return declined_or_failed(&c);
     return call_scalar(&c, tarry_matmul(c.handles[0], c.handles[1]));
 }
 
 static PyObject *operator_inplace_matrix_multiply(PyObject *self, PyObject *other) {
     call c;
-    if (!call_begin(&c, "matmul", 2, (PyObject *[]){self, other}, self))
+    if (!call_begin_operator(&c, "matmul", 2, (PyObject *[]){self, other}, self))
         return declined_or_failed(&c);
     tarry_array *result = tarry_matmul(c.handles[0], c.handles[1]);
     if (!result || have_one_shape(result, c.handles[0]))

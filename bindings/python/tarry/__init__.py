@@ -11,7 +11,16 @@ Views share with their base as NumPy's do, and an expression sees its operands a
 
 from math import e as e, inf as inf, nan as nan, pi as pi
 
-from tarry import _array, _core, _typing, fft as fft, linalg as linalg, random as random
+from tarry import (
+    _array,
+    _core,
+    _typing,
+    fft as fft,
+    linalg as linalg,
+    random as random,
+    testing as testing,
+    typing as typing,
+)
 from tarry._aliases import *
 from tarry._arithmetic import *
 from tarry._array import Array as Array, asnumpy as asnumpy
@@ -56,6 +65,7 @@ from tarry._math import *
 from tarry._matrices import *
 from tarry._polynomials import *
 from tarry._predicates import *
+from tarry._printing import *
 from tarry._products import *
 from tarry._quantiles import *
 from tarry._reductions import *

@@ -17,11 +17,13 @@ from tarry import (
     _creation,
     _dtypes,
     _exchange,
+    _files,
     _indexing,
     _layout,
     _manipulation,
     _math,
     _matrices,
+    _printing,
     _products,
     _reductions,
     _scans,
@@ -182,6 +184,7 @@ class Array(_core.ArrayBase):
     sum = _reductions.sum
     swapaxes = _manipulation.swapaxes
     take = _indexing.take
+    tofile = _files.tofile
     tolist = _conversion.tolist
     trace = _matrices.trace
     var = _reductions.var
@@ -276,6 +279,20 @@ class Array(_core.ArrayBase):
             raise TypeError(f"round: an array of shape {self.shape} is not one number; use tarry.round")
         return round(self.item(), ndigits)
 
+    def __trunc__(self) -> int:
+        return int(self)
+
+    def is_integer(self) -> bool:
+        """Whether one number is whole."""
+        return float(self).is_integer()
+
+    def __hash__(self) -> int:
+        """A scalar is a key as its number is. A NaN equals nothing, so it is found only as itself."""
+        if not self._is_scalar:
+            raise TypeError("unhashable type: 'Array'")
+        number = self.item()
+        return hash(number) if number == number else object.__hash__(self)  # noqa: PLR0124
+
     def __contains__(self, value: Any) -> bool:
         return bool(_core.equal(self, value).any())
 
@@ -290,14 +307,10 @@ class Array(_core.ArrayBase):
         return bytes(int(self)) if self.ndim == 0 and self.dtype.kind in "iu" else self.tobytes()
 
     def __str__(self) -> str:
-        return _core.to_string(self)
+        return _printing.as_str(self)
 
     def __repr__(self) -> str:
-        details = [f"shape={self.shape}"] if self.size > 1000 or (self.size == 0 and self.ndim > 1) else []
-        details.append(f"dtype={self.dtype}")
-        if self.device != "cpu":
-            details.append(f"device={self._device_name!r}")
-        return f"Array({_core.to_literal(self, len('Array('))}, {', '.join(details)})"
+        return _printing.as_repr(self)
 
     def __format__(self, specification: str) -> str:
         if specification and self.ndim == 0:

@@ -327,7 +327,7 @@ def as_element(value: Any, x: Array) -> Array:
     return asarray(value, x.dtype, device=x.device)
 
 
-def operand(value: Any, beside: Array | None, operation: str) -> Operand | Any:
+def operand(value: Any, beside: Array | None, operation: str, is_operator: bool) -> Operand | Any:
     """What an operation should take for something that is neither an array nor a weak scalar."""
     numpy = sys.modules.get("numpy")
     is_numpy_scalar = _dtypes.of_numpy_scalar(value)
@@ -350,14 +350,13 @@ def operand(value: Any, beside: Array | None, operation: str) -> Operand | Any:
         check_plain_arithmetic(value, operation)
     if isinstance(value, (*SEQUENCES, int, float, complex)) or (numpy and isinstance(value, numpy.ndarray)):
         return asarray(value, device=device)
-    # Python would compare identities if this were declined.
-    if (
-        operation in ("equal", "not_equal")
-        and hasattr(type(value), "__array__")
-        and type(value).__eq__ is object.__eq__
-    ):
-        return asarray(value, device=device)
-    return NotImplemented
+    # An operator leaves a container, such as a column of pandas, to its own class, unless Python would then
+    # compare identities. Another library's tensor must be converted in so many words.
+    if is_operator:
+        converts = operation in ("equal", "not_equal") and type(value).__eq__ is object.__eq__
+    else:
+        converts = not hasattr(value, "__dlpack__")
+    return asarray(value, device=device) if converts and hasattr(type(value), "__array__") else NotImplemented
 
 
 def to_bytes(x: Array, dtype: DType) -> bytearray:

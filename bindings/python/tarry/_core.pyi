@@ -13,7 +13,6 @@ operations: tuple[str, ...]
 reductions: tuple[str, ...]
 
 class ArrayBase:
-    __hash__: ClassVar[None]  # type: ignore[assignment]
     @property
     def shape(self) -> tuple[int, ...]: ...
     @shape.setter

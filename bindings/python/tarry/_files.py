@@ -20,7 +20,7 @@ from tarry._typing import DeviceLike
 if TYPE_CHECKING:
     from tarry._array import Array
 
-__all__ = ["load", "loadtxt", "save", "savetxt", "savez", "savez_compressed"]
+__all__ = ["fromfile", "genfromtxt", "load", "loadtxt", "save", "savetxt", "savez", "savez_compressed"]
 
 File: TypeAlias = str | bytes | os.PathLike[str] | IO[bytes]
 
@@ -218,6 +218,25 @@ def loadtxt(fname: Any, *arguments: Any, **options: Any) -> Array:
     import numpy
 
     return asarray(numpy.loadtxt(fname, *arguments, **options))
+
+
+def genfromtxt(fname: Any, *arguments: Any, **options: Any) -> Array:
+    """The array that numpy.genfromtxt reads. It needs NumPy."""
+    import numpy
+
+    return asarray(numpy.genfromtxt(fname, *arguments, **options))
+
+
+def fromfile(file: Any, *arguments: Any, **options: Any) -> Array:
+    """The array that numpy.fromfile reads. It needs NumPy."""
+    import numpy
+
+    return asarray(numpy.fromfile(file, *arguments, **options))
+
+
+def tofile(x: Array, /, file: Any, sep: str = "", format: str = "%s") -> None:
+    """Write the elements alone, as NumPy's method does. It needs NumPy."""
+    x.__array__().tofile(file, sep, format)
 
 
 def savetxt(fname: Any, X: Array, *arguments: Any, **options: Any) -> None:

@@ -15,7 +15,7 @@ from tarry._matrices import vander
 if TYPE_CHECKING:
     from tarry._array import Array
 
-__all__ = ["polyadd", "polyder", "polyfit", "polyint", "polysub", "polyval", "roots"]
+__all__ = ["poly1d", "polyadd", "polyder", "polyfit", "polyint", "polysub", "polyval", "roots"]
 
 
 def _coefficients(*polynomials: Any) -> list[Array]:
@@ -102,3 +102,43 @@ def roots(p: Any) -> Array:
         found = linalg.eigvals(concat([-inner[None, 1:] / inner[0], shifts]))
         found = found if inner.dtype.kind == "c" or found.imag.any() else found.real
     return pad(found, (0, len(trim_zeros(given, "f")) - len(inner)))
+
+
+class poly1d:
+    """A polynomial to call, given its coefficients from the highest power down, as `polyfit` gives them."""
+
+    __module__ = "tarry"
+
+    def __init__(self, c: Any, /) -> None:
+        (given,) = _coefficients(c)
+        trimmed = trim_zeros(given, "f")
+        self._coefficients = trimmed if trimmed.size else given[-1:]
+
+    @property
+    def coeffs(self) -> Array:
+        """The coefficients, with no leading zeros."""
+        return self._coefficients
+
+    @property
+    def order(self) -> int:
+        """The highest power."""
+        return self.coeffs.size - 1
+
+    @property
+    def roots(self) -> Array:
+        """`tarry.roots`."""
+        return roots(self.coeffs)
+
+    def __call__(self, x: Any, /) -> Array:
+        return polyval(self.coeffs, x)
+
+    def __repr__(self) -> str:
+        return f"poly1d({self.coeffs.tolist()})"
+
+    def deriv(self, m: int = 1) -> poly1d:
+        """The derivative of order m."""
+        return poly1d(polyder(self.coeffs, m) if m <= self.order else zeros_like(self.coeffs))
+
+    def integ(self, m: int = 1) -> poly1d:
+        """The integral of order m that is 0 at 0."""
+        return poly1d(polyint(self.coeffs, m))
