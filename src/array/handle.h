@@ -15,6 +15,13 @@
 
 enum { HANDLE_OWN_RANK = 4 };
 
+/* The tiny writes that an array has just taken in a row; see write.c. A region is known by a hash. */
+typedef struct write_run {
+    int length;
+    uint32_t last, watched;
+    uint32_t operands_taken; /* by its thread, at the last */
+} write_run;
+
 struct tarry_array {
     uintptr_t seal;                  /* see handle_is_live */
     node *node;                      /* held; under LOCK_GRAPH */
@@ -22,7 +29,7 @@ struct tarry_array {
     bool is_scoped;                  /* the same fact, which its neighbours' release does not write */
     bool is_lent;                    /* by tarry_number, so that it is not the caller's to release */
     uint8_t generation;              /* of its slot; see handle_pool.c */
-    uint8_t tiny_writes;             /* how many it has just taken in a row; see write.c. Under LOCK_GRAPH */
+    write_run tiny_writes;           /* under LOCK_GRAPH */
 
     /* Its dealings with outside code; under LOCK_GRAPH. */
     tarry_sharing sharing; /* if it has any, its node is anchored or empty */
@@ -109,6 +116,9 @@ static inline node *handle_value(const tarry_array *x) {
 /* The same, to build on. Pending work that has grown long is cut first, and a weak scalar
  * goes to the current device. Fails with NULL. */
 node *handle_operand(const tarry_array *x);
+
+/* How often this thread has called that, which wraps. */
+extern _Thread_local uint32_t handle_operands_taken;
 
 /* The same, cast to `dtype`, for an operation on `device`. Fails if x is on another device, if the cast is
  * illegal, or if x is a weak integer that `dtype` cannot hold. */

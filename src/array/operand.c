@@ -61,7 +61,10 @@ node *handle_operand_as(const tarry_array *x, tarry_dtype dtype, tarry_device *d
     return node_scalar(device, dtype, x->dtype, &x->node->value);
 }
 
+_Thread_local uint32_t handle_operands_taken;
+
 node *handle_operand(const tarry_array *x) {
+    handle_operands_taken++;
     if (x->device)
         return execute_bound_recording() ? NULL : handle_value(x);
     tarry_device *device = device_current();

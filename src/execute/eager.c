@@ -153,8 +153,6 @@ static tarry_status store_computed(arena *a, const evaluation *e) {
             node_store(each->node, each->memory, 0, NULL);
         storage_release(each->memory);
     }
-    if (!status && e->items.count)
-        stats_count(TARRY_STAT_LAUNCHES);
     return status;
 }
 

@@ -1,5 +1,5 @@
-from collections.abc import Callable, Sequence
-from typing import Any, ClassVar, Self, SupportsIndex
+from collections.abc import Sequence
+from typing import Any, Self, SupportsIndex
 
 from tarry._array import Array
 from tarry._dtypes import Casting, DType
