@@ -297,7 +297,7 @@ COMPOSED = {
 # Their results are text or files, or NumPy leaves them open. test_names.py, test_files.py and test_scripts.py have them.
 TESTED_ELSEWHERE = [
     "argpartition", "array2string", "array_repr", "array_str", "loadtxt", "may_share_memory", "partition", "save", "savetxt", "savez",
-    "savez_compressed", "fromfile", "genfromtxt", "tofile",
+    "savez_compressed", "fromfile", "genfromtxt",
 ]  # fmt: skip
 
 # NumPy's functions of these names take no list, or give one back.

@@ -31,7 +31,7 @@ UFUNCS = sorted(
     (each for each in dispatch_table(xp) if isinstance(each, np.ufunc) and not each.signature), key=repr
 )
 METHODS = [name for name in dir(xp.Array) if name[0] != "_" and callable(getattr(np.ndarray, name, None))]
-METHODS = sorted(set(METHODS) - {"to_device", "dot", *numpy_cases.TESTED_ELSEWHERE})
+METHODS = sorted(set(METHODS) - {"to_device", "dot", "tofile", *numpy_cases.TESTED_ELSEWHERE})
 CASES = numpy_cases.FUNCTIONS | numpy_cases.COMPOSED
 COMPARISONS = {np.equal, np.not_equal, np.less, np.less_equal, np.greater, np.greater_equal}
 CLIP = np._core.umath.clip
