@@ -107,6 +107,9 @@ static tarry_status evaluate_device(evaluation e) {
             status = execute_relieve(&exhausted);
         has_reclaimed = true;
     }
+    /* A loop that reads only some of its state leaves the rest pending, on every array that it has stored. */
+    if (!status && is_asked)
+        execute_reclaim(false);
     return status;
 }
 

@@ -237,6 +237,8 @@ class _Writer:
                 else:
                     with self.block(f"for i in range({count}):", count):
                         self.update(x)
+                if ragged:  # a temporary is left with the shape of the last array
+                    self.pool[:] = [x for x in self.pool if not x.name.startswith("t")]
         self.pool[:] = outer
         return [Variable("xs[0]", smallest, dtype), Variable("xs[-1]", smallest, dtype)]
 
