@@ -103,10 +103,12 @@ node *node_record(node *n) {
     if (!n->operand_count)
         return n;
     node *equal = node_hold(merge_find_or_add(n));
-    if (equal)
+    if (equal) {
+        equal->again = n->order;
         node_drop(n);
-    else if (!(n->beneath & BENEATH_PLACEHOLDER))
+    } else if (!(n->beneath & BENEATH_PLACEHOLDER)) {
         window_add(n);
+    }
     return equal ? equal : n;
 }
 

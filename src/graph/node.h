@@ -127,6 +127,7 @@ struct node {
     int number; /* of its entry in the last snapshot that met it */
 
     uint64_t order; /* of recording, so greater than its operands' */
+    uint64_t again; /* the order of the last equal node that was merged into it, or 0 */
     uint64_t hash;  /* of what it is; see graph/merge.h */
     node *same_hash;
     struct window *window; /* if it is recent; see graph/window.h */

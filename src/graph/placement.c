@@ -136,15 +136,6 @@ static void sort_axes(placement *sorted, view *back, const placement *p) {
     }
 }
 
-static int64_t common_divisor(int64_t a, int64_t b) {
-    while (b) {
-        int64_t rest = a % b;
-        a = b;
-        b = rest;
-    }
-    return a;
-}
-
 /* Looks for a reshape of x of which a sorted placement is a view. The longest rows that its strides allow
  * leave the most room, so only that shape is tried. If it fits, reshapes x. */
 static bool reshape_for_view(node **x, view *v, const placement *sorted) {

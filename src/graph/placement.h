@@ -38,3 +38,5 @@ node *placement_read(node *x, const placement *p);
 /* The inverse, for a placement that holds each element of a shape once: the array whose elements there are
  * `value`. */
 node *placement_invert(node *value, const placement *p, int rank, const int64_t *shape);
+
+static inline int64_t common_divisor(int64_t a, int64_t b) { return b ? common_divisor(b, a % b) : abs64(a); }

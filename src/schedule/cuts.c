@@ -214,14 +214,20 @@ static bool is_mere_layout(const node *n) {
     return n->kind == NODE_VIEW || has_main_piece;
 }
 
-void cuts_look_through(const snapshot *s, bool *marks) {
-    for (int i = s->count - 1; i >= 0; i--) {
+/* A value that the program records again after `last` merges with it only while it is pending. Stored, it
+ * would come back in some steps and not in others. */
+static void look_through(const snapshot *s, int first, int end, uint64_t last, bool *marks) {
+    for (int i = end - 1; i >= first; i--) {
         const entry *e = &s->entries[i];
-        bool passes_on = marks[i] && e->operand_count && is_mere_layout(e->node);
+        bool passes_on = marks[i] && e->operand_count && (is_mere_layout(e->node) || e->node->again > last);
         for (int k = 0; passes_on && k < e->operand_count; k++)
             marks[e->operands[k]] = true;
         marks[i] &= e->operand_count && !passes_on && e->affordable;
     }
+}
+
+void cuts_look_through(const snapshot *s, bool *marks) {
+    look_through(s, 0, s->count, s->entries[s->count - 1].node->order, marks);
 }
 
 /* A shallow value is computed again rather than stored, unless it is a loop's state, which only the next step
@@ -284,7 +290,9 @@ static void mark_frontiers(const trace *t, const cuts *c) {
         for (int k = 0; k < s->entries[i].operand_count; k++)
             c->stored[s->entries[i].operands[k]] |= c->segments[s->entries[i].operands[k]] < segment;
     }
-    cuts_look_through(s, c->stored);
+    for (int i = c->count - 1; i >= 0; i--)
+        look_through(s, i ? c->ends[i - 1] : 0, c->ends[i],
+                     t->is_finished ? UINT64_MAX : s->entries[c->ends[i]].node->order, c->stored);
     keep_the_deep(t, c->usual.count, c->stored);
     if (t->is_finished)
         drop_the_swollen(s, c->stored);

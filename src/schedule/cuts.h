@@ -30,5 +30,5 @@ cuts cuts_find(const snapshot *s, cut_mode mode, const window *w);
 
 /* Moves marks from views, pads and appends to the values that they are made of. Those are better to store:
  * the rest costs little to do again, a stencil reads them too, and a growing concat is not copied each time.
- */
+ * The same goes for values that the program has recorded again since the snapshot's last. */
 void cuts_look_through(const snapshot *s, bool *marks);

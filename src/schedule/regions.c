@@ -1,6 +1,7 @@
 /* The kernels of assemblies, of parts, of writes in place and of scatters. */
 #include "schedule/regions.h"
 
+#include "graph/placement.h"
 #include "lower/borders.h"
 #include "schedule/costs.h"
 #include "schedule/fuse.h"
@@ -85,8 +86,6 @@ void regions_store_side_by_side(partition *p, int number, int source) {
     }
 }
 
-static int64_t greatest_divisor(int64_t a, int64_t b) { return b ? greatest_divisor(b, a % b) : abs64(a); }
-
 /* Fits one axis of a part around all of an entry's uses. A use passes the entry's ends under a guard, where
  * nothing is read; or beneath a flat reshape, where it carries into another axis, and no part will do. */
 static bool fit_axis(const partition *p, int number, int axis, lattice *part) {
@@ -99,9 +98,9 @@ static bool fit_axis(const partition *p, int number, int axis, lattice *part) {
             return false;
         low = min64(low, reach.low);
         high = max64(high, reach.high);
-        step = greatest_divisor(step, map->origins[axis] - first);
+        step = common_divisor(step, map->origins[axis] - first);
         for (int j = 0; j < u->kernel->space.rank; j++)
-            step = greatest_divisor(step, map->axes[j] == axis ? map->steps[j] : 0);
+            step = common_divisor(step, map->axes[j] == axis ? map->steps[j] : 0);
     }
     part->steps[axis] = step = max64(step, 1);
     part->origins[axis] = low += low < 0 ? divide_up(-low, step) * step : 0;

@@ -1,5 +1,7 @@
 """Programs with no eval, held to counts of launches, compiles and bytes. Each runs in a process of its own."""
 
+import concurrent.futures
+import functools
 import inspect
 import os
 import textwrap
@@ -194,11 +196,23 @@ def launches():
     return xp.stats()["launches"]
 
 
+def in_a_new_thread(test):
+    """Work that other tests have left pending in a thread puts off its first cut."""
+
+    @functools.wraps(test)
+    def run_apart(**arguments):
+        with concurrent.futures.ThreadPoolExecutor(1) as pool:
+            pool.submit(test, **arguments).result()
+
+    return run_apart
+
+
 def relax(u):
     return (u - u.mean()) * 0.5 + 1
 
 
 @large
+@in_a_new_thread
 def test_a_heavy_loop_starts_after_a_few_steps_and_sooner_when_it_is_run_again():
     start = xp.ones(1 << 18 if ON_CPU else 1 << 27, dtype=xp.float32) * 2
     xp.eval(start)
@@ -220,6 +234,7 @@ def upwind(u):
 
 @pytest.mark.skipif(not ON_CPU, reason="a GPU fuses stencils")
 @pytest.mark.parametrize("step", [relax, delay_line, upwind])
+@in_a_new_thread
 def test_steps_that_cannot_share_a_kernel_run_as_with_an_eval_at_each(step):
     def count(end_of_step):
         u, before = xp.asarray(np.linspace(0, 1, 1 << 16)), launches()
@@ -377,3 +392,17 @@ def test_a_wide_state_of_separate_arrays_takes_several_steps_in_a_pass():
         return xs
 
     assert run(decay, 40).bytes_moved <= run(decay, 40, stepwise=True).bytes_moved / 4
+
+
+@large
+def test_state_that_a_loop_never_reads_keeps_few_of_the_arrays_that_it_does():
+    def follow(xp, steps, end_of_step):
+        x, follower = (xp.asarray(np.full((300, 300), start)) for start in (1.0, 0.0))
+        for _ in range(steps):
+            follower = follower * 0.9 + x * 0.1
+            x = x * 0.99
+            end_of_step(x, follower)
+            np.asarray(x)
+        return [x, follower]
+
+    assert run(follow, 150).peak_bytes <= allowed_bytes(run(follow, 5, stepwise=True))

@@ -27,6 +27,7 @@ def test_a_random_loop_needs_no_eval(seed):
         pytest.param(694, id="an inner loop that reduces a short array"),
         pytest.param(551, id="an inner loop that does not fill its last segment"),
         pytest.param(505, id="a first step with work that later ones merge"),
+        pytest.param(5249, id="an inner loop that records the same value in each step"),
         pytest.param(296, id="rolls that nearly fill a kernel"),
     ],
 )
