@@ -238,6 +238,8 @@ static tarry_status run_in_slab(void *context) {
 tarry_status run_apart(schedule *made, const snapshot *s, const slab *shared, storage ***storages) {
     run r = {.snapshot = s, .schedule = made, .stream = stream_current(s->device), .slab = shared};
     prepare(&r, s->arena);
+    if (shared->diversion)
+        r.addresses[shared->diverted] = shared->diversion;
     *storages = r.storages;
     tarry_status status = execute_pinned(s->slots.count, r.pins, run_in_slab, &r);
     made->has_run |= !status;

@@ -13,6 +13,10 @@ enum { SLAB_APART = -1 };
 typedef struct slab {
     int64_t bytes; /* 0 if there is none */
     int64_t *places;
+
+    /* If not NULL, one buffer is written here, and not in the storage that it is given. */
+    char *diversion;
+    int diverted;
 } slab;
 
 /* Runs a schedule that overwrites no slot, with no nodes: of the snapshot it takes the arena, the device, and

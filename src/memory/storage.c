@@ -108,6 +108,8 @@ static void note(tarry_stream *stream, int count, const storage_use *uses, bool 
     moment now = {stream, open ? TICK_OPEN : stream_tick(stream)};
     for (const storage_use *use = uses; use < uses + count; use++) {
         history_add(history_of(use->storage), now, use->writes || is_for_graph);
+        if (use->writes || open)
+            atomic_store_explicit(&use->storage->echo, 0, memory_order_relaxed);
         if (open && use->storage->device->gpu)
             use->storage->exported = true;
     }

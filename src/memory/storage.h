@@ -4,6 +4,7 @@
 #include "base/lock.h"
 #include "memory/allocate.h"
 #include "memory/callback.h"
+#include "memory/echo.h"
 #include "memory/history.h"
 #include "memory/pointer.h"
 
@@ -17,6 +18,7 @@ typedef struct storage {
                              quarantine.h */
     bool frozen;          /* it was exported on the promise that it keeps its value; under LOCK_GRAPH */
     tarry_memory_kind memory; /* of wrapped storage */
+    _Atomic echo echo;        /* of its one element, until that is next written */
     deletion *deletion;
     history history; /* under LOCK_ORDER; its region's takes its place */
 

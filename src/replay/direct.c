@@ -9,6 +9,8 @@
 #include "execute/run.h"
 #include "graph/build.h"
 
+enum { NO_ECHO = -1 };
+
 /* From this many outputs on, allocating them one by one takes longer than their launches. */
 enum { MOST_PLANS = 8, FEWEST_IN_SLAB = 8, SLAB_ALIGNMENT = 256 };
 
@@ -36,6 +38,7 @@ struct direct_plan {
     result *results;      /* by output */
     output_shape *shapes; /* the same */
     slab slab;
+    int echoed; /* the output of which the slab's diverted buffer is a copy, or NO_ECHO */
 };
 
 typedef struct request {
@@ -47,7 +50,7 @@ typedef struct request {
     layout_key key;
 
     /* While planning: held, or NULL. */
-    node **stand_ins, **roots;
+    node **stand_ins, **roots, *echo;
     snapshot snapshot;
 } request;
 
@@ -82,7 +85,12 @@ static tarry_status play(request *r) {
     for (int i = 0; i < tape_input_count(r->tape); i++)
         if (r->inputs[i] && !(r->stand_ins[i] = stand_in(r->inputs[i])))
             return TARRY_ERROR_MEMORY;
-    if (tape_play(r->tape, &(playback){.inputs = r->stand_ins, .outputs = r->roots}))
+    playback p = {.inputs = r->stand_ins, .outputs = r->roots};
+    if (r->plan->echoed != NO_ECHO) {
+        p.copy = &r->echo;
+        p.copied_line = r->tape->outputs.items[r->plan->echoed];
+    }
+    if (tape_play(r->tape, &p))
         return error_status();
     for (node **n = r->roots; n < r->roots + r->tape->outputs.count; n++) {
         bool is_own =
@@ -91,6 +99,34 @@ static tarry_status play(request *r) {
             return error_status();
     }
     return TARRY_OK;
+}
+
+/* The first output that fits an echo. A loop tends to read one, such as its error, before it goes on. */
+static int choose_echo(const tape *t) {
+    for (int i = 0; t->device->gpu && i < t->outputs.count; i++) {
+        const node *n = t->lines.items[t->outputs.items[i]].model;
+        if (n && n->size == 1 && echo_suits(n->dtype))
+            return i;
+    }
+    return NO_ECHO;
+}
+
+/* The buffer of the echo's copy, if the step that stores the output is all that uses it; else NO_ECHO. */
+static int find_echo(const request *r) {
+    const schedule *made = r->plan->schedule;
+    int buffer = NO_ECHO, users = 0;
+    LIST_EACH (made->steps, each) {
+        const result *copy = NULL, *original = NULL;
+        LIST_EACH (each->results, stored) {
+            copy = stored->entry == r->echo->number ? stored : copy;
+            original = stored->entry == r->roots[r->plan->echoed]->number ? stored : original;
+        }
+        buffer = copy && original && !copy->offset ? copy->buffer : buffer;
+    }
+    LIST_EACH (made->steps, each)
+        LIST_EACH (each->uses, use)
+            users += use->buffer == buffer;
+    return users == 1 ? buffer : NO_ECHO;
 }
 
 static void find_sources(arena *a, request *r) {
@@ -164,10 +200,31 @@ static tarry_status schedule_roots(arena *a, void *context) {
     root_list roots = {0};
     for (int i = 0; i < r->tape->outputs.count; i++)
         *LIST_PUSH(a, roots) = (root){r->roots[i], STORE_ASKED};
+    if (r->echo)
+        *LIST_PUSH(a, roots) = (root){r->echo, STORE_ASKED};
     snapshot_take(&r->snapshot, a, &roots, NULL, NULL);
     if (arena_try(&r->plan->arena, fill_plan, r) || !(r->plan->schedule = schedule_find(&r->snapshot)))
         return error_status();
-    return arena_try(&r->plan->arena, finish_plan, r);
+    return TARRY_OK;
+}
+
+/* With an echo if that is to be had with no further launch. */
+static tarry_status make_plan(arena *a, request *r) {
+    direct_plan *p = r->plan;
+    p->echoed = choose_echo(r->tape);
+    if (play(r))
+        return error_status();
+    if (r->echo) {
+        if (arena_try(a, schedule_roots, r))
+            return error_status();
+        if ((p->slab.diverted = find_echo(r)) != NO_ECHO)
+            return arena_try(&p->arena, finish_plan, r);
+        node_drop(r->echo);
+        r->echo = NULL;
+        schedule_release(p->schedule);
+        *p = (direct_plan){.arena = p->arena, .echoed = NO_ECHO};
+    }
+    return arena_try(a, schedule_roots, r) ? error_status() : arena_try(&p->arena, finish_plan, r);
 }
 
 static tarry_status add_plan(arena *a, request *r) {
@@ -176,7 +233,8 @@ static tarry_status add_plan(arena *a, request *r) {
     if (!(r->plan = error_malloc(sizeof *r->plan)))
         return TARRY_ERROR_MEMORY;
     *r->plan = (direct_plan){0};
-    tarry_status status = play(r) ? error_status() : arena_try(a, schedule_roots, r);
+    tarry_status status = make_plan(a, r);
+    node_drop(r->echo);
     node_finish(NULL, r->tape->outputs.count, r->roots);
     node_finish(NULL, tape_input_count(r->tape), r->stand_ins);
     if (status)
@@ -225,9 +283,12 @@ static tarry_status bind_and_run(arena *a, void *context) {
         s.slots.items[i] = (slot){.storage = n->storage, .address = node_address(n) + p->sources[i].bytes};
     }
     slab shared = r->is_optional ? p->slab : (slab){0};
+    echo posted = r->is_optional && p->echoed != NO_ECHO ? echo_begin(s.device->gpu, &shared.diversion) : 0;
     storage **storages;
     if (!(status = run_apart(p->schedule, &s, &shared, &storages)))
         status = make_leaves(r, storages, &shared);
+    if (!status && posted)
+        r->outputs[p->echoed]->storage->echo = posted;
     for (int i = s.slots.count; i < p->schedule->buffers.count; i++)
         storage_release(storages[i]);
     return status;

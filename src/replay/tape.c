@@ -131,8 +131,13 @@ tarry_status tape_play(const tape *t, const playback *p) {
     if (!values)
         return TARRY_ERROR_MEMORY;
     int played = 0;
-    while (played < t->lines.count && (values[played] = play_line(&t->lines.items[played], values, p)))
-        played++;
+    for (; played < t->lines.count && (values[played] = play_line(&t->lines.items[played], values, p));
+         played++) {
+        if (p->copy && played == p->copied_line && !(*p->copy = node_copy(node_hold(values[played])))) {
+            node_drop(values[played]);
+            break;
+        }
+    }
     for (int i = 0; played == t->lines.count && i < t->outputs.count; i++)
         p->outputs[i] = node_hold(values[t->outputs.items[i]]);
     node_finish(NULL, played, values);

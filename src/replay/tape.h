@@ -40,5 +40,10 @@ typedef struct playback {
     node **outputs;
     uint64_t nonce;
     bool stays_fresh;
+
+    /* If not NULL, it is given a held copy of one line, even after a failure. That is recorded next, so that
+     * one kernel may store both. */
+    node **copy;
+    int copied_line;
 } playback;
 tarry_status tape_play(const tape *t, const playback *p);

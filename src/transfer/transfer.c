@@ -177,8 +177,21 @@ typedef struct reading {
     mailbox *box;
 } reading;
 
+/* Outside code may write to what it has been given at any time. */
+static bool hear_echo(const reading *r) {
+    const storage *s = r->use.storage;
+    echo e = s->exported ? 0 : s->echo;
+    uint64_t word;
+    if (!e || !echo_hear(e, &word))
+        return false;
+    memcpy(r->out, &word, r->size);
+    return true;
+}
+
 static tarry_status read_pinned(void *context) {
     const reading *r = context;
+    if (hear_echo(r))
+        return TARRY_OK;
     tarry_stream *stream = stream_current(r->use.storage->device);
     tarry_status status = storage_await(stream, 1, &r->use);
     if (!status && !r->box) {

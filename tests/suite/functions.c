@@ -47,6 +47,32 @@ ScopedTest(functions, a_small_call_launches_at_once_and_large_ones_share_a_kerne
     }
 }
 
+/* A GPU also writes such a result to one of a few words on the host, where a read finds it. */
+ScopedTest(functions, a_scalar_result_reads_true_after_many_others_and_after_a_write) {
+    enum { CALLS = 150 };
+    tarry_array *x = INTS(1, 2, 4), *totals[CALLS];
+    check_ok(tarry_function_begin());
+    tarry_function *f = tarry_function_end(
+        RESULTS(tarry_max(padded_out(padded_out(tarry_placeholder(x))), TARRY_ALL_AXES, false)));
+    for (int i = 0; i < CALLS; i++) {
+        totals[i] = call_one(f, plus(x, i));
+        if (i % 70 == 69 || i == CALLS - 1)
+            check_ok(tarry_synchronize());
+    }
+    for (int i = 0; i < CALLS; i++)
+        cr_assert_eq(element(totals[i], 0, NULL), 4 + i);
+    tarry_array *reused = tarry_retain(totals[CALLS - 1]), *shared = totals[CALLS - 2];
+    tarry_release(totals[CALLS - 1]);
+    advance(&reused, plus(reused, 1000));
+    check_ok(tarry_eval(reused));
+    cr_assert_eq(element(reused, 0, NULL), 1003 + CALLS);
+    check_ok(tarry_data_mutable(shared, &(void *){NULL}, NULL));
+    check_ok(tarry_copy_into(shared, tarry_int(-1)));
+    cr_assert_eq(element(shared, 0, NULL), -1);
+    tarry_release(reused);
+    tarry_function_release(f);
+}
+
 ScopedTest(functions, a_call_writes_its_arguments_and_earlier_values_stay) {
     tarry_array *counts = INTS(1, 2, 3), *before = plus(counts, 0);
     check_ok(tarry_function_begin());
