@@ -71,9 +71,9 @@ def tensordot(x1: Array, x2: Array, /, axes: int | Sequence[Integers] = 2) -> Ar
 
 def dot(a: Any, b: Any, out: Array | None = None) -> Array:
     """The sum of `a * b` over a's last axis and b's last but one, or only one. A scalar multiplies."""
+    if out is None and type(a) is type(b) and isinstance(a, _core.ArrayBase) and a.ndim and 0 < b.ndim <= 2:
+        return a @ b
     a, b = as_arrays(a, b)
-    if a.ndim and 0 < b.ndim <= 2:
-        return store(a @ b, out)
     axes = (-1, max(b.ndim - 2, 0)) if a.ndim and b.ndim else ((), ())
     return store(_core.tensordot(a, b, *axes), out)
 
