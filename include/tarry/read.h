@@ -3,6 +3,7 @@
 #define TARRY_READ_H
 
 #include <tarry/array.h>
+#include <tarry/elementwise.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -21,6 +22,19 @@ tarry_status tarry_eval_many(int count, const tarry_array *const *arrays);
 tarry_status tarry_get_scalar(const tarry_array *x, tarry_dtype as, void *out);
 tarry_status tarry_get_element(const tarry_array *x, int rank, const int64_t *index, tarry_dtype as,
                                void *out);
+
+/* Shortcuts for a binding whose users loop over elements. Each is a plain value of its dtype, and a position
+ * counts in row-major order. They never evaluate, wait for work, run a callback or record a failure. Whatever
+ * they cannot do at once they decline, bad arguments included, and the caller then makes the usual call.
+ *
+ * The first two return whether they did it. They need x to be stored densely in private memory of the CPU,
+ * which for a write nothing else may read. */
+bool tarry_try_get(const tarry_array *x, int64_t position, void *out);
+bool tarry_try_set(tarry_array *x, int64_t position, const void *value);
+
+/* An operation on one or two values of `dtype`, as the CPU computes it; `b` is NULL for one. Returns the
+ * dtype of the result, which it writes to `out`, or -1 if the operation would convert its operands first. */
+tarry_dtype tarry_try_apply(tarry_op op, tarry_dtype dtype, const void *a, const void *b, void *out);
 
 /* Writes all elements, cast to `as`, to `out` in row-major order, and has finished when it returns.
  * Fails if they need more than `out_bytes`. `out` may be NULL if x is empty. */

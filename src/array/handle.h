@@ -202,6 +202,9 @@ void scope_forget(tarry_array *x);
 typedef tarry_status view_rule(view *v, int rank, const int64_t *shape, int count, const int64_t *numbers);
 view_rule view_slice, view_permute, view_flip, view_squeeze;
 
+/* Notes that one element has been written in place, as the launch that it is on a GPU. */
+void write_count_element(tarry_array *dst);
+
 /* node_view, but one element of the CPU's private memory is read at once, and is a constant. */
 node *handle_view(node *x, const view *v);
 

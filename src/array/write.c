@@ -2,6 +2,7 @@
  * for good, is carried out at once. */
 #include "graph/write.h"
 #include "array/handle.h"
+#include "base/stats.h"
 #include "execute/eager.h"
 #include "execute/execute.h"
 #include "transfer/transfer.h"
@@ -101,6 +102,16 @@ static tarry_status record_write(tarry_array *dst, const placement *p, node *val
     return TARRY_OK;
 }
 
+enum { MOST_RECORDED = 16 };
+
+void write_count_element(tarry_array *dst) {
+    write_run *run = &dst->tiny_writes;
+    run->length += run->length < MOST_RECORDED;
+    run->last = 0;
+    run->operands_taken = handle_operands_taken;
+    stats_count(TARRY_STAT_LAUNCHES);
+}
+
 /* Whether a write shows that the run is a loop of steps, whose schedules repeat: its region has come before,
  * with others between, or is most of the array. The region to look out for changes ever more seldom. */
 static bool comes_round(write_run *run, const placement *p, int64_t size, int64_t whole) {
@@ -123,7 +134,6 @@ static bool follows_other_work(write_run *run) {
 /* A loop over an array's elements or short slices seldom repeats a schedule, and has nothing to fuse. So once
  * more tiny writes have come in a row than a step would spell out, their values are computed at once. */
 static tarry_status prepare_eager_write(tarry_array *dst, const placement *p, node *value, bool *is_eager) {
-    enum { MOST_RECORDED = 16 };
     write_run *run = &dst->tiny_writes;
     bool goes_on = !follows_other_work(run) && value->device == dst->device && eager_suits(value) &&
                    value->size < dst->node->size && !(recordings_open && recording_number()) &&

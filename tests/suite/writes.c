@@ -199,3 +199,31 @@ ScopedTest(write_costs, rows_are_swapped_without_a_copy_of_the_array) {
     cr_assert_eq(element(u, TARRY_DIMS(0, 5)), 2047 * 2048 + 5);
     cr_assert_eq(element(u, TARRY_DIMS(-1, 5)), 5);
 }
+
+ScopedTest(writes, single_elements_are_tried_only_in_the_cpus_own_stored_memory) {
+    tarry_array *x = counting(TARRY_DIMS(2, 3));
+    bool on_cpu = !strcmp(tarry_device_name(tarry_device_of(x)), "cpu");
+    int32_t got = -1, seven = 7;
+    cr_assert_eq(tarry_try_get(x, 4, &got), on_cpu);
+    cr_assert_eq(got, on_cpu ? 4 : -1);
+    cr_assert_eq(tarry_try_set(x, 5, &seven), on_cpu);
+    cr_assert_eq(element(x, TARRY_DIMS(1, 2)), on_cpu ? 7 : 5);
+    cr_assert_not(tarry_try_get(x, 6, &got) || tarry_try_get(x, -1, &got) || tarry_try_get(NULL, 0, &got) ||
+                  tarry_try_get(x, 0, NULL) || tarry_try_set(x, 0, NULL));
+
+    tarry_array *reader = tarry_negative(x);
+    cr_assert_not(tarry_try_get(reader, 0, &got) || tarry_try_set(x, 1, &seven));
+    cr_assert_eq(element(reader, TARRY_DIMS(0, 1)), -1);
+}
+
+Test(writes, an_operation_on_plain_values_converts_none) {
+    int32_t seven = 7, two = 2, result = 0;
+    bool truth = false;
+    cr_assert_eq(tarry_try_apply(TARRY_OP_FLOOR_DIVIDE, TARRY_INT32, &seven, &two, &result), TARRY_INT32);
+    cr_assert_eq(result, 3);
+    cr_assert_eq(tarry_try_apply(TARRY_OP_GREATER, TARRY_INT32, &seven, &two, &truth), TARRY_BOOL);
+    cr_assert(truth);
+    cr_assert_eq(tarry_try_apply(TARRY_OP_DIVIDE, TARRY_INT32, &seven, &two, &result), -1);
+    cr_assert_eq(tarry_try_apply(TARRY_OP_ADD, TARRY_INT32, &seven, NULL, &result), -1);
+    cr_assert_eq(tarry_try_apply(-1, TARRY_INT32, &seven, &two, &result), -1);
+}

@@ -22,7 +22,8 @@ static void array_dealloc(PyObject *self) {
         view_drop_value(x);
         x->base->view_count--;
     }
-    tarry_release(x->handle);
+    if (!x->is_inline)
+        tarry_release(x->handle);
     tarry_chain_release(x->chain);
     PyMem_Free(x->strides);
     Py_XDECREF((PyObject *)x->base);
@@ -115,6 +116,8 @@ static PyObject *read_element(PyObject *self, tarry_kind kind) {
         [TARRY_KIND_UNSIGNED] = TARRY_UINT64,    [TARRY_KIND_FLOAT] = TARRY_FLOAT64,
         [TARRY_KIND_COMPLEX] = TARRY_COMPLEX128,
     };
+    if (as_array(self)->is_inline && kind == kind_of(self))
+        return inline_number(as_array(self));
     long long size = array_size(self);
     if (size != 1)
         return PyErr_Format(PyExc_ValueError,
@@ -167,8 +170,9 @@ static PyObject *astype_method(PyObject *self, PyObject *const *arguments, Py_ss
 static PyObject *array_float(PyObject *self) { return read_element(self, TARRY_KIND_FLOAT); }
 
 static int array_bool(PyObject *self) {
-    PyObject *element = read_element(self, TARRY_KIND_BOOL);
-    int truth = element ? element == Py_True : -1;
+    PyObject *element =
+        as_array(self)->is_inline ? inline_number(as_array(self)) : read_element(self, TARRY_KIND_BOOL);
+    int truth = element ? PyObject_IsTrue(element) : -1;
     Py_XDECREF(element);
     return truth;
 }

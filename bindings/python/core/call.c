@@ -111,7 +111,9 @@ static bool begin(call *c, const char *name, Py_ssize_t count, PyObject *const *
     bool ready = make_room(c, count) && (!(target || writes) || check_outside_signal_handler());
     while (ready && c->count < count)
         ready = add_plain_operand(c, operands[c->count]) || add_other_operand(c, name, count, operands);
-    ready = ready && (!functions_being_recorded || take_stand_ins(c));
+    for (int i = 0; ready && i < c->count; i++)
+        ready = ensure_handle(c->operands[i].array);
+    ready = ready && ensure_handle(c->target) && (!functions_being_recorded || take_stand_ins(c));
     for (int i = 0; ready && i < c->count; i++)
         if (c->operands[i].array)
             view_settle(c->operands[i].array);

@@ -29,6 +29,9 @@ typedef struct array_object {
     tarry_chain *chain;  /* for an owner, NULL or the one that selects everything */
     bool is_scalar;      /* NumPy's would be one, so an in-place operator makes a new array */
     bool read_only;
+    bool is_inline; /* see inline.c; then it has the next two */
+    tarry_dtype dtype;
+    uint64_t bits;
     uint64_t recording; /* the number of the one in which it was made, or 0 */
 
     /* A view's. */
@@ -164,6 +167,23 @@ tarry_dtype number_dtype_of_scalar(PyObject *object);
 /* A constant with such a scalar's value and dtype, on the device of the array `beside`. */
 PyObject *number_from_scalar(PyObject *scalar, tarry_dtype dtype, PyObject *beside);
 
+/* ---- inline.c: scalars that hold their value ---- */
+
+int inline_prepare(void);
+
+/* These return whether they could do it. A `result` is then set, to NULL after a failure. */
+bool inline_apply(tarry_op op, Py_ssize_t count, PyObject *const *operands, PyObject **result);
+bool inline_get_item(PyObject *x, PyObject *key, PyObject **result);
+bool inline_set_item(PyObject *x, PyObject *key, PyObject *value);
+
+/* Its value as Python's bool, int or float. */
+PyObject *inline_number(const array_object *x);
+
+/* Makes it an ordinary scalar. On failure it sets an exception. */
+bool inline_give_handle(array_object *x);
+
+static inline bool ensure_handle(array_object *x) { return !x || !x->is_inline || inline_give_handle(x); }
+
 /* ---- device.c: devices and streams ---- */
 
 /* Go around making an array on x's device, whichever is the current one. */
@@ -199,6 +219,7 @@ bool run_signal_handlers(void *context);
 
 /* Fails with an exception inside that hook, where a write could wait for ever for the interrupted call. */
 bool check_outside_signal_handler(void);
+bool is_in_signal_handler(void);
 
 /* The library's out-of-memory hook. */
 void collect_garbage(tarry_device *device, int64_t bytes, void *context);

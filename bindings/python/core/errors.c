@@ -91,6 +91,8 @@ bool run_signal_handlers(void *Py_UNUSED(context)) {
     return stops;
 }
 
+bool is_in_signal_handler(void) { return in_signal_handler; }
+
 bool check_outside_signal_handler(void) {
     if (in_signal_handler)
         PyErr_SetString(PyExc_RuntimeError,

@@ -89,7 +89,7 @@ PyObject *function_stand_in(PyObject *x) {
     array_object *owner = owner_of(as_array(x));
     if (!current.number || owner->recording == current.number)
         return x;
-    PyObject *placeholder = placeholder_for_outside((PyObject *)owner);
+    PyObject *placeholder = ensure_handle(owner) ? placeholder_for_outside((PyObject *)owner) : NULL;
     if (!placeholder || !as_array(x)->base)
         return placeholder;
     PyObject *view = view_new(placeholder, tarry_chain_slice(as_array(x)->chain, 0, NULL));

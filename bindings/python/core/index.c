@@ -141,6 +141,9 @@ static PyObject *read_element(PyObject *owner, const region *r) {
 }
 
 PyObject *array_get_item(PyObject *self, PyObject *key) {
+    PyObject *element;
+    if (inline_get_item(self, key, &element))
+        return element;
     region r;
     if (!count_entries(&r, key))
         return is_for_take(self, key) ? take_rows(self, key)
@@ -196,6 +199,8 @@ static PyObject *set_item(PyObject *self, PyObject *key, PyObject *value) {
 }
 
 int array_set_item(PyObject *self, PyObject *key, PyObject *value) {
+    if (value && inline_set_item(self, key, value))
+        return 0;
     PyObject *done = set_item(self, key, value);
     Py_XDECREF(done);
     return done ? 0 : -1;

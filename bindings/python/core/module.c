@@ -65,7 +65,7 @@ static PyModuleDef definition = {
 
 PyMODINIT_FUNC PyInit__core(void) {
     PyObject *module = PyModule_Create(&definition);
-    if (!module || PyModule_AddStringConstant(module, "version", tarry_version()) ||
+    if (!module || inline_prepare() || PyModule_AddStringConstant(module, "version", tarry_version()) ||
         add_object(module, "ArrayBase", array_type_create()) ||
         add_object(module, "dtypes", table(tarry_dtype_count(), dtype_row)) ||
         add_object(module, "operations", table(tarry_op_count(), operation_row)) ||

@@ -11,6 +11,9 @@ static PyObject *declined_or_failed(const call *c) {
 }
 
 PyObject *apply_operation(tarry_op op, Py_ssize_t count, PyObject *const *operands, bool may_decline) {
+    PyObject *result;
+    if (inline_apply(op, count, operands, &result))
+        return result;
     call c;
     if (!(may_decline ? call_begin_operator : call_begin)(&c, tarry_op_name(op), count, operands, NULL))
         return may_decline ? declined_or_failed(&c) : NULL;
@@ -64,6 +67,9 @@ static PyObject *store_in_place(call *c, const char *name, PyObject *self, tarry
 
 static PyObject *apply_in_place(tarry_op op, PyObject *self, PyObject *other) {
     bool is_scalar = as_array(self)->is_scalar;
+    PyObject *scalar;
+    if (is_scalar && inline_apply(op, 2, (PyObject *[]){self, other}, &scalar))
+        return scalar;
     call c;
     if (!call_begin_operator(&c, tarry_op_name(op), 2, (PyObject *[]){self, other},
                              is_scalar ? NULL : self)) {

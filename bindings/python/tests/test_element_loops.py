@@ -33,7 +33,7 @@ def run(step, m, dtype):
     before = a + 0
     for i in range(1, 21):
         names["i"] = i
-        exec(step, names)  # noqa: S102
+        exec(step, names)
     return [a, b, before, names["s"], *names["kept"]]
 
 
@@ -77,3 +77,59 @@ def test_integer_scalars_index_as_ints_do():
         with pytest.raises(OverflowError):
             xp.zeros(2, xp.int8)[0] = np.int64(300)
     check(x, a)
+
+
+def outcome(function, *operands):
+    try:
+        result = function(*operands)
+    except (TypeError, OverflowError) as error:
+        return type(error)
+    return result.dtype, repr(result.item())
+
+
+@pytest.mark.skipif(xp.current_device() != "cpu", reason="only the CPU's scalars hold their value")
+@pytest.mark.parametrize("dtype", ["bool", "int8", "uint8", "int32", "int64", "uint64", "float32", "float64"])
+def test_an_element_computes_as_an_array_of_it_does(dtype):
+    x = xp.asarray(np.array([0, 3, -1]).astype(dtype))
+    numbers = [
+        True,
+        2,
+        -3,
+        200,
+        1 << 31,
+        (1 << 53) + 1,
+        1 << 63,
+        0.1,
+        0.5,
+        1e300,
+        np.nan,
+        np.float64(0.1),
+        np.float32(0.5),
+    ]
+    for name in xp._core.operations:
+        function = getattr(xp, name)
+        for i in range(3 if getattr(function, "nin", 0) else 0):
+            if function.nin == 1:
+                assert outcome(function, x[i]) == outcome(function, x[i : i + 1]), name
+                continue
+            for other in *numbers, x[1]:
+                assert outcome(function, x[i], other) == outcome(function, x[i : i + 1], other), (name, other)
+            assert outcome(function, 2, x[i]) == outcome(function, 2, x[i : i + 1]), name
+
+
+def test_an_element_is_a_value_of_its_own():
+    a = np.arange(12.0).reshape(3, 4)
+    x = xp.asarray(a)
+    first, second, row = x[1, 2], x[1, 2], x.T[::-1][1]
+    total, doubled = row.sum(), x * 2
+    first[...] = -1
+    for each, view in (a, a.T[::-1][1]), (x, row):
+        each[1, 2] = 50
+        view[-1] = view[1] + each[0, 1]
+    check(x, a)
+    assert (first, second, total, doubled[1, 2], row.sum()) == (-1, 6, 18, 12, 103)
+    assert xp.function(lambda y: (y + second, second))(x[0, 1]) == (7, 6)
+    with pytest.raises(ValueError, match="read-only"):
+        xp.broadcast_to(x, (3, 4))[0, 0] = 1
+    with pytest.raises(OverflowError):
+        xp.asarray(np.zeros(2, np.uint8))[0] = -1
