@@ -160,7 +160,7 @@ static void start_nvrtc(void) {
         return;
     if (own.sa_handler != SIG_DFL)
         signal(SIGINT, SIG_IGN);
-    compile_keeping_signals(&nvrtc, program, 1, (const char *[]){"-U1"});
+    compile_keeping_signals(&nvrtc, program, 2, (const char *[]){"--modify-stack-limit=false", "-U1"});
     sigaction(SIGINT, &own, NULL);
     nvrtc.destroy(&program);
 }
