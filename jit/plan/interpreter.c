@@ -1,8 +1,6 @@
 /* Encoding a program as the interpreter's table, and sharing its points out among threads. */
 #include "jit/plan/interpreter.h"
 
-#include <string.h>
-
 #include "jit/program/registers.h"
 
 enum {
@@ -124,9 +122,21 @@ static void append_reductions(encoder *e, int depth) {
     }
 }
 
+static bool is_dense(const program *p, const program_access *a) {
+    int64_t size = element_size(a), stride = 1;
+    if (!access_is_memory(a) || p->row_rank || a->guard != PROGRAM_NONE || a->borders || size > 8 ||
+        access_phase(a) % min64(size * INTERPRETER_GROUP, 16))
+        return false;
+    for (int axis = 0; axis < p->rank; stride *= p->extents[axis++])
+        if (a->strides[axis] != stride)
+            return false;
+    return true;
+}
+
 static interpreter_step access_step(const encoder *e, const instruction *i) {
     const program_access *a = &e->program->accesses[i->slot];
-    interpreter_step step = {.operands = (unsigned)i->slot};
+    interpreter_step step = {.operands =
+                                 (unsigned)i->slot + (is_dense(e->program, a) ? INTERPRETER_DENSE : 0)};
     if (access_is_memory(a))
         step.function = (a->role == ACCESS_LOAD ? STEP_LOAD : STEP_STORE) + size_class(i) +
                         (access_is_loose(a) ? LOOSE_TYPES : 0);
@@ -140,8 +150,8 @@ static interpreter_step scalar_step(const encoder *e, const instruction *i, unsi
     interpreter_step step = {.function = STEP_SCALAR + size_class(i), .operands = *word};
     int size = size_of(i);
     *word += (unsigned)size / 8;
-    for (int at = 0; size <= 4 && at < 4; at += size)
-        memcpy((char *)&step.operands + at, &e->program->scalars[i->slot], (size_t)size);
+    if (size < 8)
+        step.operands = (unsigned)e->program->scalars[i->slot];
     return step;
 }
 
@@ -191,14 +201,15 @@ static void share_points(interpreter_launch *out, const encoder *e) {
     out->threads = choose_threads(e, divide_up(h->size, INTERPRETER_GROUP));
     int64_t lanes = (int64_t)out->threads * INTERPRETER_GROUP;
     int64_t room = INTERPRETER_REGISTER_BYTES / (lanes * e->pool.lane_bytes);
-    h->groups = (unsigned)min64(min64(room, MOST_GROUPS), divide_up(h->size, lanes * BUSY_BLOCKS));
-    h->blocks = (unsigned)divide_up(h->size, lanes * h->groups);
+    h->block_lanes =
+        (unsigned)(lanes * min64(min64(room, MOST_GROUPS), divide_up(h->size, lanes * BUSY_BLOCKS)));
+    h->blocks = (unsigned)divide_up(h->size, h->block_lanes);
 }
 
 static void share_rows(interpreter_launch *out, const encoder *e) {
     interpreter_header *h = e->header;
     out->threads = choose_threads(e, (int64_t)h->rows * h->team);
-    h->groups = 1;
+    h->block_lanes = (unsigned)out->threads * INTERPRETER_GROUP;
     h->workers = (unsigned)min64(h->team, out->threads);
     int64_t row_blocks = divide_up(h->rows, out->threads / h->workers);
     h->blocks = (unsigned)row_blocks * h->splits;
@@ -252,7 +263,8 @@ bool interpreter_encode(interpreter_launch *out, const program *p, const kernel_
     return true;
 }
 
-/* Fitted to `./dev bench --parts interpreter` on an H100. */
+/* A launch, and some ten machine instructions for each unit of cost, or fifty where a thread takes a few
+ * points at a time. These are counted, not timed: `./dev bench --parts interpreter` gives the times. */
 double interpreter_seconds(const program *p) {
     double each = p->row_rank ? 2e-12 : 0.4e-12;
     return 5e-6 + (double)program_size(p) * (plan_code_cost(p) + p->access_count * p->rank) * each;

@@ -23,7 +23,7 @@ const interpreter_edition interpreter_editions[INTERPRETER_EDITIONS] = {
     {"interpreter for float32", INDICES | OF(FLOAT32), false, 8},
     {"interpreter for float64", INDICES | OF(FLOAT64), false, 8},
     {"interpreter for the usual dtypes", USUAL, false, 16},
-    {"complete interpreter", EVERY, true, 64}};
+    {"complete interpreter", EVERY, true, 128}};
 
 #define EACH_DTYPE(e, dtype)                                  \
     for (tarry_dtype dtype = 0; dtype < DTYPE_COUNT; dtype++) \

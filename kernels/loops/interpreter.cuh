@@ -22,49 +22,56 @@ struct alignas(16) u128 {
 __shared__ interpreter_table table;
 __shared__ u128 registers[INTERPRETER_REGISTER_BYTES / sizeof(u128)];
 
-INLINE char *register_at(u32 place) {
-    return (char *)registers + place * (table.header.groups * blockDim.x * GROUP);
-}
+INLINE char *register_at(u32 place) { return (char *)registers + place * table.header.block_lanes; }
 
 #include "loops/interpreter_access.cuh"
 
-INLINE u32 operand_place(interpreter_step step, int k) {
-    return step.operands >> k * INTERPRETER_PLACE_BITS & ((1 << INTERPRETER_PLACE_BITS) - 1);
-}
+/* The registers of a cast or an operation. */
+struct Registers {
+    char *result;
+    const char *operands[3];
+
+    __device__ __forceinline__ explicit Registers(interpreter_step step) : result(register_at(step.place)) {
+#pragma unroll
+        for (int k = 0; k < 3; k++)
+            operands[k] =
+                register_at((step.operands >> k * INTERPRETER_PLACE_BITS) % (1 << INTERPRETER_PLACE_BITS));
+    }
+};
+
+// clang-format off
+#define OPERAND(k, type) ((const type *)r.operands[k])[lane]
+#define FOR_LANE(function, type, ...) case function: ((type *)r.result)[lane] = __VA_ARGS__; break;
 
 /* One function for each type of operand, since compile time grows faster than a function does. */
-#define OPERAND(k, type) ((const type *)register_at(operand_place(step, k)))[lane]
-#define FOR_LANE(function, type, ...)                          \
-    case function:                                             \
-        ((type *)register_at(step.place))[lane] = __VA_ARGS__; \
-        break;
-#define DEFINE_OTHERS(dtype, type)                                                     \
-    OUT_OF_LINE void compute_##type(interpreter_step step, const Points points) {      \
-        EACH_GROUP(points)                                                             \
-        _Pragma("unroll 1") for (u32 lane = group * GROUP; lane < (group + 1) * GROUP; \
-                                 lane++) switch (step.function) {                      \
-            OTHERS_##type(FOR_LANE)                                                    \
-        }                                                                              \
+#define DEFINE_OTHERS(dtype, type)                                                \
+    OUT_OF_LINE void compute_##type(interpreter_step step, const Points points) { \
+        const Registers r(step);                                                  \
+        EACH_GROUP(points)                                                        \
+            _Pragma("unroll 1")                                                   \
+            for (u32 lane = group * GROUP; lane < (group + 1) * GROUP; lane++)    \
+                switch (step.function) { OTHERS_##type(FOR_LANE) }                \
     }
 TYPES(DEFINE_OTHERS)
+#define CALL_OTHERS(dtype, type) case dtype: return compute_##type(step, points);
 #undef OPERAND
 
-INLINE void compute(interpreter_step step, const Points &points) {
-    char *const result = register_at(step.place);
-    const char *const operands[] = {register_at(operand_place(step, 0)), register_at(operand_place(step, 1)),
-                                    register_at(operand_place(step, 2))};
-#define OPERAND(k, type) ((const Group<type> *)operands[k])[group].at[lane]
-#define FOR_GROUPS(function, type, ...)                                                               \
-    case function:                                                                                    \
-        EACH_GROUP(points) {                                                                          \
-            Group<type> values;                                                                       \
-            _Pragma("unroll") for (int lane = 0; lane < GROUP; lane++) values.at[lane] = __VA_ARGS__; \
-            ((Group<type> *)result)[group] = values;                                                  \
-        }                                                                                             \
+#define OPERAND(k, type) ((const Group<type> *)r.operands[k])[group].at[lane]
+#define FOR_GROUPS(function, type, ...)                \
+    case function:                                     \
+        EACH_GROUP(points) {                           \
+            Group<type> values;                        \
+            _Pragma("unroll")                          \
+            for (int lane = 0; lane < GROUP; lane++)   \
+                values.at[lane] = __VA_ARGS__;         \
+            ((Group<type> *)r.result)[group] = values; \
+        }                                              \
         return;
+// clang-format on
+
+INLINE void compute(interpreter_step step, const Points &points) {
+    const Registers r(step);
     switch (step.function) { QUICK(FOR_GROUPS) }
-#define CALL_OTHERS(dtype, type) \
-    case dtype: return compute_##type(step, points);
     switch ((step.function - STEP_FIRST_COMPUTED) / INTERPRETER_ROWS) { TYPES(CALL_OTHERS) }
 }
 
@@ -80,14 +87,15 @@ OUT_OF_LINE void run(const Points points, u32 pass) {
         else if (step.function < STEP_STORE)
             fill(step, points);
         else if (step.function >= STEP_LOAD || step.pass == pass)
-            follow_access(step, points);
+            step.operands &INTERPRETER_DENSE &&points.end % GROUP == 0 ? move_dense(step, points)
+                                                                       : follow_access(step, points);
     }
 }
 
 #include "loops/interpreter_reduce.cuh"
 
 INLINE void map_block(u32 block) {
-    const u32 lanes = table.header.groups * blockDim.x * GROUP, first = block * lanes;
+    const u32 lanes = table.header.block_lanes, first = block * lanes;
     const u32 left = table.header.size - first;
     run(Points{first, left < lanes ? left : lanes}, 0);
 }

@@ -8,8 +8,9 @@ enum {
     INTERPRETER_TABLE_BYTES = 4 << 10,
     INTERPRETER_REGISTER_BYTES = 44 << 10, /* the rest of a block's shared memory */
     INTERPRETER_PLACE_BITS = 10,
-    INTERPRETER_ROWS = 128, /* function numbers for each type of operand */
-    INTERPRETER_NONE = 127  /* as the number of an access */
+    INTERPRETER_ROWS = 128,  /* function numbers for each type of operand */
+    INTERPRETER_DENSE = 128, /* added to the number of an access that needs no coordinates */
+    INTERPRETER_NONE = 127   /* as the number of an access */
 };
 
 /* The functions that every interpreter has. The first three come in five sizes, from 1 byte to 16, and loads
@@ -48,7 +49,7 @@ typedef union interpreter_word {
 
 typedef struct interpreter_header {
     char *partials;
-    unsigned size, blocks, groups; /* the last, for each thread */
+    unsigned size, blocks, block_lanes;
     unsigned rank, first_reduction, first_step, end;
 
     /* Of a program that reduces, as in reduce.cuh. A team's members are shared out among its `workers`. */

@@ -114,32 +114,25 @@ struct Positions {
     }
 };
 
-template <class T> INLINE T &in_memory(u64 address) {
-#if PTX_ARCH
-    __builtin_assume(__isGlobal((void *)address));
-#endif
-    return *(T *)address;
-}
-
 template <class T> INLINE void load(Group<T> &lanes, const Positions &p) {
     Group<T> values;
     if (p.are_one_vector<T>())
-        values = in_memory<Group<T>>(p.at[0]);
+        values = *(Group<T> *)p.at[0];
     else
 #pragma unroll
         for (int i = 0; i < GROUP; i++)
-            values.at[i] = p.held[i] ? in_memory<T>(p.at[i]) : T();
+            values.at[i] = p.held[i] ? *(T *)p.at[i] : T();
     lanes = values;
 }
 
 template <class T> INLINE void store(const Group<T> values, const Positions &p, u32 count) {
     if (p.are_one_vector<T>())
-        in_memory<Group<T>>(p.at[0]) = values;
+        *(Group<T> *)p.at[0] = values;
     else
 #pragma unroll
         for (u32 i = 0; i < GROUP; i++)
             if (i < count)
-                in_memory<T>(p.at[i]) = values.at[i];
+                *(T *)p.at[i] = values.at[i];
 }
 
 /* X(number, type) for the ways in which elements move. The last two are for complex numbers that are aligned
@@ -148,7 +141,7 @@ template <class T> INLINE void store(const Group<T> values, const Positions &p, 
 
 INLINE void follow_access(interpreter_step step, const Points &points) {
     char *const lanes = register_at(step.place);
-    const Access access(step.operands);
+    const Access access(step.operands % INTERPRETER_DENSE);
     const u32 guard = step.function == STEP_GUARD ? step.operands : access.traits().guard;
     EACH_GROUP(points) {
         const Positions p(access, guard, points, group);
@@ -163,19 +156,44 @@ INLINE void follow_access(interpreter_step step, const Points &points) {
     }
 }
 
-/* The step's `operands` are a scalar repeated to fill 4 bytes, or the first word of a wider one. */
+/* Two groups at a time, so that a thread has two loads in flight. */
+template <class T> INLINE void load_dense(Group<T> *lanes, const Group<T> *memory, const Points &points) {
+#pragma unroll 1
+    for (u32 group = threadIdx.x; group * GROUP < points.end; group += 2 * blockDim.x) {
+        const u32 next = (group + blockDim.x) * GROUP < points.end ? group + blockDim.x : group;
+        const Group<T> first = memory[group];
+        const Group<T> second = memory[next];
+        lanes[group] = first;
+        lanes[next] = second;
+    }
+}
+
+/* A load or a store whose elements lie in the order of the points, as whole and aligned groups. */
+INLINE void move_dense(interpreter_step step, const Points &points) {
+    char *const lanes = register_at(step.place);
+    const u64 origin = table.words[Access(step.operands % INTERPRETER_DENSE).start].bits;
+#define MOVE_DENSE(number, T)                                                                               \
+    case STEP_LOAD + number:                                                                                \
+        return load_dense((Group<T> *)lanes, (const Group<T> *)((const T *)origin + points.first), points); \
+    case STEP_STORE + number:                                                                               \
+        EACH_GROUP(points)                                                                                  \
+        ((Group<T> *)((T *)origin + points.first))[group] = ((Group<T> *)lanes)[group];                     \
+        return;
+    switch (step.function) { MOVE_DENSE(0, u8) MOVE_DENSE(1, u16) MOVE_DENSE(2, u32) MOVE_DENSE(3, u64) }
+}
+
+template <class T> INLINE void fill(char *lanes, const T value, const Points &points) {
+    EACH_GROUP(points)((Group<T> *)lanes)[group] = {{value, value, value, value}};
+}
+
 INLINE void fill(interpreter_step step, const Points &points) {
     char *const lanes = register_at(step.place);
-    const u32 size = 1 << (step.function - STEP_SCALAR);
-    const u64 low = size > 4 ? table.words[step.operands].bits : step.operands * 0x100000001ULL;
-    const u64 high = size > 8 ? table.words[step.operands + 1].bits : low;
-    EACH_GROUP(points) {
-        if (size == 1)
-            ((u32 *)lanes)[group] = (u32)low;
-        if (size == 2)
-            ((u64 *)lanes)[group] = low;
-#pragma unroll 1
-        for (u32 i = 0; i < size / 4; i++)
-            ((u128 *)lanes)[group * (size / 4) + i] = {low, high};
+    const interpreter_word *const wide = table.words + (step.function > STEP_SCALAR + 2 ? step.operands : 0);
+    switch (step.function - STEP_SCALAR) {
+    case 0: return fill(lanes, (u8)step.operands, points);
+    case 1: return fill(lanes, (u16)step.operands, points);
+    case 2: return fill(lanes, (u32)step.operands, points);
+    case 3: return fill(lanes, wide[0].bits, points);
+    default: return fill(lanes, u128{wide[0].bits, wide[1].bits}, points);
     }
 }

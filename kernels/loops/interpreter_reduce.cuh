@@ -1,8 +1,7 @@
 /* The interpreter's reductions. They merge in exactly the order of reduce.cuh, whose words they use, so both
  * give the same bits. A thread works out some members' totals, one after another, on a stack of states. */
-#include "scalar/reducers.h"
-
-enum { CHAIN_STEPS = 32 };
+#define REDUCTIONS(X)
+#include "loops/states.cuh"
 
 #define DEFINE_REDUCER(function, name, type, result_type) DEFINE_##name(type)
 REDUCERS(DEFINE_REDUCER)

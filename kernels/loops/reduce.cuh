@@ -2,6 +2,7 @@
  * LANES_0 elements of each of LANES_1 rows. A team of TEAM threads, TEAM_STRIDE apart, shares those rows.
  * Adjacent threads read adjacent addresses: they share a row if it is contiguous, and otherwise take adjacent
  * rows, TEAM_STRIDE of them. The order of merging is fixed by the plan, so a result never depends on timing.
+ * interpreter_reduce.cuh follows the same order, and must change with it.
  *
  *     PASSES    a reduction that uses another's result takes a later pass over the row
  *     RESIDENT  the team holds its rows in registers, and reads them once
