@@ -37,15 +37,21 @@ int gpu_interpreter_find(gpu *g, unsigned editions) {
     return edition;
 }
 
+/* Exit waits for a compile that has begun, so the longest is left to a process that has itself waited as
+ * long. */
 void gpu_interpreter_miss(gpu *g, int edition) {
     const char *architecture = g->device.architecture;
     job_history history = queue_note(job_of(architecture, edition), 0);
-    if (history.state == JOB_NOTED && !compiler_is_serial(architecture) &&
-        compiler_tally(name_of(edition), architecture, history.runs) >= interpreter_editions[edition].worth)
+    if (history.state != JOB_NOTED || compiler_is_serial(architecture))
+        return;
+    int waits = edition == INTERPRETER_COMPLETE
+                    ? history.runs
+                    : compiler_tally(name_of(edition), architecture, history.runs);
+    if (waits >= interpreter_editions[edition].worth)
         add_job(architecture, edition, true);
 }
 
-/* A binary that the queue has may have come from a cache that is no longer the one in use. */
+/* The queue first forgets the edition, so that the next search looks in the disk cache again. */
 tarry_status gpu_interpreter_prepare(const char *architecture) {
     char *source = interpreter_source(INTERPRETER_COMPLETE);
     binary built = {0}, kept = {0};
