@@ -323,6 +323,7 @@ ENTRIES = {
     "tarry1": Entry("Tarry, 1 thread", "tarry", with_tarry, one_thread=True),
     "stepwise": Entry("Tarry, eval per step", "tarry", lambda: with_tarry(stepwise=True)),
     "function": Entry("tarry.function", "tarry", with_tarry_function),
+    "prepared": Entry("Tarry, interpreter prepared", "tarry", with_tarry),
     "cupy": Entry("CuPy", "cupy", with_cupy),
     "torch": Entry("PyTorch", "torch", lambda: with_torch(compiled=False)),
     "compile": Entry("torch.compile", "torch", lambda: with_torch(compiled=True)),

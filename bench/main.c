@@ -96,6 +96,7 @@ void report(const char *name, double value, const char *unit, double ratio, doub
 }
 
 int main(int argc, char **argv) {
+    require_ok(tarry_set_gpu_mode(TARRY_GPU_COMPILE)); /* every figure here is that of a kernel */
     if (argc == 2 && strcmp(argv[1], FIRST_CALL_FLAG) == 0) {
         write_first_calls();
         return EXIT_SUCCESS;

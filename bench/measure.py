@@ -1,6 +1,7 @@
 """What one contender's process does. The public methods of Trial are the requests that it answers."""
 
 import functools
+import itertools
 import math
 import statistics
 import time
@@ -171,6 +172,38 @@ class Trial:
         del result
         each = microseconds(call, wait, 20)
         return {"us": each, "gbs": moved / each / 1e3, "first_ms": first * 1e3}
+
+    def on_both_paths(self) -> dict[str, float]:
+        """Tarry's first call, its steady state once the kernel has taken over, and the interpreter alone."""
+        assert self.function
+        xp = self.contender.xp
+        call, wait = functools.partial(self.function, *self.inputs), self.contender.wait
+        first = batch_seconds(call, wait, 1)
+        wait(call())  # a small workload is queued only when it comes again
+        xp.await_compiles()
+        before = xp.stats()["interpreted"]
+        steady, compiled = self.large(), as_tuple(call())
+        if not steady or xp.stats()["interpreted"] > before:
+            raise ValueError("the kernel did not take over")
+        xp.set_gpu_mode("interpret")
+        try:
+            if not all(bool(xp.all(a == b)) for a, b in zip(as_tuple(call()), compiled, strict=True)):
+                raise ValueError("the interpreter's result differs")
+            interpreted_gbs = steady["gbs"] * steady["us"] / microseconds(call, wait, 3)
+        finally:
+            xp.set_gpu_mode("auto")
+        return {"first_ms": first * 1e3, "gbs": steady["gbs"], "interpreted_gbs": interpreted_gbs}
+
+    def new_expressions(self) -> float:
+        """Median microseconds to compute a small expression that has never run, and read its result."""
+        xp, times = self.contender.xp, []
+        (x,) = make_inputs(self.contender, [((1024,), "float32")])
+        functions = [xp.sin, xp.cos, xp.exp, xp.sqrt, xp.abs, xp.tanh, xp.floor, xp.square]
+        for inner, outer in itertools.product(functions, repeat=2):
+            start = time.perf_counter()
+            np.asarray(outer(inner(x) * 2) + x)
+            times.append(time.perf_counter() - start)
+        return 1e6 * statistics.median(times)
 
     def small(self) -> float | None:
         if not self.function:

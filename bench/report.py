@@ -1,5 +1,6 @@
 """A run's results as Markdown: the tables, and each target beside its figure."""
 
+import math
 import operator
 import re
 import statistics
@@ -9,7 +10,7 @@ from typing import Any
 import products
 from contenders import ENTRIES
 
-OURS = ("tarry", "tarry1", "stepwise", "function")
+OURS = ("tarry", "tarry1", "stepwise", "function", "prepared")
 NOT_PEERS = (*OURS, "jaxloop")  # a whole-loop compile is the mark for recorded functions alone
 MEAN = "**geometric mean**"
 RELATIONS = {">=": operator.ge, "<=": operator.le, "<": operator.lt}
@@ -122,6 +123,44 @@ def stencil_shares(results: Results) -> dict[str, float]:
     return {name: row["tarry"] for name, row in shares(results, "stencils").items()}
 
 
+def both_paths(results: Results) -> Figures:
+    """By workload: its first call in ms, and its shares of a copy when interpreted and in the steady state."""
+    copy = copy_bandwidth(results) or math.nan
+    found = {name: row["prepared"] for name, row in results.get("both_paths", {}).items() if row}
+    return {
+        name: {"first": x["first_ms"], "interpreted": x["interpreted_gbs"] / copy, "steady": x["gbs"] / copy}
+        for name, x in found.items()
+    }
+
+
+def first_runs(results: Results) -> Figures:
+    """Of the programs in ms, with the interpreter prepared, beside those of the part `programs`."""
+    others = field(results, "first_ms", "programs")
+    return {name: others.get(name, {}) | row for name, row in results.get("first_runs", {}).items()}
+
+
+def interpreter_tables(results: Results) -> Iterator[str]:
+    if rows := both_paths(results):
+        yield f"## With the interpreter prepared, which took {results['interpreter']['prepare_seconds']:.0f} s"
+        header = ["", "first call, ms", "share of a copy, interpreted", "once compiled"]
+        yield table(header, ([name, *(f"{x:.2f}" for x in row.values())] for name, row in rows.items()))
+    yield from comparison(
+        "The programs' first run, with the interpreter prepared, ms", first_runs(results), 0, {}
+    )
+
+
+def interpreter_targets(results: Results) -> Iterator[list[str]]:
+    if rows := both_paths(results):
+        first = statistics.median(row["first"] for row in rows.values())
+        yield target(f"prepared: first call in ms, median of {len(rows)}", first, "<=", 5)
+    if chain := rows.get("chain_u8_f16"):
+        yield target("interpreted chain_u8_f16's share of a copy", chain["interpreted"], ">=", 0.3)
+    if each := results.get("interpreter", {}).get("new_expression_us"):
+        yield target("prepared: a new small expression, read back, in ms", each / 1e3, "<=", 0.2)
+    gains = speedups(first_runs(results), "prepared", over="jax")
+    yield from worst("prepared: a program's first run, speed ÷ JAX's", gains, 1)
+
+
 def gpu_targets(results: Results) -> Iterator[list[str]]:
     times = field(results, "us")
     if mean := geometric_means(shares(results)).get("tarry"):
@@ -211,6 +250,7 @@ def targets(results: Results) -> Iterator[list[str]]:
     yield from primitive_targets(results)
     yield from product_targets(results)
     yield from program_targets(results)
+    yield from interpreter_targets(results)
     if len(imports := results.get("import_ms", {})) == 2:
         name = f"import tarry ({imports['tarry']:.0f} ms) ÷ import numpy"
         yield target(name, imports["tarry"] / imports["numpy"], "<", 1)
@@ -263,6 +303,7 @@ def sections(results: Results) -> Iterator[str]:
         "Products, transforms and decompositions, µs per call", field(results, "us", "products"), 0
     )
     yield from program_tables(results)
+    yield from interpreter_tables(results)
     if stencils := stencil_shares(results):
         slowest = sorted(stencils, key=stencils.__getitem__)[:10]
         yield f"## The slowest of {len(stencils)} random stencils"

@@ -28,7 +28,7 @@ from contenders import ENTRIES
 from measure import compare_samples
 from primitives import PRIMITIVES
 from programs import Program
-from worker import Worker, WorkerError
+from worker import PREPARED_CACHE, Worker, WorkerError
 from workloads import LADDER, LARGE, SMALL, TRANSFERS, Workload
 
 PARTS = [
@@ -37,6 +37,7 @@ PARTS = [
     "primitives",
     "products",
     "programs",
+    "interpreter",
     "stencils",
     "latency",
     "ladder",
@@ -44,7 +45,7 @@ PARTS = [
     "baselines",
     "sweep",
 ]
-GPU_ONLY = ["stencils", "transfers", "baselines", "sweep"]
+GPU_ONLY = ["interpreter", "stencils", "transfers", "baselines", "sweep"]
 GPU_PEERS, CPU_PEERS = ["cupy", "torch", "compile", "jax"], ["numpy", "numexpr1", "numexpr"]
 REFERENCES = ["torch", "cupy", "jax", "compile", "numpy"]  # the first that takes part checks the results
 
@@ -197,6 +198,32 @@ class Benchmark:
                 program = programs.find(name, self.results["halvings"])
                 verdict = compare_samples(program, outcomes[who][1], outcomes[reference][1])
                 self.record("program_checks", f"{name}, {who}", {"reference": reference, "verdict": verdict})
+
+    def interpreter(self) -> None:
+        """First calls with the interpreter prepared. Each program has a new process, as in `programs`."""
+        cache, began = {"TARRY_CACHE_DIR": str(self.scratch / PREPARED_CACHE)}, time.monotonic()
+        subprocess.run([sys.executable, "-m", "tarry", "prepare"], env=os.environ | cache, check=True)
+        self.record("interpreter", "prepare_seconds", time.monotonic() - began)
+        names = self.chosen(programs.every())
+        fresh = [Worker("prepared", self.results["halvings"], self.scratch) for _ in range(1 + len(names))]
+        try:
+            self.together(fresh, "start", "start")
+            main = fresh[:1]
+            for each in self.in_turn(main, "new expressions", "new_expressions").values():
+                self.record("interpreter", "new_expression_us", each)
+            ready = self.together(main, "copy", "prepare", stencils.COPY)
+            for who, figures in self.in_turn(ready, "copy", "on_both_paths").items():
+                self.record("copy_gbs", who, figures["gbs"])
+            for name in self.chosen(LARGE):
+                ready = self.together(main, name, "prepare", name)
+                self.record("both_paths", name, self.in_turn(ready, name, "on_both_paths"))
+            for name, worker in zip(names, fresh[1:], strict=True):
+                ready = self.together([worker], name, "prepare_program", name)
+                self.record("first_runs", name, self.in_turn(ready, name, "first_run", patience=240))
+                worker.stop()
+        finally:
+            for worker in fresh:
+                worker.stop()
 
     def stencils(self) -> None:
         """Only Tarry runs them, since they are held against a copy."""

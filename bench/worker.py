@@ -3,6 +3,7 @@
 import contextlib
 import multiprocessing
 import os
+import shutil
 import signal
 import tempfile
 import time
@@ -21,6 +22,7 @@ CACHES = [
     "CUDA_CACHE_PATH",
 ]
 MOST_STARTS = 3
+PREPARED_CACHE = "prepared"  # in the scratch folder; it holds the interpreter and no other kernel
 
 
 class WorkerError(Exception):
@@ -31,6 +33,10 @@ def serve(connection: Connection, name: str, halvings: int, folder: str) -> None
     os.setpgid(0, 0)  # so that the compilers that it starts end with it
     os.environ.update({variable: os.path.join(folder, variable) for variable in CACHES})
     os.environ.update(XLA_PYTHON_CLIENT_PREALLOCATE="false", JAX_ENABLE_COMPILATION_CACHE="false")
+    # The others' figures are those of their kernels, and of the waits for them.
+    os.environ["TARRY_GPU_MODE"] = "auto" if name == "prepared" else "compile"
+    if name == "prepared":
+        shutil.copytree(Path(folder).parent / PREPARED_CACHE, os.environ["TARRY_CACHE_DIR"])
     threads = "1" if ENTRIES[name].one_thread else str(len(os.sched_getaffinity(0)))
     os.environ.update(TARRY_THREADS=threads, NUMEXPR_NUM_THREADS=threads, NUMEXPR_MAX_THREADS=threads)
     trial = Trial(name, halvings)
