@@ -112,6 +112,40 @@ ScopedTest(interpreter, an_unknown_mode_is_an_error_that_loses_nothing) {
     check_array(y, TARRY_INT64, TARRY_DIMS(2), VALUES(11, 12));
 }
 
+static tarry_array *sum_along(const tarry_array *x, int64_t axis) { return tarry_sum(x, 1, &axis, true); }
+
+static tarry_array *centred_sum(const tarry_array *x, int64_t axis) {
+    return sum_along(tarry_subtract(x, tarry_max(x, 1, &axis, true)), axis);
+}
+
+/* The plan's source must hold `form`, so that each case keeps the kind of order that it was chosen for. */
+static void check_same_sums(tarry_array *(*reduce)(const tarry_array *, int64_t), int64_t rows,
+                            int64_t columns, int64_t axis, const char *form) {
+    static float sums[2][1 << 15];
+    check_ok(tarry_set_gpu_mode(TARRY_GPU_INTERPRET));
+    tarry_array *x = tarry_random_normal(1, TARRY_DIMS(rows, columns), TARRY_FLOAT32);
+    check_ok(tarry_eval(x));
+    for (int compiled = 0; compiled < 2; compiled++) {
+        check_ok(tarry_set_gpu_mode(compiled ? TARRY_GPU_COMPILE : TARRY_GPU_INTERPRET));
+        tarry_array *result = reduce(x, axis);
+        char *source = tarry_explain(result, TARRY_EXPLAIN_SOURCE);
+        cr_assert(source && strstr(source, form), "no %s in %.900s", form, source);
+        tarry_free_text(source);
+        cr_assert_eq(is_interpreted(result), !compiled);
+        check_ok(tarry_to_host(result, TARRY_FLOAT32, sums[compiled], sizeof sums[compiled]));
+        tarry_release(result);
+    }
+    cr_assert_arr_eq(sums[0], sums[1], sizeof sums[0], "sums with %s differ", form);
+}
+
+ScopedTest(interpreter, adds_in_the_order_of_the_compiled_kernel) {
+    check_same_sums(sum_along, 40, 700, 1, "RESIDENT 1");
+    check_same_sums(sum_along, 1, 100003, 1, "RAGGED 1");
+    check_same_sums(sum_along, 8000, 24, 0, "SPLIT 1");
+    check_same_sums(centred_sum, 5, 20000, 1, "PASSES 2");
+    check_same_sums(sum_along, 7500, 37, 1, "boxed.cuh");
+}
+
 static void trace_both_paths(void) {
     setenv("TARRY_TRACE", "1", 1);
     for (tarry_gpu_mode mode = TARRY_GPU_COMPILE; mode <= TARRY_GPU_INTERPRET; mode++)

@@ -337,6 +337,25 @@ ScopedTest(nvrtc, takes_source_as_windows_editors_save_it) {
                 TARRY_ERROR_COMPILE, "mine(3): error");
 }
 
+/* The smallest edition has all of the interpreter's own code, and other tests compile every function. */
+static void compiles_the_interpreter(void) {
+    check_ok(tarry_set_gpu_mode(TARRY_GPU_INTERPRET));
+    check_compiles_as(", interpreted", tarry_exp(stored(TARRY_FLOAT32, TARRY_DIMS(2))));
+}
+
+ScopedTest(nvrtc, compiles_the_interpreter) {
+    skip_if_sanitized();
+    choose_real_nvrtc("75");
+    compiles_the_interpreter();
+}
+
+#ifdef TARRY_STANDIN_HIP
+ScopedTest(hiprtc, compiles_the_interpreter) {
+    choose_real_hiprtc("gfx90a", GFX90A_DTYPES);
+    compiles_the_interpreter();
+}
+#endif
+
 static void ignore_signal(int number, siginfo_t *details, void *context) {
     (void)number, (void)details, (void)context;
 }

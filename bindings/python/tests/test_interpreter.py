@@ -6,6 +6,7 @@ import random
 import numpy as np
 import pytest
 from checks import needs_gpu
+from differential import generate
 from differential.runtime import data
 
 import tarry as xp
@@ -35,6 +36,11 @@ def bits(x):
         values = values.view(values.real.dtype)
         values[np.isnan(values)] = np.nan
     return values.tobytes()
+
+
+def needs_a_kernel(x):
+    plan = xp.explain(x)
+    return "kernel 1" in plan and "memcpy" not in plan
 
 
 def check_both_paths(compute):
@@ -67,7 +73,7 @@ def test_every_operation(dtype):
                     result = getattr(xp, name)(*operands)
                 except (TypeError, ValueError):
                     continue
-                if xp.explain(result).count("memcpy") == 0 and "none" not in xp.explain(result):
+                if needs_a_kernel(result):
                     results[name] = result
         return results
 
@@ -85,6 +91,11 @@ def test_every_cast(dtype):
             | {str(to): xp.astype(xp.astype(x, to), xp.float32) for to in narrow}
         )
     )
+
+
+def test_random_programs():
+    for seed in range(40):
+        generate.check_both_paths(seed)
 
 
 def softmax(x, axis):

@@ -9,7 +9,7 @@ import traceback
 
 import tarry as xp
 
-from .generate import check
+from .generate import check, check_both_paths
 
 COUNTS = ("programs", "statements", "launches", "compiles", "failures")
 
@@ -26,7 +26,8 @@ def work(options, next_seed, current_seed, totals):
             return
         before, statements, failed = xp.stats(), 0, False
         try:
-            statements = check(seed, seed % options.stepwise_every == 0, options.echo)
+            run = check_both_paths if options.both_paths else check
+            statements = run(seed, seed % options.stepwise_every == 0, options.echo)
         except Exception:  # noqa: BLE001 - whatever a program raises is its failure
             print(traceback.format_exc(), flush=True)
             failed = True
@@ -47,6 +48,9 @@ def main():
     parser.add_argument("--echo", action="store_true", help="print each statement before it runs")
     parser.add_argument(
         "--stepwise-every", type=int, default=1, metavar="N", help="run only every Nth step by step as well"
+    )
+    parser.add_argument(
+        "--both-paths", action="store_true", help="on a GPU, compare the interpreter with compiled kernels"
     )
     options = parser.parse_args()
 

@@ -7,9 +7,9 @@ import numpy as np
 import tarry as xp
 
 from . import choices, effects, exchange, expressions, graphs, loops, ordered, sorts, views
-from .casts import Unspecified
+from .casts import Unspecified, differences
 from .program import Program, Variable
-from .runtime import Mismatch
+from .runtime import Mismatch, require
 
 # How likely each step is, by family. A program favours some families and lacks others.
 _FAMILIES = [
@@ -96,8 +96,7 @@ def _check_freed(bytes_before):
         raise Mismatch(f"{leaked} bytes are still in use")
 
 
-def check(seed, stepwise=True, echo=False):
-    """Raises on a mismatch, with the seed and the program's text as a note."""
+def _run(seed, stepwise, echo):
     p, bytes_before = Program(seed, stepwise, echo), xp.stats()["bytes_in_use"]
     with np.errstate(all="ignore"):
         try:
@@ -109,4 +108,24 @@ def check(seed, stepwise=True, echo=False):
             raise
         finally:
             p.close()
-    return len(p.lines) - 1
+    return p
+
+
+def check(seed, stepwise=True, echo=False):
+    """Raises on a mismatch, with the seed and the program's text as a note. Returns its length."""
+    return len(_run(seed, stepwise, echo).lines) - 1
+
+
+def check_both_paths(seed, stepwise=False, echo=False):
+    """The same on a GPU's interpreter and then with compiled kernels, which must also give the same bits."""
+    runs, mode = [], xp.gpu_mode()
+    try:
+        for forced in "interpret", "compile":
+            xp.set_gpu_mode(forced)
+            runs.append(_run(seed, stepwise, echo))
+    finally:
+        xp.set_gpu_mode(mode)
+    for (name, interpreted), (_, compiled) in zip(*(p.readings for p in runs), strict=True):
+        what = f"{name} in the program of seed {seed} differs between the paths"
+        require(differences(interpreted, compiled), what, interpreted, compiled)
+    return len(runs[0].lines) - 1

@@ -37,6 +37,7 @@ class Program:
         self.memories = []  # vectors that another library owns
         self.borrowers = []  # another library's arrays over Tarry's memory
         self.uses_streams = self.chance(0.3)
+        self.readings = []  # each expression that was read, and its value
         self._echo = echo
         self._names = (f"v{number}" for number in range(1 << 30))
         self._lazy = dict(vars(runtime))
@@ -115,6 +116,7 @@ class Program:
 
     def _read(self, expression, reader="np.array"):
         exec(self._note(f"seen = {reader}({expression})"), self._lazy)
+        self.readings.append((str(expression), np.array(self._lazy["seen"])))
         return self._lazy["seen"]
 
     def check(self, expression, expected):
