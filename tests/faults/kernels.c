@@ -128,6 +128,7 @@ static sem_t compiling, forked;
 static tarry_array *theirs, *ours;
 
 static void hold_compile(void) {
+    fault_before_compiling = NULL;
     sem_post(&compiling);
     sem_wait(&forked);
 }
