@@ -101,6 +101,10 @@ static node *replace_slices(const tarry_array *x, node *mask, int axis, const ta
         node_drop(source);
         return node_copy(handle_operand(x));
     }
+    /* The CPU lists the positions faster than it numbers every element, and then touches only those. */
+    if (source && varies && rank == 1 && !x->device->gpu)
+        return node_scatter(handle_operand(x), true_positions(node_hold(mask), count), source,
+                            TARRY_COMBINE_REPLACE, SCATTER_REPEATS);
     for (int i = 0; !varies && i < x->rank; i++)
         shape[i] = i < axis || i >= axis + mask->rank ? x->shape[i] : 1;
     source = varies ? expand(source, x, mask, axis) : node_reshape(source, x->rank, shape);
