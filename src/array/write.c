@@ -115,7 +115,7 @@ void write_count_element(tarry_array *dst) {
 /* Whether a write shows that the run is a loop of steps, whose schedules repeat: its region has come before,
  * with others between, or is most of the array. The region to look out for changes ever more seldom. */
 static bool comes_round(write_run *run, const placement *p, int64_t size, int64_t whole) {
-    uint32_t region = (uint32_t)(p->offset * TINY_MAX_SIZE + size), last = run->last;
+    uint32_t region = (uint32_t)p->offset * TINY_MAX_SIZE + (uint32_t)size, last = run->last;
     bool is_watched = size > 1 && region == run->watched;
     run->last = region;
     if (size > 1 && (!run->watched || !(run->length & (run->length + 1))))

@@ -46,6 +46,7 @@ def test_a_loop_of_small_writes(name, dtype):
         check(got, wanted)
 
 
+@pytest.mark.skipif(xp.current_device() != "cpu", reason="a GPU may select among writes in a new array")
 def test_a_loop_of_small_writes_copies_nothing_else():
     x = xp.asarray(np.ones((300, 300)))
     xp.reset_peak()
