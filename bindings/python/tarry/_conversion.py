@@ -188,6 +188,11 @@ def _from_sequence(nested: Any, dtype: DType | None, device: DeviceLike | None, 
         with on(device):
             return _nested.from_range(nested, dtype)
     shape, leaves, types = _nested.flatten(nested)
+    # Fields of a text file are read as NumPy reads them, if a dtype says how.
+    if str in types and dtype is not None and dtype.kind in "iuf":
+        parse = float if dtype.kind == "f" else int
+        leaves = [parse(leaf) if type(leaf) is str else leaf for leaf in leaves]
+        types = set(map(type, leaves))
     others = types - _dtypes.OF_PYTHON_TYPE.keys()
     numpy = sys.modules.get("numpy")
     with on(device):

@@ -43,6 +43,15 @@ def test_text_with_gaps_and_raw_elements_are_read(tmp_path):
     check(xp.fromfile(tmp_path / "raw", xp.int16), np.array([0, 3, 1, 4, 2, 5], np.int16))
 
 
+def test_fields_of_text_are_numbers_only_if_a_dtype_says_so():
+    check(xp.array([["1.5", " 2"], ["nan", 4]], dtype=float), [[1.5, 2], [np.nan, 4]])
+    check(xp.array(["-7"], dtype=int), [-7])
+    with pytest.raises(ValueError, match="'1.5'"):
+        xp.array(["1.5"], dtype=int)
+    with pytest.raises(TypeError, match="str"):
+        xp.array(["1.5"])
+
+
 def test_numpys_assertions_take_arrays():
     xp.testing.assert_allclose(xp.ones(2), desired=xp.ones(2) + 1e-9)
     xp.testing.assert_equal(xp.ones(2).sum(), 2)
