@@ -46,7 +46,7 @@ enum { OLDEST_MAJOR = 12 };
     X(cuDevicePrimaryCtxRetain) X(cuDevicePrimaryCtxRelease_v2)                                      \
     X(cuMemPoolCreate) X(cuMemPoolDestroy) X(cuMemPoolGetAttribute) X(cuMemPoolSetAttribute)         \
     X(cuMemPoolSetAccess) X(cuMemcpyPeerAsync) X(cuPointerGetAttributes) X(cuLaunchKernelEx)        \
-    X(cuModuleLoadDataEx)
+    X(cuModuleLoadDataEx) X(cuGraphAddKernelNode_v2) X(cuGraphExecKernelNodeSetParams_v2)
 // clang-format on
 
 static struct {
@@ -176,6 +176,24 @@ static int launch_early(native_function function, unsigned blocks, unsigned thre
     return calls.cuLaunchKernelEx(&launch, (CUfunction)function, arguments, NULL);
 }
 
+static CUDA_KERNEL_NODE_PARAMS describe_node(const driver_launch *l) {
+    return (CUDA_KERNEL_NODE_PARAMS){
+        (CUfunction)l->function, l->blocks, 1, 1, l->threads, 1, 1, .kernelParams = (void **)&l->argument};
+}
+
+static int graph_append(native_node *node, native_graph graph, native_node after,
+                        const driver_launch *launch) {
+    const CUDA_KERNEL_NODE_PARAMS kernel = describe_node(launch);
+    CUgraphNode earlier = (CUgraphNode)after;
+    return calls.cuGraphAddKernelNode_v2((CUgraphNode *)node, (CUgraph)graph, after ? &earlier : NULL,
+                                         after != NULL, &kernel);
+}
+
+static int graph_update(native_executable executable, native_node node, const driver_launch *launch) {
+    const CUDA_KERNEL_NODE_PARAMS kernel = describe_node(launch);
+    return calls.cuGraphExecKernelNodeSetParams_v2((CUgraphExec)executable, (CUgraphNode)node, &kernel);
+}
+
 typedef struct loading {
     native_module *module;
     const void *image;
@@ -244,6 +262,7 @@ static tarry_status fill_table(void *library) {
     bool found = true;
     OPENING_CALLS(FIND_CALL)
     DRIVER_CALLS(FIND_MEMBER)
+    DRIVER_GRAPH_CALLS(FIND_MEMBER)
     if (found)
         *(void **)&cuda.function_parameter = dlsym(library, "cuFuncGetParamInfo"); /* since 12.4 */
     cuda.open = open_device;
@@ -254,6 +273,8 @@ static tarry_status fill_table(void *library) {
     cuda.pool_share = pool_share;
     cuda.copy_peer = copy_peer;
     cuda.launch_early = launch_early;
+    cuda.graph_append = graph_append;
+    cuda.graph_update = graph_update;
     return check_found(found);
 }
 

@@ -11,6 +11,9 @@ typedef struct native_event *native_event;
 typedef struct native_pool *native_pool;
 typedef struct native_module *native_module;
 typedef struct native_function *native_function;
+typedef struct native_graph *native_graph;
+typedef struct native_node *native_node;
+typedef struct native_executable *native_executable;
 
 /* Results and flags on which vendors agree. */
 enum {
@@ -65,6 +68,13 @@ typedef struct driver_place {
     size_t bytes;
 } driver_place;
 
+/* A kernel of one parameter, on a grid of one axis. */
+typedef struct driver_launch {
+    native_function function;
+    unsigned blocks, threads;
+    void *argument;
+} driver_launch;
+
 /* X(member, CUDA's symbol, parameters). Each returns a driver result. hip.c names HIP's symbols. */
 #define DRIVER_CALLS(X)                                                                                    \
     X(error_text, cuGetErrorString, (int result, const char **text))                                       \
@@ -111,6 +121,15 @@ typedef struct driver_place {
        unsigned block_y, unsigned block_z, unsigned shared_bytes, native_stream, void **arguments,         \
        void **extra))
 
+/* The same for calls that only CUDA's table has. */
+#define DRIVER_GRAPH_CALLS(X)                                                   \
+    X(graph_create, cuGraphCreate, (native_graph * graph, unsigned flags))      \
+    X(graph_instantiate, cuGraphInstantiateWithFlags,                           \
+      (native_executable * executable, native_graph, unsigned long long flags)) \
+    X(graph_launch, cuGraphLaunch, (native_executable, native_stream))          \
+    X(graph_destroy, cuGraphDestroy, (native_graph))                            \
+    X(executable_destroy, cuGraphExecDestroy, (native_executable))
+
 typedef struct driver {
     const char *name;  /* the prefix of its devices' names */
     const char *title; /* for messages */
@@ -134,8 +153,14 @@ typedef struct driver {
     /* Gives DRIVER_INVALID_VALUE past a kernel's last parameter. NULL if the driver cannot tell. */
     int (*function_parameter)(native_function function, size_t index, size_t *offset, size_t *bytes);
 
+    /* Where there are graphs. A node runs after one other, if that is given. */
+    int (*graph_append)(native_node *node, native_graph graph, native_node after,
+                        const driver_launch *launch);
+    int (*graph_update)(native_executable executable, native_node node, const driver_launch *launch);
+
 #define DRIVER_MEMBER(member, symbol, parameters) int(*member) parameters;
     DRIVER_CALLS(DRIVER_MEMBER)
+    DRIVER_GRAPH_CALLS(DRIVER_MEMBER)
 } driver;
 
 typedef const driver *(*driver_loader)(void);

@@ -32,6 +32,12 @@ kernel *kernel_cache_borrow(gpu *g, const kernel_key *key, kernel_writer *write,
 /* The same if it is loaded, and otherwise NULL, which is no failure. */
 kernel *kernel_cache_borrow_loaded(gpu *g, const kernel_key *key);
 
+/* Takes no lock, since a kernel that is borrowed cannot go meanwhile. */
+static inline kernel *kernel_cache_borrow_again(kernel *k) {
+    k->returns--;
+    return k;
+}
+
 static inline void kernel_cache_return(kernel *k) { k->returns++; }
 
 /* While this is set, the kernels that the thread borrows stay loaded for good, as a CUDA graph needs. */

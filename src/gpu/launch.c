@@ -100,7 +100,16 @@ static void fill_in(kernel_arguments *arguments, const gpu_launch *l, const gpu_
     }
 }
 
-static tarry_status queue(gpu *g, const gpu_launch *l, native_function function, native_stream stream,
+static tarry_status launch(gpu *g, const driver_launch *l, native_stream stream) {
+    void *arguments[] = {l->argument};
+    int result =
+        g->device.launches_early
+            ? gpu_try(g, launch_early, l->function, l->blocks, l->threads, stream, arguments)
+            : gpu_try(g, launch, l->function, l->blocks, 1, 1, l->threads, 1, 1, 0, stream, arguments, NULL);
+    return driver_check(g->driver, result, "launch");
+}
+
+static tarry_status queue(gpu *g, const gpu_launch *l, kernel *k, native_stream stream, gpu_graph *graph,
                           int64_t blocks, kernel_arguments *arguments) {
     /* Only a reduction of rows that overlap in memory gets this far. */
     if (blocks > INT32_MAX)
@@ -112,26 +121,24 @@ static tarry_status queue(gpu *g, const gpu_launch *l, native_function function,
     tarry_status status = TARRY_OK;
     for (int64_t first = 0; !status && first < blocks; first += most) {
         arguments->first_block = (uint32_t)first;
-        unsigned count = (unsigned)min64(most, blocks - first);
-        int result = g->device.launches_early
-                         ? gpu_try(g, launch_early, function, count, threads, stream, (void *[]){arguments})
-                         : gpu_try(g, launch, function, count, 1, 1, threads, 1, 1, 0, stream,
-                                   (void *[]){arguments}, NULL);
-        status = driver_check(g->driver, result, "launch");
+        const driver_launch slice = {k->function, (unsigned)min64(most, blocks - first), threads, arguments};
+        status = graph ? gpu_graph_add(g, graph, k, &slice,
+                                       offsetof(kernel_arguments, words) + l->word_count * sizeof *l->words)
+                       : launch(g, &slice, stream);
     }
     return status;
 }
 
-tarry_status gpu_launch_queue(gpu *g, const gpu_launch *l, const kernel *k, native_stream stream,
+tarry_status gpu_launch_queue(gpu *g, const gpu_launch *l, kernel *k, native_stream stream,
                               const gpu_operands *operands) {
     kernel_arguments arguments;
     fill_in(&arguments, l, operands);
     /* Launches on the legacy stream take turns with the counts, and are never captured. */
     bool finishes = l->counts_arrivals && !stream;
     arguments.merging = finishes ? MERGE_LAST : MERGE_LATER;
-    tarry_status status = queue(g, l, k->function, stream, l->blocks, &arguments);
+    tarry_status status = queue(g, l, k, stream, operands->graph, l->blocks, &arguments);
     if (status || finishes || !l->merging_blocks)
         return status;
     arguments.merging = MERGE_ONLY;
-    return queue(g, l, k->function, stream, l->merging_blocks, &arguments);
+    return queue(g, l, k, stream, operands->graph, l->merging_blocks, &arguments);
 }

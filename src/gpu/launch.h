@@ -1,7 +1,7 @@
 /* A kernel's launch, prepared once. A run only fills in its addresses and scalars. */
 #pragma once
 
-#include "gpu/kernel_cache.h"
+#include "gpu/graph.h"
 #include "jit/plan/pack.h"
 
 typedef struct gpu_launch {
@@ -40,8 +40,9 @@ typedef struct gpu_operands {
     const uint64_t *scalars; /* NULL keeps those that it was planned with */
     char *scratch;           /* the address of PROGRAM_SCRATCH */
     char *partials;
+    gpu_graph *graph; /* if not NULL, it is given the launches, for the legacy stream */
 } gpu_operands;
 
 /* Queues it, given its kernel. */
-tarry_status gpu_launch_queue(gpu *g, const gpu_launch *l, const kernel *k, native_stream stream,
+tarry_status gpu_launch_queue(gpu *g, const gpu_launch *l, kernel *k, native_stream stream,
                               const gpu_operands *operands);

@@ -6,13 +6,13 @@
 
 #include "base/error.h"
 #include "execute/execute.h"
-#include "execute/run.h"
 #include "graph/build.h"
+#include "replay/graph.h"
 
 enum { NO_ECHO = -1 };
 
 /* From this many outputs on, allocating them one by one takes longer than their launches. */
-enum { MOST_PLANS = 8, FEWEST_IN_SLAB = 8, SLAB_ALIGNMENT = 256 };
+enum { MOST_PLANS = 8, FEWEST_IN_SLAB = 8 };
 
 typedef LIST(int64_t) layout_key;
 
@@ -39,6 +39,7 @@ struct direct_plan {
     output_shape *shapes; /* the same */
     slab slab;
     int echoed; /* the output of which the slab's diverted buffer is a copy, or NO_ECHO */
+    schedule_graph graph;
 };
 
 typedef struct request {
@@ -186,6 +187,7 @@ static tarry_status finish_plan(arena *a, void *context) {
     direct_plan *p = r->plan;
     find_results(a, r);
     lay_out_slab(a, r);
+    graph_plan(&p->graph, a, p->schedule, &p->fixed, r->tape->outputs.count, p->results);
     p->shapes = ARENA_NEW(a, output_shape, r->tape->outputs.count);
     for (int i = 0; i < r->tape->outputs.count; i++) {
         const node *n = r->roots[i];
@@ -274,7 +276,7 @@ static tarry_status bind_and_run(arena *a, void *context) {
     tarry_status status = find_plan(a, r);
     if (status)
         return status;
-    const direct_plan *p = r->plan;
+    direct_plan *p = r->plan;
     snapshot s = p->fixed;
     s.arena = a;
     s.slots.items = arena_take(a, s.slots.count * sizeof(slot));
@@ -285,7 +287,9 @@ static tarry_status bind_and_run(arena *a, void *context) {
     slab shared = r->is_optional ? p->slab : (slab){0};
     echo posted = r->is_optional && p->echoed != NO_ECHO ? echo_begin(s.device->gpu, &shared.diversion) : 0;
     storage **storages;
-    if (!(status = run_apart(p->schedule, &s, &shared, &storages)))
+    status = r->is_optional ? graph_run(&p->graph, p->schedule, &s, &shared, &storages)
+                            : run_apart(p->schedule, &s, &shared, &storages);
+    if (!status)
         status = make_leaves(r, storages, &shared);
     if (!status && posted)
         r->outputs[p->echoed]->storage->echo = posted;
@@ -305,6 +309,7 @@ tarry_status direct_run(const tape *t, direct_plan **plans, node *const *inputs,
 void direct_free(direct_plan *plans) {
     for (direct_plan *next; plans; plans = next) {
         next = plans->next;
+        graph_free(&plans->graph, plans->fixed.device);
         if (plans->schedule)
             schedule_release(plans->schedule);
         arena_free(&plans->arena);

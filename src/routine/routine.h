@@ -13,6 +13,7 @@
 #include "library/table.h"
 
 typedef struct routine routine;
+struct gpu_graph;
 
 /* Plans a simplified program for a GPU, or for the CPU if `g` is NULL, and keeps a compact copy. It may
  * change `p`, and compiles nothing. Fails with NULL. */
@@ -52,6 +53,14 @@ tarry_status routine_compile(const routine *r, const uint64_t *scalars, const ta
  * launch, and writes TARRY_TRACE's lines. */
 tarry_status routine_run(const routine *r, native_stream stream, char *const *addresses,
                          const uint64_t *scalars, const tarry_custom *const *customs, void *scratch);
+
+/* How many launches it would give a graph; 0 if it is anything but kernels. The other two are for those that
+ * are: whether a run would now be interpreted, and a run that waits for its kernels and leaves them to a
+ * graph. */
+int routine_count_graph_launches(const routine *r, const uint64_t *scalars);
+bool routine_is_interpreted(const routine *r);
+tarry_status routine_add_to_graph(const routine *r, struct gpu_graph *graph, char *const *addresses,
+                                  const uint64_t *scalars, const tarry_custom *const *customs, char *scratch);
 
 /* Writes a line for each launch of a run, and if asked each kernel's source. */
 tarry_status routine_describe(const routine *r, const uint64_t *scalars, const tarry_custom *const *customs,

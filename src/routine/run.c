@@ -78,7 +78,7 @@ tarry_status routine_run(const routine *r, native_stream stream, char *const *ad
     tarry_status status;
     if (r->gpu && !r->call && !routine_driver_call(r, scalars)) {
         gpu_operands operands = {addresses, scalars, scratch,
-                                 scratch ? (char *)scratch + r->partials_offset : NULL};
+                                 scratch ? (char *)scratch + r->partials_offset : NULL, NULL};
         status = run_kernels(r, stream, &operands, customs);
     } else if (routine_trace(r, scalars, customs)) {
         status = error_status();

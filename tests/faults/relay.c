@@ -12,9 +12,10 @@ typedef word function(PARAMETERS);
 // clang-format off
 #define SLOTS(X)                                                                        \
     EIGHT(X, 00) EIGHT(X, 01) EIGHT(X, 02) EIGHT(X, 03) EIGHT(X, 04) EIGHT(X, 05)       \
-    EIGHT(X, 06) EIGHT(X, 07) EIGHT(X, 010) EIGHT(X, 011) EIGHT(X, 012) EIGHT(X, 013)
+    EIGHT(X, 06) EIGHT(X, 07) EIGHT(X, 010) EIGHT(X, 011) EIGHT(X, 012) EIGHT(X, 013)   \
+    EIGHT(X, 014) EIGHT(X, 015)
 // clang-format on
-enum { SLOT_COUNT = 0140 };
+enum { SLOT_COUNT = 0160 };
 
 static struct slot {
     void *real;

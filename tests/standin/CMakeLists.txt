@@ -25,7 +25,7 @@ set_target_properties(tarry_standin_nvrtc_12 PROPERTIES
 add_dependencies(test_host tarry_standin_nvrtc_12)
 target_compile_definitions(test_host PRIVATE TARRY_STANDIN_NVRTC_12="$<TARGET_FILE:tarry_standin_nvrtc_12>")
 
-set(driver_sources block.c capture.c copy.c device.c launch.c memory.c module.c registered.c stream.c)
+set(driver_sources block.c capture.c copy.c device.c graph.c launch.c memory.c module.c registered.c stream.c)
 add_library(tarry_standin_cuda SHARED ${driver_sources})
 target_compile_definitions(tarry_standin_cuda PRIVATE WARP_WIDTH=32)
 

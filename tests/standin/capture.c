@@ -2,17 +2,9 @@
  * is given to any other invalidates it, so that tests see what a bystander would spoil. */
 #include <pthread.h>
 #include <stdlib.h>
-#include <string.h>
 #include <utlist.h>
 
 #include "standin.h"
-
-/* A graph is a list of these, and its own executable form. */
-struct CUgraphNode_st {
-    CUgraphNode next;
-    void (*perform)(void *details);
-    void *details;
-};
 
 typedef struct capture {
     struct capture *next;
@@ -21,7 +13,7 @@ typedef struct capture {
     CUstreamCaptureMode mode;
     pthread_t thread;
     bool invalidated;
-    CUgraphNode graph;
+    CUgraph graph;
 } capture;
 
 static capture *captures;
@@ -51,9 +43,7 @@ bool capture_builds_graph(CUstream stream) {
 }
 
 void capture_add(CUstream stream, void (*perform)(void *details), void *details) {
-    CUgraphNode added = record_new(sizeof *added);
-    *added = (struct CUgraphNode_st){NULL, perform, details};
-    LL_APPEND(capture_blocking(stream)->graph, added);
+    graph_add(&capture_blocking(stream)->graph, perform, details);
 }
 
 CUresult capture_check_context(CUcontext context) {
@@ -99,7 +89,7 @@ CUresult cuStreamEndCapture(CUstream hStream, CUgraph *phGraph) {
     if (!c)
         return CUDA_ERROR_ILLEGAL_STATE;
     CUresult result = c->invalidated ? CUDA_ERROR_STREAM_CAPTURE_INVALIDATED : CUDA_SUCCESS;
-    *phGraph = (CUgraph)c->graph;
+    *phGraph = c->graph;
     LL_DELETE(captures, c);
     free(c);
     return result;
@@ -113,34 +103,4 @@ CUresult cuStreamIsCapturing(CUstream hStream, CUstreamCaptureStatus *captureSta
                      : c->invalidated ? CU_STREAM_CAPTURE_STATUS_INVALIDATED
                                       : CU_STREAM_CAPTURE_STATUS_ACTIVE;
     return c && c->stream != hStream ? CUDA_ERROR_STREAM_CAPTURE_IMPLICIT : result;
-}
-
-CUresult cuGraphInstantiateWithFlags(CUgraphExec *phGraphExec, CUgraph hGraph, unsigned long long flags) {
-    *phGraphExec = (CUgraphExec)hGraph;
-    return flags ? CUDA_ERROR_NOT_SUPPORTED : CUDA_SUCCESS;
-}
-
-static void perform_graph(void *first) {
-    for (CUgraphNode each = *(CUgraphNode *)first; each; each = each->next)
-        each->perform(each->details);
-}
-
-CUresult cuGraphLaunch(CUgraphExec hGraphExec, CUstream hStream) {
-    DRIVER_CALL;
-    CUresult result = stream_resolve(&hStream, NULL);
-    if (result == CUDA_SUCCESS)
-        stream_submit(hStream, perform_graph,
-                      memcpy(record_new(sizeof(void *)), (void *)&hGraphExec, sizeof(void *)));
-    return result;
-}
-
-CUresult cuGraphDestroy(CUgraph hGraph) {
-    DRIVER_CALL;
-    streams_finish();
-    for (CUgraphNode each = (CUgraphNode)hGraph, next; each; each = next) {
-        next = each->next;
-        free(each->details);
-        free(each);
-    }
-    return CUDA_SUCCESS;
 }

@@ -71,7 +71,7 @@ static bool fits(const launch *l) {
            l->shared_bytes <= l->function->most_dynamic_shared;
 }
 
-static CUresult submit(CUfunction f, const CUlaunchConfig *c, void **kernelParams, void **extra) {
+CUresult launch_submit(CUfunction f, const CUlaunchConfig *c, void **kernelParams, void **extra) {
     CUstream hStream = c->hStream;
     handle_check(f->module, HANDLE_MODULE);
     CUcontext context = NULL;
@@ -107,7 +107,7 @@ CUresult cuLaunchKernel(CUfunction f, unsigned gridDimX, unsigned gridDimY, unsi
     DRIVER_CALL;
     const CUlaunchConfig config = {gridDimX,  gridDimY,  gridDimZ,       blockDimX,
                                    blockDimY, blockDimZ, sharedMemBytes, .hStream = hStream};
-    return submit(f, &config, kernelParams, extra);
+    return launch_submit(f, &config, kernelParams, extra);
 }
 
 /* Launches run one after another here, so the one attribute that is known changes nothing. */
@@ -117,5 +117,5 @@ CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction f, void **ker
         if (config->attrs[i].id != CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION ||
             machine.architecture < 90)
             return CUDA_ERROR_NOT_SUPPORTED;
-    return submit(f, config, kernelParams, extra);
+    return launch_submit(f, config, kernelParams, extra);
 }

@@ -92,6 +92,15 @@ void capture_add(CUstream stream, void (*perform)(void *details), void *details)
 CUresult capture_check_context(CUcontext context);
 CUresult capture_check_unsafe(void);
 
+/* graph.c */
+
+/* An empty graph may be NULL. */
+CUgraphNode graph_add(CUgraph *graph, void (*perform)(void *details), void *details);
+
+/* launch.c */
+
+CUresult launch_submit(CUfunction f, const CUlaunchConfig *c, void **kernelParams, void **extra);
+
 /* memory.c */
 
 typedef enum memory_kind { MEMORY_PAGEABLE, MEMORY_PINNED, MEMORY_MANAGED, MEMORY_DEVICE } memory_kind;

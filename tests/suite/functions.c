@@ -1,4 +1,6 @@
 /* Recorded functions. Small arrays take the direct way, and a function of few nodes is played. */
+#include <dlfcn.h>
+
 #include "arrays.h"
 
 #define RESULTS(...)                                                                                      \
@@ -45,6 +47,44 @@ ScopedTest(functions, a_small_call_launches_at_once_and_large_ones_share_a_kerne
         tarry_release(x);
         tarry_function_release(f);
     }
+}
+
+/* Each round is a reduction that is split over blocks, and a kernel that must wait for it. */
+static tarry_array *reflected(tarry_array *x, const tarry_array *amount, int rounds) {
+    for (int i = 0; i < rounds; i++)
+        x = tarry_add(tarry_subtract(tarry_max(x, TARRY_ALL_AXES, false), x), amount);
+    return x;
+}
+
+/* -1 unless the device is the stand-in for CUDA. */
+static int graph_launches(void) {
+    const char *path = getenv("TARRY_CUDA_DRIVER");
+    bool is_cuda = strncmp(tarry_device_name(tarry_current_device()), "cuda", 4) == 0;
+    const int *count = path && is_cuda ? dlsym(dlopen(path, RTLD_NOW), "standin_graph_launches") : NULL;
+    return count ? *count : -1;
+}
+
+ScopedTest(functions, many_calls_of_many_small_kernels_become_a_graph_with_the_same_values) {
+    enum { SIZE = 1 << 16, CALLS = 24, ROUNDS = 9 };
+    tarry_array *x = counting(TARRY_DIMS(SIZE)), *results[CALLS];
+    check_ok(tarry_function_begin());
+    tarry_array *start = tarry_placeholder(x), *amount = tarry_placeholder(tarry_zeros(0, NULL, TARRY_INT32));
+    tarry_function *f =
+        tarry_function_end(RESULTS(padded_out(padded_out(padded_out(reflected(start, amount, ROUNDS))))));
+    tarry_stream *other = tarry_stream_create(tarry_current_device());
+    int before = graph_launches();
+    for (int i = 0; i < CALLS; i++) {
+        check_ok(tarry_set_stream(i == CALLS - 3 ? other : tarry_default_stream(tarry_current_device())));
+        check_ok(tarry_function_call(f, 2, (tarry_array *[]){i ? results[i - 1] : x, tarry_int(i)}, 1,
+                                     &results[i]));
+    }
+    tarry_function_release(f);
+    cr_assert(before < 0 || graph_launches() == before + 7);
+    for (int i = 0; i < CALLS; i++) {
+        cr_assert_eq(element(results[i], TARRY_DIMS(7)), i + (i % 2 ? 7 : SIZE - 1 - 7));
+        cr_assert_eq(element(results[i], TARRY_DIMS(SIZE - 1)), i + (i % 2 ? SIZE - 1 : 0));
+    }
+    tarry_stream_release(other);
 }
 
 /* A GPU also writes such a result to one of a few words on the host, where a read finds it. */

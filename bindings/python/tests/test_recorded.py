@@ -2,6 +2,7 @@
 
 import ast
 import collections
+import concurrent.futures
 import copy
 import dataclasses
 import gc
@@ -315,6 +316,25 @@ def test_threads_share_a_function_and_what_it_reads():
     [thread.start() for thread in threads]
     [thread.join() for thread in threads]
     assert results == {k: [50 * (k % 2)] * 2 for k in range(4)}
+
+
+def test_threads_share_a_long_loop_of_small_kernels_and_read_its_scalar():
+    def step(x, moments):
+        for axis in [0, 1] * 4:
+            x = x.max(axis=axis, keepdims=True) - x + 1
+        return x.sum(), x, [each + x[i] for i, each in enumerate(moments)]
+
+    def loop(f, x):
+        totals, moments = [], [x[0] * 0] * 8
+        for _ in range(30):
+            total, x, moments = f(x, moments)
+            totals.append(int(total))
+        return totals, x.tolist(), [each.tolist() for each in moments]
+
+    f, starts = xp.function(step), np.random.default_rng(0).integers(0, 99, (3, 8, 9))
+    with concurrent.futures.ThreadPoolExecutor(3) as pool:
+        found = list(pool.map(lambda start: loop(f, xp.asarray(start, copy=True)), starts))
+    assert found == [loop(step, start) for start in starts]
 
 
 def test_a_function_keeps_no_argument_and_nothing_once_it_is_gone():
