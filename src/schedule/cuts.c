@@ -14,9 +14,9 @@ typedef struct cutter {
     const int *next_steps; /* NULL if there is no loop */
     odd_kinds odd;
 
-    /* For each entry of the segment in hand: a reduction that it is a small function of, or NULL; and the
+    /* For each entry of the segment in hand: a reduction or write that it is a function of, or NULL; and the
      * value of an earlier step that it stands on. */
-    const node **reductions;
+    const node **obstacles;
     int *sources;
 } cutter;
 
@@ -27,8 +27,17 @@ static bool is_row_wise(const node *reduction, const node *user) {
            shape_equal(rows->rank, rows->shape, user->rank, user->shape) && cost_allows_two_passes(reduction);
 }
 
-/* Whether a kernel that computes n would rather not compute this operand too. */
-static bool wants_whole(const node *n, int which, const node *reduction, int shifts) {
+/* Whether a view or piecewise moves much of an operand, and does not just repeat it or give it another axis.
+ */
+static bool is_shift(const node *n, const node *x) {
+    bool is_reshape = n->kind == NODE_VIEW && n->size == x->size && n->rank != x->rank;
+    return !is_reshape && !node_is_broadcast(n) && n->size >= x->size / COST_MUCH_LARGER;
+}
+
+/* Whether a kernel that computes n would rather not compute this operand too. A stencil cannot see through a
+ * write. */
+static bool wants_whole(const node *n, int which, const node *obstacle, int shifts) {
+    bool is_written = obstacle && obstacle->kind == NODE_WRITE;
     switch (n->kind) {
     case NODE_CALL:
     case NODE_SCAN:
@@ -36,11 +45,11 @@ static bool wants_whole(const node *n, int which, const node *reduction, int shi
     case NODE_GATHER: return which == 0;
     case NODE_REDUCE:
         return !is_row_wise(n, node_operand(n, 0)) && !cost_favours_fusing_steps(node_operand(n, 0), 0);
-    case NODE_WRITE: return !cost_is_tiny(node_operand(n, 1));
+    case NODE_WRITE: return !cost_is_tiny(node_operand(n, 1)) && !cost_is_small_write(n);
     case NODE_VIEW:
     case NODE_PIECEWISE:
-        if (!node_is_broadcast(n))
-            return !cost_favours_fusing_steps(n, shifts);
+        if (is_shift(n, node_operand(n, which)))
+            return !(is_written ? cost_is_tiny(n) : cost_favours_fusing_steps(n, shifts));
         break;
     case NODE_STORED:
     case NODE_INDEX:
@@ -52,7 +61,7 @@ static bool wants_whole(const node *n, int which, const node *reduction, int shi
     case NODE_CUSTOM:
     case NODE_RESHAPE: break;
     }
-    return reduction && node_operand(n, which)->size < n->size && !is_row_wise(reduction, n);
+    return obstacle && !is_written && node_operand(n, which)->size < n->size && !is_row_wise(obstacle, n);
 }
 
 enum { SOURCE_NONE = -1, SOURCE_SEVERAL = -2 };
@@ -70,7 +79,7 @@ static tie find_tie(const cutter *c, int start, int first, int end) {
     tie found = TIE_APART;
     for (int i = points[first].entry, shifts = 0; i < points[end].entry; i++) {
         const entry *e = &c->trace.snapshot->entries[i];
-        c->reductions[i] = e->node->kind == NODE_REDUCE ? e->node : NULL;
+        c->obstacles[i] = e->node->kind == NODE_REDUCE || e->node->kind == NODE_WRITE ? e->node : NULL;
         c->sources[i] = SOURCE_NONE;
         shifts += e->node->kind == NODE_VIEW && !node_is_broadcast(e->node);
         for (int k = 0; k < e->operand_count; k++) {
@@ -78,12 +87,12 @@ static tie find_tie(const cutter *c, int start, int first, int end) {
             if (x < points[start].entry || !c->trace.snapshot->entries[x].operand_count)
                 continue;
             int source = x < points[first].entry ? x : c->sources[x];
-            if (source != SOURCE_NONE && wants_whole(e->node, k, c->reductions[x], shifts))
+            if (source != SOURCE_NONE && wants_whole(e->node, k, c->obstacles[x], shifts))
                 return TIE_WAITS;
             if (source != SOURCE_NONE && source != c->sources[i])
                 c->sources[i] = c->sources[i] == SOURCE_NONE ? source : SOURCE_SEVERAL;
-            if (!c->reductions[i] && node_operand(e->node, k)->size >= e->node->size)
-                c->reductions[i] = c->reductions[x];
+            if (!c->obstacles[i] && node_operand(e->node, k)->size >= e->node->size)
+                c->obstacles[i] = c->obstacles[x];
         }
         found = c->sources[i] == SOURCE_SEVERAL ? TIE_COUPLED : found;
     }
@@ -310,7 +319,7 @@ static void find_steps(cutter *c, const window *w) {
     if (!c->loop.usual.count || !(c->loop.is_sure || c->mode == CUT_EAGER))
         return;
     c->next_steps = loop_next_steps(&c->trace, &c->loop);
-    c->reductions = arena_take(s->arena, s->count * sizeof(node *));
+    c->obstacles = arena_take(s->arena, s->count * sizeof(node *));
     c->sources = arena_take(s->arena, s->count * sizeof(int));
     c->odd = w && c->loop.usual.hash == known->hash ? w->odd : c->odd;
     int second = c->loop.sample + c->loop.usual.count, end = second;
