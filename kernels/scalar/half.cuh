@@ -12,7 +12,7 @@
     INLINE T name##_##T(T a, T b) { return T##_from_f32(name##_f32(f32_from_##T(a), f32_from_##T(b))); }
 #define HALF_ARITHMETIC(X, T) X(add, T, "add") X(subtract, T, "sub") X(multiply, T, "mul")
 
-#if USES(f16) && PTX_ARCH
+#if USES(f16) && PTX_ARCH >= 530
 HALF_ARITHMETIC(NATIVE_HALF, f16)
 #elif USES(f16)
 HALF_ARITHMETIC(WIDENED_HALF, f16)
