@@ -36,6 +36,15 @@ def store(
     """The result; or if there is an `out`, that array, once the result has been written to it."""
     if out is None:
         return result
+    if (
+        where is True
+        and type(out) is type(result)
+        and out.dtype is result.dtype
+        and out.shape == result.shape
+        and casting == "same_kind"
+    ):
+        out[...] = result
+        return out
     check_output(out)
     dtype = _dtypes.of_elements(out.dtype)
     _dtypes.check_cast(result.dtype, dtype, casting, "out")
