@@ -191,6 +191,21 @@ static PyObject *array_index(PyObject *self) {
     return NULL;
 }
 
+/* A scalar is a key as its number is, and from then on keeps its value. A NaN is found only as itself. */
+static Py_hash_t array_hash(PyObject *self) {
+    if (!as_array(self)->is_scalar)
+        return PyObject_HashNotImplemented(self);
+    PyObject *number = read_element(self, kind_of(self));
+    PyObject *equals_itself = number ? PyObject_RichCompare(number, number, Py_EQ) : NULL;
+    Py_hash_t hash = !equals_itself             ? -1
+                     : equals_itself == Py_True ? PyObject_Hash(number)
+                                                : (Py_hash_t)((uintptr_t)self / sizeof(void *));
+    as_array(self)->read_only |= hash != -1;
+    Py_XDECREF(equals_itself);
+    Py_XDECREF(number);
+    return hash;
+}
+
 /* Without this, bytearray(x) would iterate, and make a byte of each element. No buffer is given, since NumPy
  * would take it in place of __array__, and could then not say whether it wants a copy. */
 static int refuse_buffer(PyObject *Py_UNUSED(self), Py_buffer *view, int Py_UNUSED(flags)) {
@@ -226,14 +241,14 @@ static PyMethodDef methods[] = {
 };
 
 PyObject *array_type_create(void) {
-    enum { OWN_SLOTS = 11, MOST_SLOTS = 64 };
+    enum { OWN_SLOTS = 12, MOST_SLOTS = 64 };
     PyType_Slot slots[MOST_SLOTS] = {
         {Py_tp_dealloc, array_dealloc},    {Py_tp_getset, attributes},
         {Py_tp_methods, methods},          {Py_mp_length, array_length},
         {Py_mp_subscript, array_get_item}, {Py_mp_ass_subscript, array_set_item},
         {Py_nb_bool, array_bool},          {Py_nb_int, array_int},
         {Py_nb_float, array_float},        {Py_nb_index, array_index},
-        {Py_bf_getbuffer, refuse_buffer},
+        {Py_bf_getbuffer, refuse_buffer},  {Py_tp_hash, array_hash},
     };
     operator_slots(slots + OWN_SLOTS);
     return PyType_FromSpec(&(PyType_Spec){

@@ -1,8 +1,6 @@
 /* The frame around a call into the library: operands, the GIL, shared memory and results. */
 #include "core.h"
 
-#include <string.h>
-
 static bool add_plain_operand(call *c, PyObject *object) {
     call_operand *operand = &c->operands[c->count];
     *operand = (call_operand){0};
@@ -22,7 +20,7 @@ static bool add_other_operand(call *c, const char *name, Py_ssize_t count, PyObj
             beside = operands[i];
     /* A scalar that is stored in another dtype must fit there. */
     tarry_dtype own = beside == Py_None ? -1 : number_dtype_of_scalar(object);
-    bool keeps_dtype = own >= 0 && (strcmp(name, "assign") != 0 || own == array_dtype(beside));
+    bool keeps_dtype = own >= 0 && (!c->target || c->is_operator || own == array_dtype(beside));
     PyObject *converted =
         keeps_dtype ? number_from_scalar(object, own, beside)
                     : PyObject_CallFunction(package.operand, "OOsi", object, beside, name, c->is_operator);
@@ -130,10 +128,10 @@ static bool begin(call *c, const char *name, Py_ssize_t count, PyObject *const *
 
 static bool check_writable(const char *name, PyObject *x) {
     if (as_array(x)->read_only)
-        PyErr_Format(
-            PyExc_ValueError,
-            "%s: the array is read-only, as a broadcast or a real array's imaginary part is; write to a copy",
-            name);
+        PyErr_Format(PyExc_ValueError,
+                     "%s: the array is read-only, as a broadcast, a real array's imaginary part or a "
+                     "scalar that has been hashed is; write to a copy",
+                     name);
     return !as_array(x)->read_only;
 }
 

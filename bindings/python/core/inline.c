@@ -38,6 +38,12 @@ static bool can_be_inline(tarry_dtype dtype) {
     return dtype >= 0 && dtype < MOST_DTYPES && forms[dtype].model;
 }
 
+/* A value reaches its handle as a double, which might change the bits of a narrower NaN or subnormal. */
+static bool survives_widening(tarry_dtype dtype, uint64_t bits) {
+    enum { EXPONENT = 0x7F800000, FRACTION = 0x007FFFFF };
+    return dtype != TARRY_FLOAT32 || !(bits & FRACTION) || (bits & EXPONENT && ~bits & EXPONENT);
+}
+
 static PyObject *make(tarry_dtype dtype, uint64_t bits) {
     PyObject *x = PyType_GenericAlloc(package.array_type, 0);
     if (x) {
@@ -137,9 +143,10 @@ bool inline_apply(tarry_op op, Py_ssize_t count, PyObject *const *operands, PyOb
     if (!bits_in(dtype, operands[0], &a) || (count == 2 && !bits_in(dtype, operands[1], &b)))
         return false;
     dtype = tarry_try_apply(op, dtype, &a, count == 2 ? &b : NULL, &bits);
-    if (can_be_inline(dtype))
-        *result = make(dtype, bits);
-    return can_be_inline(dtype);
+    if (!can_be_inline(dtype) || !survives_widening(dtype, bits))
+        return false;
+    *result = make(dtype, bits);
+    return true;
 }
 
 /* Finds the index of the element that a key of ints names. */
@@ -183,7 +190,8 @@ bool inline_get_item(PyObject *x, PyObject *key, PyObject **result) {
     tarry_dtype dtype;
     int64_t position;
     uint64_t bits = 0;
-    if (!locate(x, key, &dtype, &position) || !tarry_try_get(owner_of(as_array(x))->handle, position, &bits))
+    if (!locate(x, key, &dtype, &position) ||
+        !tarry_try_get(owner_of(as_array(x))->handle, position, &bits) || !survives_widening(dtype, bits))
         return false;
     *result = make(dtype, bits);
     return true;

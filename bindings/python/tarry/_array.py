@@ -286,13 +286,6 @@ class Array(_core.ArrayBase):
         """Whether one number is whole."""
         return float(self).is_integer()
 
-    def __hash__(self) -> int:
-        """A scalar is a key as its number is. A NaN equals nothing, so it is found only as itself."""
-        if not self._is_scalar:
-            raise TypeError("unhashable type: 'Array'")
-        number = self.item()
-        return hash(number) if number == number else object.__hash__(self)  # noqa: PLR0124
-
     def __contains__(self, value: Any) -> bool:
         return bool(_core.equal(self, value).any())
 

@@ -413,7 +413,7 @@ class Generator:
     ) -> Array:
         """Slices of a along an axis, or integers below a, with probabilities p. Their order is always random."""
         # No array holds text, but one of several names can be chosen.
-        if size is None and isinstance(a, (list, tuple)) and a and isinstance(a[0], str):
+        if size is None and isinstance(a, (list, tuple)) and any(isinstance(each, str) for each in a):
             return a[self.choice(len(a), None, replace, p, axis)]
         x, shape = as_array(a, p if is_array(p) else None), as_integers(() if size is None else size)
         with x.device:

@@ -134,3 +134,11 @@ def test_an_element_is_a_value_of_its_own():
         xp.broadcast_to(x, (3, 4))[0, 0] = 1
     with pytest.raises(OverflowError):
         xp.asarray(np.zeros(2, np.uint8))[0] = -1
+
+
+def test_an_element_keeps_its_bits():
+    words = np.array([0x7FA00001, 1, 0x80000000, 0xFF800000], np.uint32)
+    x, y = xp.asarray(words.view(np.float32)), xp.asarray(np.zeros((4, 2), np.float32))
+    for i in range(4):
+        y[i] = x[i]
+    check(y.view(xp.uint32)[:, 1], words)

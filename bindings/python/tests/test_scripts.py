@@ -15,6 +15,9 @@ def test_scalars_are_keys_as_their_numbers_are():
     assert {0.5: "half"}[xp.asarray([0.0, 1.0]).mean()] == "half"
     nan = xp.float64(math.nan)
     assert nan in {nan: 1}
+    with pytest.raises(ValueError, match="hashed"):
+        nan[...] = 7
+    nan += 1
     with pytest.raises(TypeError, match="unhashable"):
         hash(xp.zeros(()))
 
