@@ -168,36 +168,37 @@ static PyObject *core_are_numbers(PyObject *Py_UNUSED(module), PyObject *const *
     return PyBool_FromLong(are);
 }
 
-static PyObject *join_operands(Py_ssize_t count, PyObject *const *operands, PyObject *axis_object,
-                               bool stacks) {
-    int axis;
+static PyObject *join_operands(Py_ssize_t count, PyObject *const *operands, int axis, bool stacks) {
     call c;
-    if (!PyArg_Parse(axis_object, "i", &axis) ||
-        !call_begin(&c, stacks ? "stack" : "concat", count, operands, NULL))
+    if (!call_begin(&c, stacks ? "stack" : "concat", count, operands, NULL))
         return NULL;
     return call_result(&c, (stacks ? tarry_stack : tarry_concat)(c.count, c.handles, axis));
 }
 
-/* join(axis, whether it is a new one, arrays). Gives None unless those are a list or a tuple of arrays. */
+/* join(axis, whether it is a new one, arrays). Gives None unless those are a list or a tuple of arrays. A
+ * call takes hold of such operands before any Python code can change the list. */
 static PyObject *core_join(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count) {
+    int axis;
     if (count != 3)
         return PyErr_Format(PyExc_TypeError, "join() takes an axis, a flag and the arrays");
-    if (!PyList_CheckExact(arguments[2]) && !PyTuple_CheckExact(arguments[2]))
-        return Py_NewRef(Py_None);
-    PyObject *arrays = PySequence_Tuple(arguments[2]);
-    if (!arrays)
+    if (!PyArg_Parse(arguments[0], "i", &axis))
         return NULL;
-    count = PyTuple_Size(arrays);
+    PyObject *arrays = arguments[2];
+    bool is_list = PyList_CheckExact(arrays);
+    if (!is_list && !PyTuple_CheckExact(arrays))
+        return Py_NewRef(Py_None);
+    count = Py_SIZE(arrays);
     PyObject **operands = (PyObject **)PyMem_Malloc((size_t)count * sizeof(PyObject *));
+    if (!operands)
+        return PyErr_NoMemory();
     Py_ssize_t found = 0;
-    while (operands && found < count && is_array(operands[found] = PyTuple_GetItem(arrays, found)))
+    while (found < count &&
+           Py_IS_TYPE(operands[found] = (is_list ? PyList_GetItem : PyTuple_GetItem)(arrays, found),
+                      package.array_type))
         found++;
-    PyObject *joined = !operands ? PyErr_NoMemory()
-                       : found < count
-                           ? Py_NewRef(Py_None)
-                           : join_operands(count, operands, arguments[0], arguments[1] == Py_True);
+    PyObject *joined =
+        found < count ? Py_NewRef(Py_None) : join_operands(count, operands, axis, arguments[1] == Py_True);
     PyMem_Free((void *)operands);
-    Py_DECREF(arrays);
     return joined;
 }
 
