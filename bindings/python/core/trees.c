@@ -65,6 +65,16 @@ static bool add_dict(flattening *f, PyObject *dict) {
     return add_items(f, TAG_DICT, values);
 }
 
+/* Not a subclass, which a copy of its items would not rebuild. Fails with -1. */
+static int is_ordered_dict(PyObject *dict) {
+    PyObject *collections = PyImport_ImportModule("collections");
+    PyObject *type = collections ? PyObject_GetAttrString(collections, "OrderedDict") : NULL;
+    int is = type ? type == (PyObject *)Py_TYPE(dict) : -1;
+    Py_XDECREF(collections);
+    Py_XDECREF(type);
+    return is;
+}
+
 /* It keeps an order of its own, which a dict that is made from it has too. */
 static bool add_ordered_dict(flattening *f, PyObject *ordered) {
     PyObject *dict = PyObject_CallFunctionObjArgs((PyObject *)&PyDict_Type, ordered, NULL);
@@ -82,8 +92,9 @@ static bool flatten(flattening *f, PyObject *tree) {
         return add_items(f, PyTuple_CheckExact(tree) ? TAG_TUPLE : TAG_LIST, PySequence_Tuple(tree));
     if (PyDict_CheckExact(tree))
         return add_dict(f, tree);
-    if (PyDict_Check(tree) && PyObject_HasAttrString(tree, "move_to_end"))
-        return add_ordered_dict(f, tree);
+    int is_ordered = PyDict_Check(tree) ? is_ordered_dict(tree) : 0;
+    if (is_ordered)
+        return is_ordered > 0 && add_ordered_dict(f, tree);
     if (PyTuple_Check(tree) && PyObject_HasAttrString(tree, "_make"))
         return !PyList_Append(f->others, (PyObject *)Py_TYPE(tree)) &&
                add_items(f, TAG_NAMED_TUPLE, PySequence_Tuple(tree));

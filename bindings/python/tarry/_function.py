@@ -60,7 +60,7 @@ def _replace_leaves(tree: Any, replace: Callable[[Any], Any]) -> Any:
         return kind([_replace_leaves(item, replace) for item in tree])
     if kind is dict:
         return {key: _replace_leaves(item, replace) for key, item in tree.items()}
-    if isinstance(tree, dict) and hasattr(tree, "move_to_end"):
+    if kind is collections.OrderedDict:
         return kind(_replace_leaves(dict(tree), replace))
     if isinstance(tree, tuple) and hasattr(tree, "_make"):
         return kind._make([_replace_leaves(item, replace) for item in tree])
@@ -81,6 +81,12 @@ def _import_argument(leaf: Any) -> Any:
         return leaf
     copy = asarray(leaf)
     return _core.broadcast_to(copy, copy.shape)
+
+
+def _with_imports(argument: Any) -> Any:
+    """A container that needs none stays itself, so that the plain code can change it."""
+    has_foreign = any(map(_is_foreign_array, _core.flatten(argument)[2]))
+    return _replace_leaves(argument, _import_argument) if has_foreign else argument
 
 
 def _is_same(place: Place | None, earlier: Place | None) -> bool:
@@ -220,13 +226,9 @@ class _Recording:
         used, born = self._record(name, body, arguments)
         after = _places.find([body, *given])
         self.watch = _Watch(name, _unchanged(name, before, after), used)
+        self.has_moved_on = generators.have_moved() or _changes_what_it_reads(before, after)
         # Whether it suits only the call that made it, and whether the recording before it did so too.
-        self.is_spent = (
-            generators.have_moved()
-            or _changes_what_it_reads(before, after)
-            or _is_loading(before, after)
-            or _has_hidden_any(born, after)
-        )
+        self.is_spent = self.has_moved_on or _is_loading(before, after) or _has_hidden_any(born, after)
         self.is_stateful = False
         self._given = [_hold(value, forget) for value in given if type(_identify(value)) is int]
         self.last_use = next(_clock)
@@ -309,7 +311,11 @@ def function(body: Callable[_Parameters, _Result], /) -> Callable[_Parameters, _
         arguments = args, kwargs
         structure, arrays, others = _core.flatten(arguments)
         if others and any(map(_is_foreign_array, others)):
-            arguments = _replace_leaves(arguments, _import_argument)
+            args, kwargs = (
+                tuple(map(_with_imports, args)),
+                {name: _with_imports(each) for name, each in kwargs.items()},
+            )
+            arguments = args, kwargs
             structure, arrays, others = _core.flatten(arguments)
         key = (structure, *map(_identify, others)) if others else structure
         recording = recordings.get(key)
@@ -322,6 +328,14 @@ def function(body: Callable[_Parameters, _Result], /) -> Callable[_Parameters, _
         recording.last_use = next(_clock)
         arrays += recording.watch.inputs()
         results = _core.function_call(recording.function, arrays, in_graphs)
-        return body(*args, **kwargs) if results is None else recording.arrange(results)
+        if results is not None:
+            return recording.arrange(results)
+        if recording.has_moved_on:
+            raise RuntimeError(
+                f"{getattr(body, '__name__', 'the function')} changed a Python value or a generator while it was "
+                "recorded, so its plain code cannot run again for arguments that are views or share a base; "
+                "pass copies, or do not record it"
+            )
+        return body(*args, **kwargs)
 
     return call

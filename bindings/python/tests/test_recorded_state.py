@@ -283,6 +283,28 @@ def test_a_value_that_never_comes_twice_is_not_recorded_for_ever():
     assert was_recorded == [True] * 32 + [False] * 8 + [True]
 
 
+def test_the_plain_code_is_given_imported_arrays_too():
+    f = xp.function(lambda x, k: x * k)
+    assert {type(f(np.ones(2), k)) for k in range(40)} == {xp.Array}
+
+
+def test_a_subclass_of_an_ordered_dict_keeps_its_attributes():
+    class Scaled(collections.OrderedDict):
+        scale = 1
+
+    given = Scaled(w=xp.ones(1))
+    given.scale = 5
+    assert xp.function(lambda p: p["w"] * p.scale)(given).item() == 5
+
+
+def test_it_does_not_draw_twice_for_one_call():
+    generator, x = xp.random.default_rng(0), xp.ones(2)
+    f = xp.function(lambda a, b: a.__iadd__(generator.random(2)) + b)
+    with pytest.raises(RuntimeError, match="cannot run again"):
+        f(x, x)
+    assert x.tolist() == [1, 1]
+
+
 def test_a_module_that_it_imports_is_watched(tmp_path, monkeypatch):
     (tmp_path / "late_settings.py").write_text("import tarry\ngain, bias = 2, tarry.ones(1)\n")
     monkeypatch.syspath_prepend(tmp_path)
