@@ -28,7 +28,7 @@ bool tarry_try_set(tarry_array *x, int64_t position, const void *value) {
     bool can_write = element && !x->sharing && !x->node->exposures && execute_is_exclusive(x->node);
     if (can_write) {
         cpu_convert(element, x->dtype, value, x->dtype, 1);
-        write_count_element(x);
+        write_run_count_element(x);
     }
     lock_drop(LOCK_GRAPH);
     return can_write;

@@ -15,7 +15,7 @@
 
 enum { HANDLE_OWN_RANK = 4 };
 
-/* The tiny writes that an array has just taken in a row; see write.c. A region is known by a hash. */
+/* The tiny writes that an array has just taken in a row; see write_run.c. A region is known by a hash. */
 typedef struct write_run {
     int length;
     uint32_t last, watched;
@@ -203,7 +203,11 @@ typedef tarry_status view_rule(view *v, int rank, const int64_t *shape, int coun
 view_rule view_slice, view_permute, view_flip, view_squeeze;
 
 /* Notes that one element has been written in place, as the launch that it is on a GPU. */
-void write_count_element(tarry_array *dst);
+void write_run_count_element(tarry_array *dst);
+
+/* Notes any other write. If it `is_eager`, dst has been stored, and so has the value unless it is a constant.
+ */
+tarry_status write_run_continue(tarry_array *dst, const placement *p, node *value, bool *is_eager);
 
 /* node_view, but one element of the CPU's private memory is read at once, and is a constant. */
 node *handle_view(node *x, const view *v);

@@ -2,7 +2,6 @@
 #include <inttypes.h>
 
 #include "array/handle.h"
-#include "cpu/cpu.h"
 #include "execute/execute.h"
 
 tarry_device *handle_first_device(int count, const tarry_array *const *arrays) {
@@ -71,38 +70,8 @@ node *handle_operand(const tarry_array *x) {
     return device ? node_constant(device, x->dtype, &x->node->value, 0, NULL) : NULL;
 }
 
-/* Reads a weak scalar or one of the CPU's constants as `dtype`. Returns false for all else. */
-static bool read_number(const tarry_array *x, tarry_dtype dtype, scalar *value) {
-    const node *n = x->node;
-    if (n->kind != NODE_CONSTANT || n->rank || n->beneath ||
-        (x->device ? x->device->gpu != NULL : handle_excess(x, dtype)))
-        return false;
-    if (x->dtype == dtype)
-        *value = n->value;
-    else
-        cpu_convert(value, dtype, &n->value, x->dtype, 1);
-    return true;
-}
-
-/* What node_apply would make of such operands, with no node for each. Loops over elements spend their time
- * here. */
-static bool apply_to_numbers(tarry_op op, const tarry_array *const *arrays, tarry_dtype dtype,
-                             scalar *result) {
-    scalar values[OP_MAX_ARITY];
-    if (recordings_open || ops[op].signature == SIGNATURE_CHOICE || op_compute_dtype(op, dtype) != dtype)
-        return false;
-    for (int i = 0; i < ops[op].arity; i++)
-        if (!read_number(arrays[i], dtype, &values[i]))
-            return false;
-    cpu_apply(op, dtype, values, result);
-    return true;
-}
-
 node *handle_apply_in(tarry_op op, const tarry_array *const *arrays, tarry_dtype dtype,
                       tarry_device *device) {
-    scalar result = {0};
-    if (device && !device->gpu && apply_to_numbers(op, arrays, dtype, &result))
-        return node_constant(device, op_result_dtype(op, dtype), &result, 0, NULL);
     node *operands[OP_MAX_ARITY] = {0};
     for (int i = 0; i < ops[op].arity && (i == 0 || operands[i - 1]); i++) {
         bool condition = i == 0 && ops[op].signature == SIGNATURE_CHOICE;

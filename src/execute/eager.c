@@ -5,7 +5,8 @@
 #include "execute/execute.h"
 #include "graph/view.h"
 
-/* Beyond these the temporaries leave the cache, and fusing repays a schedule. */
+/* Beyond these the temporaries leave a second-level cache, and fusing repays a schedule. They are reasoned
+ * from its size, and from the 15 to 30 us that a new schedule takes on a Zen 3 core. */
 enum { MOST_NODES = 128, MOST_ELEMENTS = 3 * TINY_MAX_SIZE };
 
 typedef struct item {

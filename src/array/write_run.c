@@ -1,0 +1,50 @@
+/* Runs of tiny writes to one array on the CPU. A loop over elements or short slices seldom repeats a
+ * schedule, and has nothing to fuse, so once a run is long enough its values are computed at once. */
+#include "array/handle.h"
+#include "base/stats.h"
+#include "execute/eager.h"
+
+/* A step that spells out an array's borders and corners has fewer writes than the first. The second lets in
+ * NPBench's loops over slices; the Python tests' random_loops shows whether a loop of steps is let in. */
+enum { MOST_RECORDED = 16, MOST_OPERANDS = 64 };
+
+void write_run_count_element(tarry_array *dst) {
+    write_run *run = &dst->tiny_writes;
+    run->length += run->length < MOST_RECORDED;
+    run->last = 0;
+    run->operands_taken = handle_operands_taken;
+    stats_count(TARRY_STAT_LAUNCHES);
+}
+
+/* Whether a write shows that the run is a loop of steps, whose schedules repeat: its region has come before,
+ * with others between, or is most of the array. The region to look out for changes ever more seldom. */
+static bool comes_round(write_run *run, const placement *p, int64_t size, int64_t whole) {
+    uint32_t region = (uint32_t)p->offset * TINY_MAX_SIZE + (uint32_t)size, last = run->last;
+    bool is_watched = size > 1 && region == run->watched;
+    run->last = region;
+    if (size > 1 && (!run->watched || !(run->length & (run->length + 1))))
+        run->watched = region;
+    return is_watched && (region != last || size >= whole / 2);
+}
+
+/* Whether so much has been recorded since the last write that this one is a small part of a longer step. */
+static bool follows_other_work(write_run *run) {
+    uint32_t now = handle_operands_taken, since = now - run->operands_taken;
+    run->operands_taken = now;
+    return since > MOST_OPERANDS;
+}
+
+tarry_status write_run_continue(tarry_array *dst, const placement *p, node *value, bool *is_eager) {
+    write_run *run = &dst->tiny_writes;
+    bool goes_on = !follows_other_work(run) && value->device == dst->device && eager_suits(value) &&
+                   value->size < dst->node->size && !(recordings_open && recording_number()) &&
+                   !comes_round(run, p, value->size, dst->node->size);
+    *is_eager = false;
+    if (goes_on && run->length < MOST_RECORDED) {
+        run->length++;
+        return TARRY_OK;
+    }
+    tarry_status status = goes_on ? eager_store(value, dst->node, is_eager) : TARRY_OK;
+    run->length = *is_eager ? MOST_RECORDED : 0;
+    return status;
+}
