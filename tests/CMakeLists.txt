@@ -143,6 +143,14 @@ add_runs(faults cpu ${standin_back_end})
 add_runs(threads cpu ${gpu_back_ends})
 add_runs(examples cpu ${gpu_back_ends})
 
+# The suite again on a GPU's interpreter. Sanitizers would slow it too much, and tests/gpu runs it under them.
+if(NOT TARRY_SANITIZE)
+  foreach(back_end IN LISTS gpu_back_ends)
+    add_test(NAME interpreted.${back_end} COMMAND ${${back_end}_launcher} $<TARGET_FILE:test_suite>)
+    configure_run(interpreted.${back_end} ${back_end} TARRY_GPU_MODE=interpret)
+  endforeach()
+endif()
+
 # Each vector width has maths functions of its own, and the suite meets only the widest. A sanitized build has none.
 if(NOT TARRY_SANITIZE)
   foreach(width IN LISTS vector_widths)
