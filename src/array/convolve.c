@@ -45,18 +45,6 @@ static section section_of(const tarry_array *x, const tarry_array *weights, tarr
     return s;
 }
 
-static node *flipped(node *x, uint32_t axes) {
-    if (!x)
-        return NULL;
-    view v;
-    view_whole(&v, x->rank, x->shape);
-    for (int axis = 0; axis < x->rank; axis++) {
-        v.origins[axis] = axes >> axis & 1 ? x->shape[axis] - 1 : 0;
-        v.steps[axis] = axes >> axis & 1 ? -1 : 1;
-    }
-    return node_view(x, &v);
-}
-
 /* The box of x that starts at `corner`, with zeros where that lies outside. */
 static node *cut_out(node *x, const int64_t *corner, const int64_t *shape) {
     if (!x || shape_check(x->rank, shape, x->dtype))
@@ -94,7 +82,7 @@ static factor windowed(node *x, uint32_t slides, const int64_t *taps, const sect
         }
     }
     view v;
-    x = cut_out(flipped(x, ~slides), corner, shape);
+    x = cut_out(flip_node(x, ~slides), corner, shape);
     bool fits = x && !view_windows(&v, x->dtype, rank, shape, count, windows);
     f.value = fits ? node_view(x, &v) : node_finish(NULL, 1, &x);
     return f;
@@ -194,7 +182,7 @@ static node *by_library(const convolution *c, const section *s) {
     node *x = c->operands[0], *weights = c->operands[1];
     tarry_dtype dtype = contract_wide_dtype(x->dtype);
     node *operands[] = {node_cast(node_hold(x), dtype),
-                        node_cast(flipped(node_hold(weights), UINT32_MAX), dtype)};
+                        node_cast(flip_node(node_hold(weights), UINT32_MAX), dtype)};
     return node_cast(
         node_call((call_identity){LIBRARY_CONVOLUTION, 0, 0}, dtype, c->rank, s->shape, 2, operands),
         x->dtype);
@@ -223,7 +211,7 @@ static node *convolve(const tarry_array *x, const tarry_array *weights, tarry_co
     node *a, *b;
     if (check_shapes(x, weights, mode) || contract_operands(x, weights, &a, &b))
         return NULL;
-    if (correlates && !(b = flipped(contract_conjugate(b), UINT32_MAX)))
+    if (correlates && !(b = flip_node(contract_conjugate(b), UINT32_MAX)))
         return node_finish(NULL, 1, &a);
     convolution c = convolution_of(a, b);
     section s = section_of(x, weights, mode);

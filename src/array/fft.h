@@ -31,8 +31,5 @@ node *fft_fit(node *x, const int64_t *shape);
 /* Two arrays end to end along an axis. */
 node *fft_join(node *first, node *second, int axis);
 
-/* `extent` of x's elements along an axis, from `start` downwards. */
-node *fft_reversed(node *x, int axis, int64_t start, int64_t extent);
-
 /* Reads the list of axes of a public call into `listed`, and gives their number. Fails with -1. */
 int fft_list_axes(const tarry_array *x, int count, const int64_t *axes, int *listed);

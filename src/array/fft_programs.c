@@ -78,7 +78,7 @@ node *fft_by_passes(node *z, bool inverse) {
 /* The spectrum of the chirp's conjugate at offsets of either sign, with the inverse transform's factor. */
 static node *filter_for(node *chirp, int64_t length, int64_t padded) {
     node *ahead = fft_scale(APPLY(CONJ, chirp), 1 / (double)padded);
-    node *behind = fft_reversed(node_hold(ahead), 0, length - 1, length - 1);
+    node *behind = flip_node(slice_run(node_hold(ahead), 0, 1, length - 1), 1);
     return fft_complex(fft_join(fft_fit(ahead, &(int64_t){padded - length + 1}), behind, 0), 1, false);
 }
 

@@ -7,29 +7,14 @@ node *fft_fit(node *x, const int64_t *shape) {
     if (!x || shape_equal(x->rank, x->shape, x->rank, shape))
         return x;
     int rank = x->rank;
-    view crop;
-    view_whole(&crop, rank, x->shape);
-    for (int axis = 0; axis < rank; axis++)
-        crop.shape[axis] = min64(shape[axis], x->shape[axis]);
     node *zeros = node_empty_like(node_hold(x), x->dtype, rank, shape);
-    return node_piecewise(2, (node *[]){zeros, node_view(x, &crop)}, (const int64_t[2 * TARRY_MAX_RANK]){0},
+    return node_piecewise(2, (node *[]){zeros, crop_node(x, shape)}, (const int64_t[2 * TARRY_MAX_RANK]){0},
                           rank, shape);
 }
 
 node *fft_join(node *first, node *second, int axis) {
     node *pieces[] = {first, second};
     return first && second ? node_concat(2, pieces, axis) : node_finish(NULL, 2, pieces);
-}
-
-node *fft_reversed(node *x, int axis, int64_t start, int64_t extent) {
-    if (!x)
-        return NULL;
-    view v;
-    view_whole(&v, x->rank, x->shape);
-    v.origins[axis] = start;
-    v.shape[axis] = extent;
-    v.steps[axis] = -1;
-    return node_view(x, &v);
 }
 
 int fft_list_axes(const tarry_array *x, int count, const int64_t *axes, int *listed) {
@@ -51,11 +36,8 @@ int fft_list_axes(const tarry_array *x, int count, const int64_t *axes, int *lis
 static node *shift(const tarry_array *x, int count, const int64_t *axes, bool back) {
     int listed[TARRY_MAX_RANK];
     node *n = (count = fft_list_axes(x, count, axes, listed)) < 0 ? NULL : handle_operand(x);
-    for (int i = 0; n && n->size && i < count; i++) {
-        int64_t extent = x->shape[listed[i]], cut = back ? extent / 2 : extent - extent / 2;
-        node *end = slice_run(node_hold(n), listed[i], cut, extent - cut);
-        n = fft_join(end, slice_run(n, listed[i], 0, cut), listed[i]);
-    }
+    for (int i = 0; i < count; i++)
+        n = roll_node(n, x->shape[listed[i]] / (back ? -2 : 2), listed[i]);
     return n;
 }
 

@@ -105,7 +105,7 @@ static node *symmetric_part(node *z, uint32_t axes) {
         if (axes & bit(axis)) {
             node *zero = slice_run(node_hold(negated), axis, 0, 1);
             negated =
-                fft_join(zero, fft_reversed(negated, axis, z->shape[axis] - 1, z->shape[axis] - 1), axis);
+                fft_join(zero, flip_node(slice_run(negated, axis, 1, z->shape[axis] - 1), bit(axis)), axis);
         }
     }
     return scale_node(APPLY(ADD, z, APPLY(CONJ, negated)), 0.5);

@@ -249,6 +249,11 @@ tarry_status write_placed(tarry_array *dst, const placement *p, node *value);
 /* x's elements from `start`, `extent` of them, along one axis. Takes over the hold on x. */
 node *slice_run(node *x, int axis, int64_t start, int64_t extent);
 
+/* x reversed along a set of axes, cut down to at most a shape, and rolled. These take over the hold too. */
+node *flip_node(node *x, uint32_t axes);
+node *crop_node(node *x, const int64_t *shape);
+node *roll_node(node *x, int64_t shift, int axis);
+
 /* x with a new axis of extent 1. Takes over the hold too. Fails if the axis or the rank is too large. */
 node *expand_node(node *x, int axis);
 

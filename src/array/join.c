@@ -70,22 +70,26 @@ static node *roll_slightly(node *x, int64_t shift, int axis) {
     return node_bordered(BORDER_WRAP, 2, (node *[]){wrapped, x}, origins, x->rank, x->shape);
 }
 
-static node *roll(const tarry_array *x, int64_t shift, int axis) {
-    node *n = (axis = shape_axis(axis, x->rank)) < 0 ? NULL : handle_operand(x);
-    if (!n || !n->size)
-        return n;
+node *roll_node(node *x, int64_t shift, int axis) {
+    if (!x || !x->size)
+        return x;
     int64_t extent = x->shape[axis], origins[2 * TARRY_MAX_RANK] = {0};
     shift %= extent;
     origins[x->rank + axis] = shift += shift < 0 ? extent : 0;
     if (shift && min64(shift, extent - shift) <= min64(BORDER_REACH, (extent - 1) / 2))
-        return roll_slightly(n, shift <= BORDER_REACH && 2 * shift < extent ? shift : shift - extent, axis);
-    node *wrapped = slice_run(node_hold(n), axis, extent - shift, shift);
-    return node_piecewise(2, (node *[]){wrapped, slice_run(n, axis, 0, extent - shift)}, origins, x->rank,
-                          x->shape);
+        return roll_slightly(x, shift <= BORDER_REACH && 2 * shift < extent ? shift : shift - extent, axis);
+    node *wrapped = slice_run(node_hold(x), axis, extent - shift, shift);
+    node *rest = slice_run(node_hold(x), axis, 0, extent - shift);
+    node *rolled = node_piecewise(2, (node *[]){wrapped, rest}, origins, x->rank, x->shape);
+    node_drop(x);
+    return rolled;
 }
 
 tarry_array *tarry_roll(const tarry_array *x, int64_t shift, int axis) {
-    return CALL_BEGIN(x) ? call_result(roll(x, shift, axis)) : NULL;
+    if (!CALL_BEGIN(x))
+        return NULL;
+    axis = shape_axis(axis, x->rank);
+    return call_result(axis < 0 ? NULL : roll_node(handle_operand(x), shift, axis));
 }
 
 /* Lays x over the fill, at the second of `origins`. */
@@ -131,11 +135,7 @@ static node *fit(const tarry_array *x, int rank, const int64_t *shape, const tar
     if (rank != x->rank)
         return fail_null(TARRY_ERROR_SHAPE, "shapes %s and %s differ in rank",
                          shape_text(x->rank, x->shape).text, shape_text(rank, shape).text);
-    view crop;
-    view_whole(&crop, rank, x->shape);
-    for (int axis = 0; axis < rank; axis++)
-        crop.shape[axis] = min64(shape[axis], x->shape[axis]);
-    return surround(node_view(handle_operand(x), &crop), (const int64_t[2 * TARRY_MAX_RANK]){0}, shape, fill);
+    return surround(crop_node(handle_operand(x), shape), (const int64_t[2 * TARRY_MAX_RANK]){0}, shape, fill);
 }
 
 tarry_array *tarry_fit(const tarry_array *x, int rank, const int64_t *shape, const tarry_array *fill) {

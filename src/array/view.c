@@ -92,6 +92,28 @@ node *handle_view(node *x, const view *v) {
     return element;
 }
 
+node *flip_node(node *x, uint32_t axes) {
+    if (!x)
+        return NULL;
+    view v;
+    view_whole(&v, x->rank, x->shape);
+    for (int axis = 0; axis < x->rank; axis++) {
+        v.origins[axis] = axes >> axis & 1 ? x->shape[axis] - 1 : 0;
+        v.steps[axis] = axes >> axis & 1 ? -1 : 1;
+    }
+    return node_view(x, &v);
+}
+
+node *crop_node(node *x, const int64_t *shape) {
+    if (!x)
+        return NULL;
+    view v;
+    view_whole(&v, x->rank, x->shape);
+    for (int axis = 0; axis < x->rank; axis++)
+        v.shape[axis] = min64(shape[axis], x->shape[axis]);
+    return node_view(x, &v);
+}
+
 /* Ends a call with a view of x, unless working it out has failed. */
 static tarry_array *finish_view(const tarry_array *x, const view *v, tarry_status status) {
     return call_result(status ? NULL : handle_view(handle_operand(x), v));
