@@ -241,7 +241,7 @@ static int emit(lowering *l, const visit *v) {
     switch (v->loads ? NODE_STORED : n->kind) {
     case NODE_STORED:
     case NODE_SCATTER:
-    case NODE_CALL: return lower_load(l, v->map, n, &l->locations[v->number], v->guard);
+    case NODE_CALL: return lower_load(l, v->map, n, v->from ? v->from : &l->locations[v->number], v->guard);
     case NODE_INDEX:
         return emit_index(l, v->map, n,
                           &(location){.buffer = PROGRAM_NONE, .offset = n->offset, .strides = n->strides});

@@ -25,9 +25,10 @@ typedef struct visit {
     int number; /* the node's, in the tables of a lowering */
     index_map *map;
     guard *guard;
-    bool loads;    /* its value is read from memory, and it has no operands */
-    bool unrolled; /* a reduction whose operands are the elements of its row, or parts of that */
-    bool padded;   /* it selects its ground by constant borders, and not by guards */
+    const location *from; /* the part that it loads, if its node is not stored whole */
+    bool loads;           /* its value is read from memory, and it has no operands */
+    bool unrolled;        /* a reduction whose operands are the elements of its row, or parts of that */
+    bool padded;          /* it selects its ground by constant borders, and not by guards */
 
     /* Those that are computed or loaded: all but a gather's source, and pieces that never show. */
     int operand_count;

@@ -169,7 +169,7 @@ static void decide(partition *p, int number) {
         *reason = fuse_everywhere(p, number, unrolls(p, number));
     if (*reason && e->node->kind == NODE_CALL)
         calls_store(p, number);
-    else if (*reason && !regions_store_part(p, number))
+    else if (*reason && !regions_store_parts(p, number))
         store(p, number);
     note_readers(p, number, users);
 }

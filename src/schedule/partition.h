@@ -51,6 +51,7 @@ typedef struct kernel {
     space space;
     LIST(output) outputs;
     bool has_added_row; /* so all its outputs have one element for each row */
+    location *part;     /* of a KERNEL_PART; it has a buffer once the kernel is lowered */
     bool completes;     /* it is the last of its entry's pieces to run */
 
     /* What it takes so far, with a load for each use that is still undecided; and what it should in the end.
@@ -88,7 +89,7 @@ typedef struct value {
     uint64_t claims;       /* the kernels that use it or expect to, by their numbers modulo 64 */
     uint64_t expectations; /* those whose `expected` counts it */
     kernel *writer;        /* of a write that runs in place */
-    const lattice *part;   /* of one that is not stored whole */
+    bool has_parts;        /* it is stored, but not whole */
     int next_write;        /* such a write that is its only user, or 0 */
     int mark;              /* of the last estimate that met it */
 } value;

@@ -86,19 +86,20 @@ void regions_store_side_by_side(partition *p, int number, int source) {
     }
 }
 
-/* Fits one axis of a part around all of an entry's uses. A use passes the entry's ends under a guard, where
- * nothing is read; or beneath a flat reshape, where it carries into another axis, and no part will do. */
-static bool fit_axis(const partition *p, int number, int axis, lattice *part) {
-    int64_t first = p->values[number].uses->visit.map->origins[axis], step = 0;
-    int64_t low = first, high = first, last = partition_node(p, number)->shape[axis] - 1;
-    EACH_USE (p, number, u) {
+/* Fits one axis of a part around the uses from `first` to before `end`. A use passes the entry's ends under a
+ * guard, where nothing is read; or beneath a flat reshape, where it carries into another axis, and no part
+ * will do. */
+static bool fit_axis(const use *first, const use *end, int axis, lattice *part) {
+    int64_t origin = first->visit.map->origins[axis], step = 0;
+    int64_t low = origin, high = origin, last = first->visit.node->shape[axis] - 1;
+    for (const use *u = first; u != end; u = u->next) {
         const index_map *map = u->visit.map;
         span reach = map_span(&u->kernel->space, map, axis);
         if (borders_rules(map) || (axis && u->under_reshape && (reach.low < 0 || reach.high > last)))
             return false;
         low = min64(low, reach.low);
         high = max64(high, reach.high);
-        step = common_divisor(step, map->origins[axis] - first);
+        step = common_divisor(step, map->origins[axis] - origin);
         for (int j = 0; j < u->kernel->space.rank; j++)
             step = common_divisor(step, map->axes[j] == axis ? map->steps[j] : 0);
     }
@@ -108,26 +109,54 @@ static bool fit_axis(const partition *p, int number, int axis, lattice *part) {
     return low <= min64(high, last);
 }
 
-bool regions_store_part(partition *p, int number) {
-    const entry *e = &p->snapshot->entries[number];
-    const node *n = e->node;
-    value *v = &p->values[number];
-    if (p->reasons[number] != STORE_FULL || e->affordable || v->last_reader != PARTITION_NO_READER ||
-        n->kind == NODE_REDUCE || n->kind == NODE_SCAN)
-        return false;
-    lattice *part = arena_take(p->arena, sizeof *part);
+/* Returns the part's size, which is the entry's if none will do. */
+static double fit_part(const use *first, const use *end, lattice *part) {
+    const node *n = first->visit.node;
     for (int axis = 0; axis < n->rank; axis++)
-        if (!fit_axis(p, number, axis, part))
-            return false;
-    if (shape_size(n->rank, part->shape) > n->size / COST_MUCH_LARGER)
-        return false;
-    kernel *k = kernel_new(p, KERNEL_PART, n->rank, part->shape);
-    memcpy(k->space.map->origins, part->origins, n->rank * sizeof(int64_t));
+        if (!fit_axis(first, end, axis, part))
+            return (double)n->size;
+    return (double)shape_size(n->rank, part->shape);
+}
+
+static bool store_part(partition *p, use *first, const use *end) {
+    lattice *part = arena_take(p->arena, sizeof *part);
+    int number = first->visit.number, rank = first->visit.node->rank;
+    fit_part(first, end, part);
+    kernel *k = kernel_new(p, KERNEL_PART, rank, part->shape);
+    memcpy(k->space.map->origins, part->origins, rank * sizeof(int64_t));
     for (int j = 0; j < k->space.rank; j++)
         k->space.map->steps[j] = part->steps[k->space.map->axes[j]];
-    v->part = fuse_new_output(p, k, number, number) ? part : NULL;
-    p->kernels.count -= !v->part;
-    return v->part;
+    if (!fuse_new_output(p, k, number, number)) {
+        p->kernels.count--;
+        return false;
+    }
+    k->part = ARENA_NEW(p->arena, location, 1);
+    k->part->part = part;
+    for (use *u = first; u != end; u = u->next)
+        u->visit.from = k->part;
+    return p->values[number].has_parts = true;
+}
+
+/* Uses that lie far apart get a part each. Only a reshape or pieces can be refused a kernel of their own. */
+bool regions_store_parts(partition *p, int number) {
+    const entry *e = &p->snapshot->entries[number];
+    const node *n = e->node;
+    use *uses = p->values[number].uses;
+    if (p->reasons[number] != STORE_FULL || e->affordable ||
+        p->values[number].last_reader != PARTITION_NO_READER || n->kind == NODE_REDUCE ||
+        n->kind == NODE_SCAN)
+        return false;
+    lattice part;
+    double together = fit_part(uses, NULL, &part), apart = 0, most = (double)n->size / COST_MUCH_LARGER;
+    int count = 0;
+    for (const use *u = uses; u; u = u->next, count++)
+        apart += fit_part(u, u->next, &part);
+    if ((together <= COST_MUCH_LARGER * apart && together <= most) || apart > most ||
+        count > COST_MOST_OUTPUTS || n->kind == NODE_RESHAPE || node_has_pieces(n))
+        return together <= most && store_part(p, uses, NULL);
+    for (use *u = uses; u; u = u->next)
+        store_part(p, u, u->next);
+    return true;
 }
 
 bool regions_favour_in_place(const partition *p, int number) {

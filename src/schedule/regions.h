@@ -12,9 +12,9 @@ void regions_assemble(partition *p, int number, int source);
 bool regions_favour_side_by_side(const partition *p, int source);
 void regions_store_side_by_side(partition *p, int number, int source);
 
-/* Makes a kernel for the elements that are read of a value that is too large to store, if they are few.
+/* Makes kernels for the elements that are read of a value that is too large to store, if they are few.
  * Returns whether it did. */
-bool regions_store_part(partition *p, int number);
+bool regions_store_parts(partition *p, int number);
 
 /* Whether a write that is stored should go over its ground's memory, and doing so. */
 bool regions_favour_in_place(const partition *p, int number);

@@ -37,7 +37,7 @@ static void find_kept(builder *b) {
         b->kept[i] |= e->survives || e->root;
         for (int k = 0; k < e->operand_count; k++)
             b->kept[e->operands[k]] |=
-                (b->kept[i] && !b->partition.reasons[i]) || b->partition.values[i].part;
+                (b->kept[i] && !b->partition.reasons[i]) || b->partition.values[i].has_parts;
     }
 }
 
@@ -230,9 +230,10 @@ static tarry_status add_piece(builder *b, const kernel *k) {
 static tarry_status add_part(builder *b, const kernel *k) {
     const output *o = &k->outputs.items[0];
     const node *n = o->use->visit.node;
-    const lattice *part = b->partition.values[o->entry].part;
+    const lattice *part = k->part->part;
     location where = new_buffer(b, shape_size(n->rank, part->shape) * dtypes[n->dtype].size);
     where.part = part;
+    *k->part = where;
     b->kept[o->entry] = false;
     move_in(b, o->entry, where);
     return add_single(b, k, o, where, true);

@@ -345,6 +345,8 @@ def scramble(x, steps=200):
         lambda x: x[37, 5],
         lambda x: x[3::20, ::-250].T,
         lambda x: x[0, :9] - x[-1, 4:13],
+        lambda x: x[0, :3] + x[1, -3:] + x[-1, 500],
+        lambda x: xp.concat([x[:2, :2], x[-2:, -2:]]),
         lambda x: xp.pad(x[5:8, -4:], 2)[::-1] + 1,
         lambda x: xp.concat([x[:1, :6], x[2:3, 3:9]], axis=1).sum(),
     ],
