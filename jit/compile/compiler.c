@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -165,16 +166,7 @@ static void start_nvrtc(void) {
     nvrtc.destroy(&program);
 }
 
-static tarry_status start(void *compiler) {
-    static pthread_once_t nvrtc_started = PTHREAD_ONCE_INIT;
-    if (compiler == &nvrtc)
-        pthread_once(&nvrtc_started, start_nvrtc);
-    return TARRY_OK;
-}
-
-tarry_status compiler_start(const char *architecture) {
-    return stack_run(start, (void *)compiler_for(architecture));
-}
+static atomic_bool has_compiled[2]; /* NVRTC, and hiprtc */
 
 static tarry_status compile(const rtc *c, const unit *u, binary *out) {
     char target[64];
@@ -192,7 +184,9 @@ static tarry_status compile(const rtc *c, const unit *u, binary *out) {
     for (int i = 0; i < u->option_count; i++)
         options[count++] = u->options[i];
 
-    start((void *)c);
+    static pthread_once_t nvrtc_started = PTHREAD_ONCE_INIT;
+    if (c == &nvrtc)
+        pthread_once(&nvrtc_started, start_nvrtc);
     rtc_program program = NULL;
     int result = c->create(&program, u->source, u->is_module ? "module.cu" : "kernel.cu",
                            u->is_module ? 0 : embedded_count, embedded_texts, embedded_names);
@@ -203,6 +197,8 @@ static tarry_status compile(const rtc *c, const unit *u, binary *out) {
     tarry_status status = result == RTC_OK ? TARRY_OK : fail_with_log(c, program, result, u->architecture);
     if (program)
         c->destroy(&program);
+    if (!status && !u->is_module)
+        has_compiled[c == &hiprtc] = true;
     return status;
 }
 
@@ -220,6 +216,25 @@ static tarry_status compile_alone(const rtc *c, const unit *u, binary *out) {
     lock_wake(LOCK_KERNELS);
     lock_drop(LOCK_KERNELS);
     return status;
+}
+
+static tarry_status compile_in_turn(const rtc *c, const unit *u, binary *out) {
+    return c->serial ? compile_alone(c, u, out) : compile(c, u, out);
+}
+
+static tarry_status compile_and_discard(void *context) {
+    const unit *u = context;
+    binary code = {0};
+    tarry_status status = compile_in_turn(compiler_for(u->architecture), u, &code);
+    free(code.data);
+    return status;
+}
+
+/* NVRTC 13.0 makes its last static object for the first source that has a kernel. */
+tarry_status compiler_start(const char *architecture) {
+    unit empty = {.source = "extern \"C\" __global__ void tarry_kernel() {}", .architecture = architecture};
+    return has_compiled[compiler_for(architecture) == &hiprtc] ? TARRY_OK
+                                                               : stack_run(compile_and_discard, &empty);
 }
 
 /* The contents of a module's own files are not in its key. */
@@ -257,7 +272,7 @@ static tarry_status build(void *context) {
     bool cached = !reads_files(u);
     if (cached && load(key, out))
         return TARRY_OK;
-    if (c->serial ? compile_alone(c, u, out) : compile(c, u, out))
+    if (compile_in_turn(c, u, out))
         return error_status();
     stats_count(TARRY_STAT_COMPILES);
     compiles++;

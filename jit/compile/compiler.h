@@ -52,8 +52,9 @@ int compiler_count(void);
  * more. */
 int compiler_tally(const char *name, const char *architecture, int least);
 
-/* A compiler's first use borrows the process's signal handlers for a few milliseconds. This gets that over,
- * so that no other thread does it while the program is changing them. */
+/* A compiler's first compile borrows the process's signal handlers, and makes objects that exit destroys.
+ * This gets that over on the calling thread, with an empty kernel, unless one has been compiled already. A
+ * handler that is given to atexit afterwards runs while the compiler is whole. */
 tarry_status compiler_start(const char *architecture);
 
 /* The same as compiler_build for a caller's source, whose options take the place of Tarry's where both name

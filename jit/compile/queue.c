@@ -163,9 +163,9 @@ int __cxa_thread_atexit_impl(void (*function)(void *), void *argument, void *add
 
 static void close_with_thread(void *unused) { (void)unused, close_queue(); }
 
-/* NVRTC makes some of those objects as it compiles, so they would be destroyed before a handler from atexit
- * ran. But exit begins with the destructors of the thread that calls it, which is nearly always the main one.
- */
+/* A compiler might make more of those objects after its start, and they would be destroyed before a handler
+ * from atexit ran. But exit begins with the destructors of the thread that calls it, which is nearly always
+ * the main one. */
 __attribute__((constructor)) static void watch_main_thread(void) {
     if (gettid() == getpid())
         __cxa_thread_atexit_impl(close_with_thread, NULL, &queue);
