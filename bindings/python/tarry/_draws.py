@@ -1,7 +1,10 @@
 """Telling whether a function drew random numbers that its recording would repeat at every call."""
 
+import contextlib
+import os
 import sys
-from collections.abc import Iterable
+import types
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 _seeded_draws = 0
@@ -35,6 +38,7 @@ class Generators:
     def __init__(self, objects: Iterable[Any]) -> None:
         self._own = list(filter(_state_of, objects))
         self._first = self._states()
+        self.asked_the_system = False  # for random bytes, as a generator with no seed does
 
     def _states(self) -> tuple[Any, ...]:
         modules = map(sys.modules.get, ("random", "numpy.random"))
@@ -42,3 +46,21 @@ class Generators:
 
     def have_moved(self) -> bool:
         return self._states() != self._first
+
+    def _see_call(self, frame: types.FrameType, event: str, function: Any) -> None:
+        if event == "c_call":
+            self.asked_the_system |= function is os.urandom
+        elif event == "call" and frame.f_code.co_qualname == "Random.seed":
+            self.asked_the_system |= frame.f_locals.get("a", 0) is None
+
+    @contextlib.contextmanager
+    def watching_the_system(self) -> Iterator[None]:
+        """A generator that is made and dropped shows only to the thread's profiling hook, if that is free."""
+        is_free = sys.getprofile() is None
+        try:
+            if is_free:
+                sys.setprofile(self._see_call)
+            yield
+        finally:
+            if is_free:
+                sys.setprofile(None)

@@ -116,12 +116,18 @@ def _changes_what_it_reads(before: Found, after: Found) -> bool:
     )
 
 
+def _filled_properties(before: Found, after: Found) -> set[tuple[int, str]]:
+    empty = {key for key in before.properties & after.properties if before.places[key].is_empty()}
+    return {key for key in empty if not after.places[key].is_empty()}
+
+
 def _is_loading(before: Found, after: Found) -> bool:
     """Whether a function imported a module or filled a cache. What it made for those is from outside next time."""
+    filled = _filled_properties(before, after)
     return any(
         not _is_same(place, before.places.get(key))
         for key, place in after.places.items()
-        if place.container is sys.modules or isinstance(place.container, _places.CACHE)
+        if place.container is sys.modules or isinstance(place.container, _places.CACHE) or key in filled
     )
 
 
@@ -138,14 +144,21 @@ def _has_hidden_any(born: list[weakref.ref[Array]], after: Found) -> bool:
     return any(map(is_hidden, born))
 
 
-def _check_has_value(name: str, place: Place) -> None:
+def _has_value(x: Array) -> bool:
     try:
-        _core.eval(place.value)
-    except ValueError as error:
-        raise RuntimeError(
-            f"{name} keeps an array in {place} that has no value while it is recorded, since it depends on an "
-            "argument, an array from outside or fresh random numbers; make it before the first call"
-        ) from error
+        _core.eval(x)
+    except ValueError:
+        return False
+    return True
+
+
+def _empty_properties(before: Found, after: Found) -> bool:
+    """Empties the cached properties that a recording filled from placeholders, and says whether there were any."""
+    filled = [after.places[key] for key in _filled_properties(before, after)]
+    spoilt = [place for place in filled if not all(map(_has_value, _core.flatten(place.value)[1]))]
+    for place in spoilt:
+        del place.container[place.key]
+    return bool(spoilt)
 
 
 def _unchanged(name: str, before: Found, after: Found) -> list[Place]:
@@ -161,7 +174,11 @@ def _unchanged(name: str, before: Found, after: Found) -> list[Place]:
                     f"{name} assigns an array to {place}, which would happen only while it is recorded; "
                     "return the array, or write it in place"
                 )
-            _check_has_value(name, place)
+            if not _has_value(place.value):
+                raise RuntimeError(
+                    f"{name} keeps an array in {place} that has no value while it is recorded, since it depends on "
+                    "an argument, an array from outside or fresh random numbers; make it before the first call"
+                )
     return [
         place
         for key, place in after.places.items()
@@ -223,12 +240,22 @@ class _Recording:
         given = _core.flatten(arguments)[2]
         before = _places.find([body, *given])
         generators = _draws.Generators(before.objects)
-        used, born = self._record(name, body, arguments)
+        with generators.watching_the_system():
+            used, born = self._record(name, body, arguments)
         after = _places.find([body, *given])
+        self.needs_plain_code = _empty_properties(before, after)  # to fill them
+        if self.needs_plain_code:
+            after = _places.find([body, *given])
         self.watch = _Watch(name, _unchanged(name, before, after), used)
         self.has_moved_on = generators.have_moved() or _changes_what_it_reads(before, after)
         # Whether it suits only the call that made it, and whether the recording before it did so too.
-        self.is_spent = self.has_moved_on or _is_loading(before, after) or _has_hidden_any(born, after)
+        self.is_spent = (
+            self.has_moved_on
+            or generators.asked_the_system
+            or self.needs_plain_code
+            or _is_loading(before, after)
+            or _has_hidden_any(born, after)
+        )
         self.is_stateful = False
         self._given = [_hold(value, forget) for value in given if type(_identify(value)) is int]
         self.last_use = next(_clock)
@@ -327,14 +354,20 @@ def function(body: Callable[_Parameters, _Result], /) -> Callable[_Parameters, _
             unused = 0
         recording.last_use = next(_clock)
         arrays += recording.watch.inputs()
-        results = _core.function_call(recording.function, arrays, in_graphs)
+        results = (
+            None if recording.needs_plain_code else _core.function_call(recording.function, arrays, in_graphs)
+        )
         if results is not None:
             return recording.arrange(results)
         if recording.has_moved_on:
             raise RuntimeError(
                 f"{getattr(body, '__name__', 'the function')} changed a Python value or a generator while it was "
-                "recorded, so its plain code cannot run again for arguments that are views or share a base; "
-                "pass copies, or do not record it"
+                "recorded, so its plain code cannot run again "
+                + (
+                    "to fill a cached property; read that before the first call"
+                    if recording.needs_plain_code
+                    else "for arguments that are views or share a base; pass copies, or do not record it"
+                )
             )
         return body(*args, **kwargs)
 

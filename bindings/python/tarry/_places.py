@@ -46,6 +46,9 @@ class Place(NamedTuple):
     read: Callable[[], Any]
     value: Any  # when it was found
 
+    def is_empty(self) -> bool:
+        return self.value is _MISSING
+
     def __str__(self) -> str:
         if isinstance(self.container, CACHE):
             return f"the cache of {self.container.__wrapped__!r}"
@@ -60,6 +63,7 @@ class Found(NamedTuple):
     places: Places  # a container comes before its items
     reads: set[str]  # the names whose values can show in the results
     objects: Iterable[Any]  # all that it reaches, but for arrays, numbers and text
+    properties: set[tuple[int, str]]  # the places that a `functools.cached_property` fills
 
 
 def _is_library(module: Any) -> bool:
@@ -100,6 +104,7 @@ class _Search:
         self.names = names  # of the attributes to follow; it grows
         self.reads: set[str] = set()
         self.places: Places = {}
+        self.properties: set[tuple[int, str]] = set()
         self.seen: dict[int, Any] = {}
         self.waiting: list[Any] = []
 
@@ -145,6 +150,8 @@ class _Search:
             self.add(value, CONTENTS, bytes, value)
         elif isinstance(value, property):
             self.waiting += value.fget, value.fset
+        elif isinstance(value, functools.cached_property):
+            self.waiting.append(value.func)
         elif isinstance(value, functools.partial):
             self.waiting += value.func, value.args, value.keywords
         elif isinstance(value, CACHE):
@@ -252,6 +259,8 @@ class _Search:
             for name in self.chosen(vars(base)):
                 if isinstance(vars(base)[name], types.MemberDescriptorType):
                     self.add(value, name, getattr, value, name, _MISSING)
+                elif isinstance(vars(base)[name], functools.cached_property):
+                    self.properties.add((id(attributes), name))
 
 
 def find(roots: Iterable[Any], *, every_attribute: bool = False) -> Found:
@@ -261,5 +270,5 @@ def find(roots: Iterable[Any], *, every_attribute: bool = False) -> Found:
         search = _Search(set(names))
         search.run(roots)
         if search.names == names:
-            return Found(search.places, search.reads, search.seen.values())
+            return Found(search.places, search.reads, search.seen.values(), search.properties)
         names = search.names

@@ -4,6 +4,7 @@ import array
 import collections
 import contextvars
 import functools
+import os
 import random
 import sys
 import types
@@ -253,6 +254,49 @@ def test_it_cannot_cache_an_array_that_changes_with_each_call(make):
     total = functools.cache(make)
     with pytest.raises(RuntimeError, match="keeps an array in the cache"):
         xp.function(lambda x: total().__iadd__(x) * 1)(xp.ones(1))
+
+
+@pytest.mark.parametrize(
+    "fill", [lambda self: xp.ones(2), lambda self: self.source * 1, lambda self: (self.source * 1,)]
+)
+def test_a_cached_property_that_it_fills_leaves_it_recorded(fill):
+    class Model:
+        source = xp.ones(2)
+        table = functools.cached_property(fill)
+
+    model, runs = Model(), []
+    f = xp.function(lambda x: runs.append(1) or x.__iadd__(model.table[0]))
+    x = xp.zeros(2)
+    assert [f(x).tolist() for _ in range(3)] == [[1, 1], [2, 2], [3, 3]]
+    count = len(runs)
+    Model.source += 1
+    assert f(x).tolist() == [4, 4] and len(runs) == count
+    del model.table
+    assert f(x).tolist() == (4 + xp.ones(2) * fill(model)[0]).tolist()
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [
+        lambda: np.random.default_rng().random(),
+        lambda: np.random.RandomState().random(),
+        lambda: random.Random().random(),
+        random.SystemRandom().random,
+        lambda: int.from_bytes(os.urandom(6)),
+    ],
+)
+def test_numbers_with_no_seed_are_drawn_afresh(draw):
+    f = xp.function(lambda x: x * draw())
+    assert len({f(xp.ones(1, xp.float64)).item() for _ in range(5)}) == 5
+    assert sys.getprofile() is None
+
+
+@pytest.mark.parametrize("seeded", [np.random.default_rng, random.Random])
+def test_a_generator_that_it_seeds_leaves_it_recorded(seeded):
+    runs = []
+    f = xp.function(lambda x: runs.append(1) or x * seeded(0).random())
+    assert {f(xp.ones(1, xp.float64)).item() for _ in range(4)} == {seeded(0).random()}
+    assert len(runs) == 1
 
 
 def test_an_array_that_it_hides_is_not_frozen():
