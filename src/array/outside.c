@@ -51,7 +51,7 @@ tarry_array *outside_wrap(const wrapping *w, tarry_stream *stream) {
         return NULL;
     execute_reclaim(false);
     deletion *d = w->deleter ? callback_new_deletion(w->deleter, w->context) : NULL;
-    storage *s = d || !w->deleter ? storage_placeholder(w->device) : NULL;
+    storage *s = d || !w->deleter ? storage_new(w->device) : NULL;
     tarry_array *x = NULL;
     if (s)
         x = handle_new(shape_size(w->rank, w->shape)

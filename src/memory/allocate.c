@@ -2,11 +2,14 @@
 #include "memory/allocate.h"
 
 #include <inttypes.h>
+#include <pthread.h>
+#include <stdlib.h>
 
 #include "base/error.h"
 #include "library/plans.h"
 #include "memory/callback.h"
 #include "memory/recycle.h"
+#include "memory/synchronize.h"
 
 typedef struct shortage {
     tarry_device *device;
@@ -69,18 +72,46 @@ tarry_status memory_allocate(void **data, int64_t bytes, tarry_stream *stream) {
     return memory_settle(stream->device, bytes, g ? g->driver : NULL, result);
 }
 
+static void flush_blocks(tarry_device *device) {
+    spare_flush(device);
+    quarantine_flush(device);
+}
+
+/* So that a leak checker sees only what the program has kept. */
+static void flush_at_exit(void) {
+    device_is_exiting = true;
+    for (int i = 0; i < DEVICE_MAX_GPUS; i++)
+        if (device_if_open(i))
+            flush_blocks(device_if_open(i));
+}
+
+static void register_flush(void) { device_is_exiting = atexit(flush_at_exit) != 0; }
+
+static void prepare_to_keep_blocks(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, register_flush);
+}
+
 void memory_free(void *data, int64_t bytes, tarry_stream *stream) {
-    if (stream->device->gpu)
+    if (stream->device->gpu) {
+        prepare_to_keep_blocks();
         spare_give(stream, data, bytes);
-    else
+    } else {
         recycle_free(data, bytes);
+    }
     memory_return(stream->device, bytes);
+}
+
+void memory_free_exported(void *data, int64_t bytes, tarry_device *device) {
+    prepare_to_keep_blocks();
+    quarantine_add(device, data, bytes);
+    memory_return(device, bytes);
 }
 
 /* The pool lets go only of memory whose release the host has seen. */
 static tarry_status trim(tarry_device *device) {
     const gpu *g = device->gpu;
-    device_flush_blocks(device);
+    flush_blocks(device);
     if (device_synchronize(device))
         return error_status();
     plans_trim(g);
@@ -110,11 +141,11 @@ tarry_status memory_relieve(bool *exhausted) {
     int64_t before = s.device->bytes.now, balance_before = balance;
     callback_run_hook(s.device, s.bytes);
     callback_run_deleters(true);
-    /* Another thread may have taken what the hook freed. And that may have been another library's memory, so
-     * there is one more try in any case. */
-    bool barren = s.device->bytes.now >= before && balance >= balance_before;
+    /* The hook may have freed another library's memory, which Tarry does not count, so there is always one
+     * more try. The balance shows what it freed of Tarry's, even if another thread has taken that since. */
+    bool freed_nothing = s.device->bytes.now >= before && balance >= balance_before;
     tarry_status status = s.by_limit ? TARRY_OK : trim(s.device);
-    *exhausted = barren && !status;
+    *exhausted = freed_nothing && !status;
     return status;
 }
 

@@ -18,6 +18,9 @@ static inline int64_t memory_whole_words(int64_t bytes) {
 tarry_status memory_allocate(void **data, int64_t bytes, tarry_stream *stream);
 void memory_free(void *data, int64_t bytes, tarry_stream *stream);
 
+/* Frees a GPU's memory on which outside code may have queued work; see memory/quarantine.h. */
+void memory_free_exported(void *data, int64_t bytes, tarry_device *device);
+
 /* Count memory that comes from elsewhere against a device's limit. A reservation is settled with the driver's
  * result for the allocation, and if that succeeded is later returned. */
 tarry_status memory_reserve(tarry_device *device, int64_t bytes);

@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/interrupt.h"
 #include "base/lock.h"
+#include "memory/moment.h"
 
 struct deletion {
     tarry_deleter deleter;

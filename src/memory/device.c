@@ -2,21 +2,19 @@
 #include "memory/device.h"
 
 #include <ctype.h>
-#include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/error.h"
-#include "base/interrupt.h"
 #include "base/lock.h"
 #include "base/stack.h"
-#include "gpu/wait.h"
-#include "memory/callback.h"
 
 tarry_device device_cpu = {
     .name = "cpu", .default_stream = {.device = &device_cpu, .origin = STREAM_BUILT_IN}, .limit = INT64_MAX};
+
+atomic_bool device_is_exiting;
 
 static struct {
     tarry_device device;
@@ -137,7 +135,9 @@ static tarry_device *open_gpu(const driver *d, long ordinal) {
                              .janitor = {.device = device, .native = janitor, .origin = STREAM_BUILT_IN},
                              .limit = INT64_MAX};
     snprintf(device->name, sizeof device->name, "%s:%d", d->name, (int)ordinal);
-    quarantine_open(device);
+    size_t free_bytes = 0, total_bytes = 0;
+    gpu_try(g, memory_info, &free_bytes, &total_bytes);
+    device->total_bytes = (int64_t)total_bytes;
     gpus[ordinal].open = true;
     return device;
 }
@@ -148,6 +148,8 @@ int device_count_gpus(void) {
     lock_drop(LOCK_DEVICES);
     return count;
 }
+
+tarry_device *device_if_open(long number) { return gpus[number].open ? &gpus[number].device : NULL; }
 
 tarry_device *device_gpu(long number) {
     if (number >= 0 && number < DEVICE_MAX_GPUS && gpus[number].open)
@@ -198,67 +200,6 @@ tarry_device *device_current(void) {
     return current = device;
 }
 
-/* A device cannot be polled as a whole, so this watches the streams that Tarry knows. */
-static int watch_streams(tarry_device *device) {
-    int result = gpu_await_stream(device->gpu, NULL);
-    moment held = {0};
-    lock_take(LOCK_ORDER);
-    for (tarry_stream *s = device->streams; s && !result; s = s->next) {
-        moment_set(&held, s, TICK_OPEN);
-        result = moment_await(held, &device_cpu.default_stream);
-    }
-    moment_set(&held, NULL, 0);
-    lock_drop(LOCK_ORDER);
-    return result;
-}
-
-tarry_status device_synchronize(tarry_device *device) {
-    const gpu *g = device->gpu;
-    if (!g)
-        return TARRY_OK;
-    if (interrupt_has_source() && watch_streams(device) == DRIVER_INTERRUPTED)
-        return interrupt_fail();
-    return gpu_call(g, context_synchronize, );
-}
-
-static tarry_status on_every_gpu(tarry_status (*wait)(tarry_device *device), const tarry_device *except) {
-    tarry_status status = TARRY_OK;
-    /* A forked child has queued nothing on its parent's devices. */
-    for (int i = 0; !status && device_driver() && i < DEVICE_MAX_GPUS; i++)
-        if (gpus[i].open && &gpus[i].device != except)
-            status = wait(&gpus[i].device);
-    return status;
-}
-
-tarry_status device_drain(tarry_device *device) {
-    return driver_check(device->gpu->driver, gpu_drain(device->gpu), "waiting for the device");
-}
-
-tarry_status device_drain_others(const tarry_device *device) { return on_every_gpu(device_drain, device); }
-
-void device_flush_blocks(tarry_device *device) {
-    spare_flush(device);
-    quarantine_flush(device);
-}
-
-static atomic_bool exiting;
-
-/* So that a leak checker sees only what the program has kept. */
-static void flush_all_blocks(void) {
-    exiting = true;
-    for (int i = 0; i < DEVICE_MAX_GPUS; i++)
-        if (gpus[i].open)
-            device_flush_blocks(&gpus[i].device);
-}
-
-static void flush_at_exit(void) { exiting = atexit(flush_all_blocks) != 0; }
-
-bool device_may_keep_blocks(void) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, flush_at_exit);
-    return !exiting;
-}
-
 int tarry_gpu_count(void) {
     error_enter(__func__);
     return device_count_gpus();
@@ -296,14 +237,6 @@ tarry_status tarry_set_device(tarry_device *device) {
 }
 
 void tarry_reset_device(void) { current = NULL; }
-
-tarry_status tarry_synchronize(void) {
-    error_enter(__func__);
-    tarry_status status = on_every_gpu(device_synchronize, NULL);
-    if (status != TARRY_ERROR_INTERRUPTED)
-        callback_run_deleters(true);
-    return status;
-}
 
 void tarry_reset_peak(void) {
     gauge_reset_peak(&stats_bytes);

@@ -17,6 +17,7 @@ struct tarry_device {
     tarry_stream *streams; /* all the others; under LOCK_ORDER */
     spare spares[SPARE_CLASSES];
     quarantine quarantine;
+    int64_t total_bytes; /* of a GPU */
     gauge bytes;
     _Atomic int64_t limit;
     _Atomic uint64_t peers; /* a bit for each GPU that has been offered its memory */
@@ -34,20 +35,11 @@ int device_count_gpus(void);
 tarry_device *device_gpu(long number);
 tarry_device *device_gpu_of(driver_loader vendor, long number);
 
+/* A GPU below DEVICE_MAX_GPUS, or NULL if it has not been opened. */
+tarry_device *device_if_open(long number);
+
 /* The driver, if this process has loaded one that has devices. Otherwise all memory is the host's. */
 const driver *device_driver(void);
 
-/* Waits for all work on a device. It may be interrupted, and like the driver's call it invalidates a graph
- * capture. */
-tarry_status device_synchronize(tarry_device *device);
-
-/* gpu_drain on one GPU, or on all the others that are open. */
-tarry_status device_drain(tarry_device *device);
-tarry_status device_drain_others(const tarry_device *device);
-
-/* Whether freed blocks may be kept for later. They are flushed when the process exits, and this is then
- * false. */
-bool device_may_keep_blocks(void);
-
-/* Gives a GPU's spare and quarantined blocks back to its pool. */
-void device_flush_blocks(tarry_device *device);
+/* Set as the process exits, after which no freed block is kept for later. */
+extern atomic_bool device_is_exiting;

@@ -12,12 +12,12 @@ enum { WORDS = 64, WATCH_NANOSECONDS = 50000 };
 /* A scalar that happens to equal this never seems to come, and its word is not used again. */
 static const uint64_t vacant = 0xa5a5a5a5a5a5a5a5;
 
-typedef struct place {
+typedef struct echo_word {
     _Alignas(64) _Atomic uint64_t word;
     _Atomic echo use;
-} place;
+} echo_word;
 
-static place *ring;
+static echo_word *ring;
 static echo latest;
 
 echo echo_begin(const gpu *g, char **address) {
@@ -28,7 +28,7 @@ echo echo_begin(const gpu *g, char **address) {
         return 0;
     if (page)
         ring = memset(page, 0, WORDS * sizeof *ring);
-    place *own = &ring[++latest % WORDS];
+    echo_word *own = &ring[++latest % WORDS];
     if (own->word == vacant) /* its last write is still to come */
         return 0;
     own->use = latest;
@@ -45,7 +45,7 @@ static int64_t nanoseconds(void) {
 
 /* The use is read after the word, since a new one changes it first. */
 bool echo_hear(echo e, uint64_t *word) {
-    const place *own = &ring[e % WORDS];
+    const echo_word *own = &ring[e % WORDS];
     for (int64_t end = nanoseconds() + WATCH_NANOSECONDS; (*word = own->word) == vacant && own->use == e;)
         if (nanoseconds() > end)
             return false;

@@ -2,7 +2,7 @@
  * LOCK_ORDER; an int is a driver result. */
 #pragma once
 
-#include "memory/device.h"
+#include "memory/moment.h"
 
 enum { HISTORY_READERS = 3 };
 

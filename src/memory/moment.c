@@ -1,10 +1,12 @@
 /* Turning moments into events, and waiting for them. */
+#include "memory/moment.h"
+
 #include <stdlib.h>
 #include <utlist.h>
 
+#include "base/error.h"
 #include "base/lock.h"
 #include "gpu/wait.h"
-#include "memory/device.h"
 
 /* A mark made on demand also follows all that was queued since the moment. So a stream that has been waited
  * for marks its next ticks as they come, and a pipeline's streams wait for no more than they must. */
@@ -97,4 +99,14 @@ int moment_await(moment m, tarry_stream *waiter) {
         return await_on_host(m.stream, found);
     return gpu_try(g, stream_wait, stream_native(waiter), found.event, 0) ? stream_drain(m.stream)
                                                                           : DRIVER_OK;
+}
+
+tarry_status stream_follow(tarry_stream *waiter, tarry_stream *other) {
+    const gpu *g = other->device->gpu;
+    if (!g || gpu_check_process(g) || stream_check_capture(waiter) || stream_check_capture(other))
+        return g ? error_status() : TARRY_OK;
+    lock_take(LOCK_ORDER);
+    int result = moment_await((moment){other, TICK_OPEN}, waiter);
+    lock_drop(LOCK_ORDER);
+    return driver_check(g->driver, result, "waiting for a stream");
 }

@@ -15,12 +15,6 @@ typedef struct quarantined {
     struct quarantined *next;
 } quarantined;
 
-void quarantine_open(tarry_device *device) {
-    size_t free_bytes = 0, total_bytes = 0;
-    gpu_try(device->gpu, memory_info, &free_bytes, &total_bytes);
-    device->quarantine.most_bytes = (int64_t)total_bytes / DEVICE_SHARE;
-}
-
 /* This fails only once the device has, or at exit, and then there is nothing left to free. */
 static void free_block(tarry_device *device, void *data) {
     gpu_try(device->gpu, pool_free, data, device->janitor.native);
@@ -28,7 +22,7 @@ static void free_block(tarry_device *device, void *data) {
 
 void quarantine_add(tarry_device *device, void *data, int64_t bytes) {
     quarantine *q = &device->quarantine;
-    quarantined *block = device_may_keep_blocks() ? malloc(sizeof *block) : NULL;
+    quarantined *block = device_is_exiting ? NULL : malloc(sizeof *block);
     if (!block) {
         gpu_drain(device->gpu);
         free_block(device, data);
@@ -57,6 +51,6 @@ void quarantine_flush(tarry_device *device) {
 
 void quarantine_flush_if_full(tarry_device *device) {
     const quarantine *q = &device->quarantine;
-    if (q->bytes > q->most_bytes || q->count > MOST_BLOCKS)
+    if (q->bytes > device->total_bytes / DEVICE_SHARE || q->count > MOST_BLOCKS)
         quarantine_flush(device);
 }

@@ -11,13 +11,9 @@
 typedef struct quarantine {
     struct quarantined *_Atomic blocks;
     _Atomic int64_t bytes, count;
-    int64_t most_bytes;
 } quarantine;
 
 struct tarry_device;
-
-/* For a device that is being opened. */
-void quarantine_open(struct tarry_device *device);
 
 void quarantine_add(struct tarry_device *device, void *data, int64_t bytes);
 

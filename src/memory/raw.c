@@ -6,6 +6,7 @@
 #include "base/lock.h"
 #include "memory/allocate.h"
 #include "memory/pointer.h"
+#include "memory/synchronize.h"
 
 typedef struct block {
     void *data;

@@ -53,7 +53,7 @@ void *spare_take(tarry_stream *stream, int64_t bytes) {
 
 void spare_give(tarry_stream *stream, void *data, int64_t bytes) {
     const gpu *g = stream->device->gpu;
-    spare *s = device_may_keep_blocks() ? claim_class(stream, bytes) : NULL;
+    spare *s = device_is_exiting ? NULL : claim_class(stream, bytes);
     spare_block block = {data, bytes};
     free_block(g, stream, s ? put_in(s, block) : block);
 }

@@ -20,7 +20,7 @@ typedef struct storage {
     tarry_memory_kind memory; /* of wrapped storage */
     _Atomic echo echo;        /* of its one element, until that is next written */
     deletion *deletion;
-    history history; /* under LOCK_ORDER; its region's takes its place */
+    history history; /* under LOCK_ORDER; unused while it has a region, which has one */
 
     /* Changed under both LOCK_GRAPH and LOCK_ORDER. */
     struct region *region; /* not NULL if outside code can write to it */
@@ -30,18 +30,18 @@ typedef struct storage {
     /* The graph's, under LOCK_GRAPH. */
     struct node *leaves; /* the stored nodes that read it */
     int leaf_count;
-    int64_t held_bytes;                        /* that the leaves which are held span */
+    int64_t held_bytes;                        /* the sum of those of its held leaves */
     struct storage *prev, *next;               /* among the orphans; prev is NULL if it is not one */
     struct storage *prev_active, *next_active; /* among its region's; prev_active is NULL if it is not */
-    int64_t looks; /* that writes have spent on readers which were not in their way */
+    int64_t looks; /* how often writes have passed over its leaves; see execute/copy_on_write.c */
     int pins;      /* by threads that are queueing work on it; see storage_pins */
     unsigned pins_fork_count;
-    const void
-        *overwriter; /* the thread that is writing over its leaves, to make it another value's; or NULL */
-    int slot;        /* in the last snapshot that met it */
+    const void *overwriter; /* the thread that is computing a value in place of its leaves, or NULL */
+    int slot;               /* in the last snapshot that met it */
 } storage;
 
-/* Outside storage that overlaps, directly or through other storage, and so has one history. */
+/* All the storage that outside code can write to and that overlaps, directly or through other storage, and so
+ * has one history. */
 typedef struct region {
     range range;
     storage *aliases;
@@ -49,11 +49,10 @@ typedef struct region {
     history history;
 } region;
 
-/* Memory that is ready for use on a stream. May return MEMORY_SHORT. */
-tarry_status storage_allocate(tarry_stream *stream, int64_t bytes, storage **out);
+/* ---- storage.c ---- */
 
 /* Storage that has no memory yet. Fails with NULL. */
-storage *storage_placeholder(tarry_device *device);
+storage *storage_new(tarry_device *device);
 
 /* How many bytes from `data` a kernel may read. Tarry's own device memory ends at a whole word. */
 static inline int64_t storage_readable_bytes(const storage *s) {
@@ -89,7 +88,9 @@ void storage_adopt(storage *s, deletion *d);
 /* The bytes that arrays keep alive, allocated or adopted. Needs LOCK_GRAPH. */
 int64_t storage_bytes_kept(void);
 
-/* Make storage outside storage, and take it out of its region when it dies. Both need LOCK_GRAPH. Leaving
+/* ---- region.c ---- */
+
+/* Put storage that outside code can write to in a region, and take it out. Both need LOCK_GRAPH. Leaving
  * needs LOCK_ORDER too, and gives the storage a copy of the region's history. */
 tarry_status region_join(storage *s);
 void region_leave(storage *s);
@@ -97,6 +98,11 @@ void region_leave(storage *s);
 /* Put outside storage on its region's active list, and take it off. Both need LOCK_GRAPH. */
 void region_activate(storage *s);
 void region_deactivate(storage *s);
+
+/* ---- storage_use.c ---- */
+
+/* Memory that is ready for use on a stream. May return MEMORY_SHORT. */
+tarry_status storage_allocate(tarry_stream *stream, int64_t bytes, storage **out);
 
 typedef struct storage_use {
     storage *storage;

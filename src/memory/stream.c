@@ -4,21 +4,13 @@
 #include <utlist.h>
 
 #include "base/error.h"
-#include "base/interrupt.h"
 #include "base/lock.h"
-#include "gpu/wait.h"
 #include "memory/callback.h"
-#include "memory/device.h"
+#include "memory/moment.h"
 
 /* By the device's slot. They are moments for the sake of the references. */
 static _Thread_local moment current[1 + DEVICE_MAX_GPUS];
 static pthread_key_t thread_exit;
-
-static uint64_t thread_number(void) {
-    static _Atomic uint64_t threads;
-    static _Thread_local uint64_t own;
-    return own ? own : (own = ++threads);
-}
 
 /* glibc's hook for C++ thread-local destructors, which run before the destructors of pthread keys. */
 /* NOLINTNEXTLINE(bugprone-reserved-identifier) */
@@ -48,50 +40,13 @@ tarry_stream *stream_current(tarry_device *device) {
     return avoiding_capture && stream_is_captured(s) ? &device->janitor : s;
 }
 
-/* No other thread can name a per-thread stream, but the legacy stream takes turns with it. */
-native_stream stream_native(const tarry_stream *s) {
-    return s->thread && s->thread != thread_number() ? NULL : s->native;
-}
-
-bool stream_is_captured(const tarry_stream *s) {
-    const gpu *g = s->device->gpu;
-    int capturing = 0, result = g ? gpu_try(g, stream_capturing, stream_native(s), &capturing) : DRIVER_OK;
-    return result == DRIVER_OK ? capturing : driver_blames_capture(result);
-}
-
-tarry_status stream_check_capture(const tarry_stream *s) {
-    return stream_is_captured(s) ? driver_fail(s->device->gpu->driver, DRIVER_CAPTURING, "") : TARRY_OK;
-}
-
-tarry_status stream_synchronize(tarry_stream *s) {
-    return s->device->gpu ? gpu_call(s->device->gpu, stream_synchronize, stream_native(s)) : TARRY_OK;
-}
-
-tarry_status stream_await(tarry_stream *s) {
-    const gpu *g = s->device->gpu;
-    return g ? driver_check(g->driver, gpu_await_stream(g, stream_native(s)), "stream_synchronize")
-             : TARRY_OK;
-}
-
-tarry_status stream_watch(tarry_stream *s) { return interrupt_has_source() ? stream_await(s) : TARRY_OK; }
-
-tarry_status stream_follow(tarry_stream *waiter, tarry_stream *other) {
-    const gpu *g = other->device->gpu;
-    if (!g || gpu_check_process(g) || stream_check_capture(waiter) || stream_check_capture(other))
-        return g ? error_status() : TARRY_OK;
-    lock_take(LOCK_ORDER);
-    int result = moment_await((moment){other, TICK_OPEN}, waiter);
-    lock_drop(LOCK_ORDER);
-    return driver_check(g->driver, result, "waiting for a stream");
-}
-
 static tarry_stream *stream_new(tarry_device *device, stream_origin origin, native_stream native) {
     tarry_stream *s = error_malloc(sizeof *s);
     if (!s)
         return NULL;
     *s = (tarry_stream){.device = device, .native = native, .origin = origin, .handles = 1, .references = 1};
     if ((uintptr_t)native == DRIVER_STREAM_PER_THREAD) {
-        s->thread = thread_number();
+        s->thread = stream_thread_number();
         finish_before_exit(device);
     }
     lock_take(LOCK_ORDER);

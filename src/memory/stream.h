@@ -1,5 +1,4 @@
-/* Streams, and waiting for a moment in one. Work is numbered as it is queued, which costs no driver call; an
- * event is recorded only once some other stream, or the host, needs the order. */
+/* Streams. */
 #pragma once
 
 #include <stdatomic.h>
@@ -24,7 +23,7 @@ struct tarry_stream {
     uint64_t thread;     /* for a per-thread stream, whose it is; else 0 */
     atomic_bool retired; /* its last handle is gone, and `native` with it */
 
-    /* Under LOCK_ORDER. */
+    /* Under LOCK_ORDER; see memory/moment.h. */
     int handles, references; /* each handle is a reference too */
     uint64_t clock, passed;  /* the latest tick, and one that is known to be complete */
     int watched;             /* how many more ticks get a mark at once */
@@ -33,20 +32,18 @@ struct tarry_stream {
     tarry_stream *prev, *next; /* among its device's, unless it is built in */
 };
 
-/* The end of some work in a stream. One with no stream has passed. */
-typedef struct moment {
-    tarry_stream *stream;
-    uint64_t tick;
-} moment;
-
-/* The tick of whatever has been queued, by anyone, when the moment is waited for. */
-#define TICK_OPEN UINT64_MAX
+/* ---- stream.c ---- */
 
 /* The stream on which this thread queues work for a device. */
 tarry_stream *stream_current(tarry_device *device);
 
 /* Go around work that must not fail. If the current stream is being captured, the janitor takes its place. */
 void stream_avoid_capture(bool begins);
+
+/* ---- stream_native.c ---- */
+
+/* A number for the calling thread, which is never 0 and is not given out again. */
+uint64_t stream_thread_number(void);
 
 /* What this thread gives the driver for a stream that is not retired. */
 native_stream stream_native(const tarry_stream *s);
@@ -63,25 +60,3 @@ tarry_status stream_await(tarry_stream *s);
 
 /* Goes before a call that blocks and cannot be interrupted: if there is an interrupt hook, it waits first. */
 tarry_status stream_watch(tarry_stream *s);
-
-/* Later work on `waiter`, or the host if that is the CPU's, waits for what is now queued on `other`. */
-tarry_status stream_follow(tarry_stream *waiter, tarry_stream *other);
-
-/* The rest need LOCK_ORDER. Those that return an int give a driver result, and record no failure. */
-
-/* Numbers the work that was just queued. */
-uint64_t stream_tick(tarry_stream *s);
-
-/* Sets a moment, which holds a reference to its stream. */
-void moment_set(moment *m, tarry_stream *stream, uint64_t tick);
-
-/* Makes a GPU's stream wait, which fails only if a device has, so a caller that cannot fail may ignore the
- * result. For the CPU's it waits itself, drops the lock meanwhile, and may be interrupted. */
-int moment_await(moment m, tarry_stream *waiter);
-
-/* The last resort, when an event cannot be made or queued, as during a capture: waits for all of a stream's
- * work, and keeps the lock meanwhile. */
-int stream_drain(tarry_stream *s);
-
-/* Makes the last mark of a stream that is being retired. */
-void stream_mark_end(tarry_stream *s);

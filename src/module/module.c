@@ -121,7 +121,7 @@ static tarry_status list_symbol(tarry_module *m, void *address, size_t bytes) {
     for (const symbol *s = m->symbols; s; s = s->next)
         if (s->storage->data == address)
             return TARRY_OK;
-    storage *memory = storage_placeholder(m->device);
+    storage *memory = storage_new(m->device);
     symbol *s = memory ? error_malloc(sizeof *s) : NULL;
     if (s) {
         memory->data = address;

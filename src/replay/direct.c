@@ -71,7 +71,7 @@ static void describe_inputs(arena *a, request *r) {
 /* A leaf at the same address, on a storage of its own. So a plan holds whichever inputs share memory, and
  * never writes over one. */
 static node *stand_in(const node *n) {
-    storage *s = storage_placeholder(n->device);
+    storage *s = storage_new(n->device);
     if (!s)
         return NULL;
     s->data = n->storage->data;

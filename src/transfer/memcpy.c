@@ -3,6 +3,7 @@
 #include <tarry/transfer.h>
 
 #include "base/error.h"
+#include "memory/moment.h"
 #include "memory/pointer.h"
 #include "transfer/copy.h"
 

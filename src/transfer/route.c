@@ -1,6 +1,7 @@
 /* The way that a copy takes between processors. Only dense runs cross the bus; where a GPU's side is not such
  * a run, a kernel packs or unpacks it through a scratch slab of bounded size. */
 #include "base/error.h"
+#include "memory/moment.h"
 #include "transfer/copy.h"
 
 enum {
