@@ -3,18 +3,6 @@
 
 #include <string.h>
 
-PyObject *array_adopt(tarry_array *handle) {
-    PyObject *array = PyType_GenericAlloc(package.array_type, 0);
-    if (!array) {
-        tarry_release(handle);
-        return NULL;
-    }
-    as_array(array)->handle = handle;
-    if (functions_being_recorded && !function_note_array(array))
-        Py_CLEAR(array);
-    return array;
-}
-
 static void array_dealloc(PyObject *self) {
     PyTypeObject *type = Py_TYPE(self);
     array_object *x = as_array(self);
@@ -29,18 +17,6 @@ static void array_dealloc(PyObject *self) {
     Py_XDECREF((PyObject *)x->base);
     ((freefunc)PyType_GetSlot(type, Py_tp_free))(self);
     Py_DECREF(type);
-}
-
-int array_rank(PyObject *x) {
-    return as_array(x)->base ? tarry_chain_rank(as_array(x)->chain) : tarry_rank(as_array(x)->handle);
-}
-
-const int64_t *array_shape(PyObject *x) {
-    return as_array(x)->base ? tarry_chain_shape(as_array(x)->chain) : tarry_shape(as_array(x)->handle);
-}
-
-tarry_dtype array_dtype(PyObject *x) {
-    return as_array(x)->base ? tarry_chain_dtype(as_array(x)->chain) : tarry_dtype_of(as_array(x)->handle);
 }
 
 static int64_t array_size(PyObject *x) {
@@ -81,13 +57,6 @@ static PyObject *get_is_scalar(PyObject *self, void *Py_UNUSED(closure)) {
     return PyBool_FromLong(as_array(self)->is_scalar);
 }
 
-bool array_is_read_only(PyObject *x) {
-    const array_object *owner = owner_of(as_array(x));
-    bool may_be_imported = owner->memory == MEMORY_SHARED || owner->memory == MEMORY_CONSTANT;
-    return as_array(x)->read_only ||
-           (may_be_imported && tarry_sharing_of(owner->handle) == TARRY_SHARING_READ_ONLY);
-}
-
 static PyObject *get_read_only(PyObject *self, void *Py_UNUSED(closure)) {
     return PyBool_FromLong(array_is_read_only(self));
 }
@@ -104,10 +73,6 @@ static Py_ssize_t array_length(PyObject *self) {
 }
 
 static tarry_kind kind_of(PyObject *self) { return tarry_dtype_kind(array_dtype(self)); }
-
-bool array_holds_integers(PyObject *x) {
-    return kind_of(x) == TARRY_KIND_SIGNED || kind_of(x) == TARRY_KIND_UNSIGNED;
-}
 
 /* The only element, as a Python number of that kind. */
 static PyObject *read_element(PyObject *self, tarry_kind kind) {

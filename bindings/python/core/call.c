@@ -12,6 +12,27 @@ static bool add_plain_operand(call *c, PyObject *object) {
     return true;
 }
 
+static PyObject *as_python_number(PyObject *scalar, tarry_dtype dtype) {
+    switch (tarry_dtype_kind(dtype)) {
+    case TARRY_KIND_BOOL: return PyBool_FromLong(PyObject_IsTrue(scalar));
+    case TARRY_KIND_FLOAT: return PyNumber_Float(scalar);
+    case TARRY_KIND_COMPLEX: return PyObject_CallFunctionObjArgs((PyObject *)&PyComplex_Type, scalar, NULL);
+    default: return PyNumber_Long(scalar);
+    }
+}
+
+/* A constant with the value and dtype of one of NumPy's scalars, on the device of the array `beside`. */
+static PyObject *constant_from_scalar(PyObject *scalar, tarry_dtype dtype, PyObject *beside) {
+    PyObject *number = as_python_number(scalar, dtype), *result = NULL;
+    device_enter(owner_of(as_array(beside))->handle);
+    call c;
+    if (number && call_begin(&c, "full", 1, &number, NULL))
+        result = call_result(&c, tarry_full(0, NULL, c.handles[0], dtype));
+    device_leave();
+    Py_XDECREF(number);
+    return result;
+}
+
 /* The package converts lists, NumPy's objects and huge integers, to suit an array beside them. */
 static bool add_other_operand(call *c, const char *name, Py_ssize_t count, PyObject *const *operands) {
     PyObject *object = operands[c->count], *beside = c->target ? (PyObject *)c->target : Py_None;
@@ -22,7 +43,7 @@ static bool add_other_operand(call *c, const char *name, Py_ssize_t count, PyObj
     tarry_dtype own = beside == Py_None ? -1 : number_dtype_of_scalar(object);
     bool keeps_dtype = own >= 0 && (!c->target || c->is_operator || own == array_dtype(beside));
     PyObject *converted =
-        keeps_dtype ? number_from_scalar(object, own, beside)
+        keeps_dtype ? constant_from_scalar(object, own, beside)
                     : PyObject_CallFunction(package.operand, "OOsi", object, beside, name, c->is_operator);
     if (!converted)
         return false;
@@ -92,13 +113,13 @@ static void release_gil_and_take_handles(call *c) {
 
 static bool take_stand_ins(call *c) {
     for (call_operand *operand = c->operands; operand < c->operands + c->count; operand++) {
-        PyObject *given = (PyObject *)operand->array, *stand_in = given ? function_stand_in(given) : NULL;
+        PyObject *given = (PyObject *)operand->array, *stand_in = given ? placeholder_stand_in(given) : NULL;
         if (given && !stand_in)
             return false;
         operand->array = as_array(Py_XNewRef(stand_in));
         Py_XDECREF(given);
     }
-    return !c->target || (c->target = as_array(function_stand_in((PyObject *)c->target)));
+    return !c->target || (c->target = as_array(placeholder_stand_in((PyObject *)c->target)));
 }
 
 static bool begin(call *c, const char *name, Py_ssize_t count, PyObject *const *operands, PyObject *target,

@@ -1,4 +1,5 @@
-/* What the files of the extension module tarry._core share. */
+/* What the files of the extension module tarry._core share. Its sections go from the bottom up: a file
+ * calls only those before its own. */
 #pragma once
 
 #define Py_LIMITED_API 0x030B0000
@@ -60,8 +61,7 @@ typedef struct package_objects {
     PyObject *as_dtype; /* (anything that names a dtype) -> DType */
     PyObject *operand;  /* (value, an array or None, name, is_operator) -> array, scalar or NotImplemented */
     PyObject *astype;   /* astype, with all its arguments */
-    PyObject
-        *scalar_dtypes; /* a dict from those of NumPy's scalar types that have been met, to dtypes' numbers */
+    PyObject *scalar_dtypes;       /* a dict from NumPy's scalar types, once met, to dtypes' numbers */
     PyObject *get_item, *set_item; /* indexing, for keys that are not basic */
 } package_objects;
 extern package_objects package;
@@ -72,14 +72,7 @@ static inline bool is_array(PyObject *object) { return PyObject_TypeCheck(object
 
 static inline array_object *owner_of(array_object *x) { return x->base ? x->base : x; }
 
-/* ---- call.c: the frame around each call into the library ----
- *
- *     call c;
- *     if (!call_begin(&c, "cast", 1, &x, NULL))
- *         return NULL;
- *     return call_result(&c, tarry_cast(c.handles[0], dtype));
- *
- * Recording an operation may compile and run earlier work, so all of them release the GIL. */
+/* The state of one call into the library; see call.c below. */
 
 enum { CALL_INLINE_OPERANDS = 4 };
 
@@ -109,6 +102,172 @@ typedef struct call {
     const tarry_array *inline_handles[CALL_INLINE_OPERANDS];
     call_operand inline_operands[CALL_INLINE_OPERANDS];
 } call;
+
+/* ---- errors.c: the library's failures as exceptions, and its hooks ---- */
+
+/* Raises the thread's last error, and returns NULL. */
+PyObject *raise_last_error(void);
+
+/* Takes the exception that Python code raised inside a call, for raise_last_error to raise again. */
+void keep_exception(void);
+
+/* The library's interrupt hook. It stops a long call if a handler raises. */
+bool run_signal_handlers(void *context);
+
+/* Fails with an exception inside that hook, where a write could wait for ever for the interrupted call. */
+bool check_outside_signal_handler(void);
+bool is_in_signal_handler(void);
+
+/* The library's out-of-memory hook. */
+void collect_garbage(tarry_device *device, int64_t bytes, void *context);
+
+/* ---- turns.c: exclusion between threads ---- */
+
+/* Waits until a call may use its arrays, and claims them. On failure it sets an exception. */
+bool turns_claim(call *c);
+void turns_release(const call *c);
+
+/* Claims an owner that no call is using or waiting for, or returns false. */
+bool turns_try_claim(array_object *owner);
+void turns_release_one(array_object *owner);
+
+/* For a forked child, whose other threads are gone. */
+void turns_forget_threads(void);
+
+/* ---- current_device.c ---- */
+
+/* Go around making an array on x's device, whichever is the current one. */
+void device_enter(const tarry_array *x);
+void device_leave(void);
+
+/* What this thread has made current, or NULL for the default. */
+tarry_device *device_chosen(void);
+void device_choose(tarry_device *device);
+
+/* ---- recording.c: the function that a thread is recording ---- */
+
+typedef struct recording {
+    uint64_t number;        /* 0 if there is none */
+    PyObject *placeholders; /* a list, by input */
+    PyObject *outside;      /* a list of the owners from before the recording, whose placeholders come last */
+    PyObject *made;         /* a list that keeps alive what a call borrows */
+    PyObject *born;         /* a list of weak references to all the arrays that were made in it */
+} recording;
+
+extern int functions_being_recorded; /* by all threads */
+extern _Thread_local recording recording_current;
+
+/* If opening fails it sets an exception, and the recording must still be closed. */
+bool recording_open(void);
+void recording_close(void);
+
+/* Marks a new array as made in this thread's recording, if it has one. On failure it sets an exception. */
+bool recording_note_array(PyObject *x);
+
+/* ---- object.c: array objects ---- */
+
+/* A new array, which takes over the handle. */
+PyObject *array_adopt(tarry_array *handle);
+
+/* These describe a view too. The shape lasts until Python code next runs. */
+int array_rank(PyObject *x);
+const int64_t *array_shape(PyObject *x);
+tarry_dtype array_dtype(PyObject *x);
+bool array_holds_integers(PyObject *x);
+
+static inline tarry_device *array_device(PyObject *x) {
+    return tarry_device_of(owner_of(as_array(x))->handle);
+}
+
+/* Whether another library may write to its memory. */
+static inline bool array_may_change(array_object *x) {
+    return owner_of(x)->memory == MEMORY_EXPORTED || owner_of(x)->memory == MEMORY_SHARED;
+}
+
+/* Whether it is marked so, or its memory is. */
+bool array_is_read_only(PyObject *x);
+
+/* ---- numbers.c: weak scalars ---- */
+
+/* Gives an operand its `kept` or its `own`. Returns false for anything but a number that a weak scalar can
+ * hold. */
+bool number_borrow(PyObject *object, call_operand *operand);
+
+/* The dtype of one of NumPy's scalars, if its type is known; otherwise -1. */
+tarry_dtype number_dtype_of_scalar(PyObject *object);
+
+/* ---- inline.c: scalars that hold their value ---- */
+
+int inline_prepare(void);
+
+/* These return whether they could do it. A `result` is then set, to NULL after a failure. */
+bool inline_apply(tarry_op op, Py_ssize_t count, PyObject *const *operands, PyObject **result);
+bool inline_get_item(PyObject *x, PyObject *key, PyObject **result);
+bool inline_set_item(PyObject *x, PyObject *key, PyObject *value);
+
+/* Its value as Python's bool, int or float. */
+PyObject *inline_number(const array_object *x);
+
+/* Makes it an ordinary scalar. On failure it sets an exception. */
+bool inline_give_handle(array_object *x);
+
+static inline bool ensure_handle(array_object *x) { return !x || !x->is_inline || inline_give_handle(x); }
+
+/* ---- view.c: views ---- */
+
+/* x's chain, from its owner. It lasts until Python code next runs. Fails as the library does. */
+const tarry_chain *view_chain(PyObject *x);
+
+/* The view that a chain which extends x's selects. x is not a scalar. It takes over the chain, which is NULL
+ * after a failure. */
+PyObject *view_make(PyObject *x, tarry_chain *chain);
+
+/* Where NumPy's view would lie in its base, in elements. */
+typedef struct view_layout {
+    int rank;
+    const int64_t *shape;
+    int64_t offset, strides[TARRY_MAX_RANK];
+} view_layout;
+
+/* Returns false if no strides describe the chain, or it is NULL. NULL strides of the base are row-major. */
+bool view_find_layout(view_layout *l, const tarry_chain *chain, const int64_t *base_strides);
+bool view_is_row_major(int rank, const int64_t *shape, const int64_t *strides);
+
+/* Whether a chain from `owner` selects exactly what x is. */
+bool view_is_at(array_object *x, array_object *owner, const tarry_chain *chain);
+
+/* Finds the strides that NumPy's would have, unless they are row-major. */
+bool view_find_strides(PyObject *x, int64_t *strides);
+
+/* Gives an owner the strides that NumPy's would have. Fails with false, and sets no exception. */
+bool view_set_strides(array_object *owner, const int64_t *strides);
+
+/* Before a call: makes x an owner if nothing else can reach its base, and its owner private if the consumers
+ * of its memory have let go. */
+void view_settle(array_object *x);
+
+/* Gives a view its value to keep, and takes it away from one view or from all of an owner's. */
+void view_keep_value(array_object *x, tarry_array *value);
+void view_drop_value(array_object *x);
+void view_drop_values(array_object *owner);
+
+/* ---- placeholder.c ---- */
+
+/* A new owner that behaves as x does, and is the next input of this thread's recording. */
+PyObject *placeholder_add(PyObject *x);
+
+/* What a call uses for x: while the thread is recording, a placeholder takes the place of an array from
+ * before. The reference is borrowed. */
+PyObject *placeholder_stand_in(PyObject *x);
+
+/* ---- call.c: the frame around each call into the library ----
+ *
+ *     call c;
+ *     if (!call_begin(&c, "cast", 1, &x, NULL))
+ *         return NULL;
+ *     return call_result(&c, tarry_cast(c.handles[0], dtype));
+ *
+ * Recording an operation may compile and run earlier work, so all of them release the GIL. */
 
 /* Gets a handle for each operand, waits until they may be read and `target`, if given, written, and releases
  * the GIL. On failure it sets an exception, and the call is over. */
@@ -142,93 +301,6 @@ PyObject *call_results(call *c, tarry_status status, int count, tarry_array *con
 /* Lets go early of the handles that the call made. */
 void call_release_own_handles(call *c);
 
-/* ---- function.c: recorded functions ---- */
-
-/* How many threads are recording one, and the number of this thread's recording, or 0. */
-extern int functions_being_recorded;
-uint64_t function_recording_number(void);
-
-/* Marks a new array as made in this thread's recording, if it has one. On failure it sets an exception. */
-bool function_note_array(PyObject *x);
-
-/* What a call uses for x: while the thread is recording, a placeholder takes the place of an array from
- * before. The reference is borrowed. */
-PyObject *function_stand_in(PyObject *x);
-
-/* ---- numbers.c: weak scalars ---- */
-
-/* Gives an operand its `kept` or its `own`. Returns false for anything but a number that a weak scalar can
- * hold. */
-bool number_borrow(PyObject *object, call_operand *operand);
-
-/* The dtype of one of NumPy's scalars, if its type is known; otherwise -1. */
-tarry_dtype number_dtype_of_scalar(PyObject *object);
-
-/* A constant with such a scalar's value and dtype, on the device of the array `beside`. */
-PyObject *number_from_scalar(PyObject *scalar, tarry_dtype dtype, PyObject *beside);
-
-/* ---- inline.c: scalars that hold their value ---- */
-
-int inline_prepare(void);
-
-/* These return whether they could do it. A `result` is then set, to NULL after a failure. */
-bool inline_apply(tarry_op op, Py_ssize_t count, PyObject *const *operands, PyObject **result);
-bool inline_get_item(PyObject *x, PyObject *key, PyObject **result);
-bool inline_set_item(PyObject *x, PyObject *key, PyObject *value);
-
-/* Its value as Python's bool, int or float. */
-PyObject *inline_number(const array_object *x);
-
-/* Makes it an ordinary scalar. On failure it sets an exception. */
-bool inline_give_handle(array_object *x);
-
-static inline bool ensure_handle(array_object *x) { return !x || !x->is_inline || inline_give_handle(x); }
-
-/* ---- device.c: devices and streams ---- */
-
-/* Go around making an array on x's device, whichever is the current one. */
-void device_enter(const tarry_array *x);
-void device_leave(void);
-
-/* What this thread has made current, or NULL. */
-tarry_device *device_chosen(void);
-
-/* ---- turns.c: exclusion between threads ---- */
-
-/* Waits until a call may use its arrays, and claims them. On failure it sets an exception. */
-bool turns_claim(call *c);
-void turns_release(const call *c);
-
-/* Claims an owner that no call is using or waiting for, or returns false. */
-bool turns_try_claim(array_object *owner);
-void turns_release_one(array_object *owner);
-
-/* For a forked child, whose other threads are gone. */
-void turns_forget_threads(void);
-
-/* ---- errors.c: the library's failures as exceptions, and its hooks ---- */
-
-/* Raises the thread's last error, and returns NULL. */
-PyObject *raise_last_error(void);
-
-/* Takes the exception that Python code raised inside a call, for raise_last_error to raise again. */
-void keep_exception(void);
-
-/* The library's interrupt hook. It stops a long call if a handler raises. */
-bool run_signal_handlers(void *context);
-
-/* Fails with an exception inside that hook, where a write could wait for ever for the interrupted call. */
-bool check_outside_signal_handler(void);
-bool is_in_signal_handler(void);
-
-/* The library's out-of-memory hook. */
-void collect_garbage(tarry_device *device, int64_t bytes, void *context);
-
-/* ---- exchange.c ---- */
-
-/* A deleter that drops a reference to a Python object. */
-void drop_owner(void *owner);
-
 /* ---- arguments.c: converters for PyArg_ParseTuple's "O&" ---- */
 
 typedef struct integer_list {
@@ -251,45 +323,10 @@ static inline void *address_pointer(uintptr_t address) {
 
 PyObject *integer_tuple(int count, const int64_t *values);
 
-/* ---- array.c, operators.c, index.c: the array type ---- */
+/* ---- view_calls.c: making views ---- */
 
-PyObject *array_type_create(void);
-
-/* A new array, which takes over the handle. */
-PyObject *array_adopt(tarry_array *handle);
-
-/* These describe a view too. The shape lasts until Python code next runs. */
-int array_rank(PyObject *x);
-const int64_t *array_shape(PyObject *x);
-tarry_dtype array_dtype(PyObject *x);
-bool array_holds_integers(PyObject *x);
-
-static inline tarry_device *array_device(PyObject *x) {
-    return tarry_device_of(owner_of(as_array(x))->handle);
-}
-
-/* Whether another library may write to its memory. */
-static inline bool array_may_change(array_object *x) {
-    return owner_of(x)->memory == MEMORY_EXPORTED || owner_of(x)->memory == MEMORY_SHARED;
-}
-
-/* Whether it is marked so, or its memory is. */
-bool array_is_read_only(PyObject *x);
-
-/* Writes the slots for arithmetic and comparisons, which are fewer than 32. */
-void operator_slots(PyType_Slot *slots);
-
-PyObject *array_astype(PyObject *self, PyObject *const *arguments, Py_ssize_t count, PyObject *keywords);
-PyObject *array_get_item(PyObject *self, PyObject *key);
-int array_set_item(PyObject *self, PyObject *key, PyObject *value);
-
-/* ---- view.c: views ---- */
-
-/* x's chain, from its owner. It lasts until Python code next runs. Fails as the library does. */
-const tarry_chain *view_chain(PyObject *x);
-
-/* What a chain that extends x's selects: a view, and a new array of that value. Both take over the chain,
- * which is NULL after a failure. */
+/* What a chain that extends x's selects: a view, unless x is a scalar, and a new array of that value.
+ * Both take over the chain, which is NULL after a failure. */
 PyObject *view_new(PyObject *x, tarry_chain *chain);
 PyObject *view_copy(PyObject *x, tarry_chain *chain, bool may_be_scalar);
 
@@ -299,29 +336,27 @@ PyObject *view_transpose(PyObject *x);
 /* x.real or x.imag. */
 PyObject *view_part(PyObject *x, bool imaginary);
 
-/* Whether a chain from `owner` selects exactly what x is. */
-bool view_is_at(array_object *x, array_object *owner, const tarry_chain *chain);
-
-/* Finds the strides that NumPy's would have, unless they are row-major. */
-bool view_find_strides(PyObject *x, int64_t *strides);
-
-/* Gives an owner the strides that NumPy's would have. Fails with false, and sets no exception. */
-bool view_set_strides(array_object *owner, const int64_t *strides);
-
-/* Before a call: makes x an owner if nothing else can reach its base, and its owner private if the consumers
- * of its memory have let go. */
-void view_settle(array_object *x);
-
-/* Gives a view its value to keep, and takes it away from one view or from all of an owner's. */
-void view_keep_value(array_object *x, tarry_array *value);
-void view_drop_value(array_object *x);
-void view_drop_values(array_object *owner);
-
 /* The setter of x.shape. */
 int view_set_shape(PyObject *x, PyObject *shape, void *closure);
 
 /* An owner on the same memory as x, whose own owner is shared for as long as that lasts. */
 PyObject *view_share(PyObject *x);
+
+/* ---- exchange.c ---- */
+
+/* A deleter that drops a reference to a Python object. */
+void drop_owner(void *owner);
+
+/* ---- array.c, operators.c, index.c: the array type ---- */
+
+PyObject *array_type_create(void);
+
+/* Writes the slots for arithmetic and comparisons, which are fewer than 32. */
+void operator_slots(PyType_Slot *slots);
+
+PyObject *array_astype(PyObject *self, PyObject *const *arguments, Py_ssize_t count, PyObject *keywords);
+PyObject *array_get_item(PyObject *self, PyObject *key);
+int array_set_item(PyObject *self, PyObject *key, PyObject *value);
 
 /* ---- The module's functions, by file ---- */
 
@@ -341,8 +376,9 @@ PyObject *view_share(PyObject *x);
     return NULL
 
 extern PyMethodDef operator_functions[], product_functions[], linalg_functions[], fft_functions[],
-    record_functions[], exchange_functions[], device_functions[], kernel_functions[], function_functions[],
-    tree_functions[], view_functions[], pad_functions[], scatter_functions[], sort_functions[];
+    record_functions[], exchange_functions[], device_functions[], kernel_functions[],
+    function_record_functions[], function_call_functions[], tree_functions[], view_functions[],
+    pad_functions[], scatter_functions[], sort_functions[];
 
 int add_elementwise_functions(PyObject *module);
 

@@ -66,30 +66,16 @@ FUNCTION(device_query) {
     return call_number(&c, tarry_device_query(device, which));
 }
 
-/* What this thread has made current, or NULL. Asking the library instead might open a GPU. */
-static _Thread_local tarry_device *chosen;
-
-tarry_device *device_chosen(void) { return chosen; }
-
-void device_enter(const tarry_array *x) { tarry_set_device(tarry_device_of(x)); }
-
-void device_leave(void) {
-    if (chosen)
-        tarry_set_device(chosen);
-    else
-        tarry_reset_device();
-}
-
 FUNCTION(set_device) {
     tarry_device *device;
     BEGIN("set_device", 0, "O&", parse_device, &device);
-    return call_status(&c, tarry_set_device(chosen = device));
+    device_choose(device);
+    return call_status(&c, TARRY_OK);
 }
 
 FUNCTION(reset_device) {
     BEGIN("reset_device", 0, "");
-    chosen = NULL;
-    tarry_reset_device();
+    device_choose(NULL);
     return call_status(&c, TARRY_OK);
 }
 

@@ -3,8 +3,6 @@
 
 #include <pthread.h>
 
-package_objects package;
-
 FUNCTION(connect) {
     package_objects p;
     if (!PyArg_ParseTuple(arguments, "O!O!OOOO!OO", &PyType_Type, &p.array_type, &PyTuple_Type, &p.dtypes,
@@ -56,6 +54,18 @@ static PyObject *table(int count, PyObject *(*row_at)(int32_t)) {
     return rows;
 }
 
+static int add_functions(PyObject *module) {
+    PyMethodDef *const lists[] = {operator_functions,      record_functions,   kernel_functions,
+                                  view_functions,          pad_functions,      scatter_functions,
+                                  sort_functions,          product_functions,  linalg_functions,
+                                  fft_functions,           exchange_functions, function_record_functions,
+                                  function_call_functions, tree_functions,     device_functions};
+    int failed = add_elementwise_functions(module);
+    for (size_t i = 0; !failed && i < sizeof lists / sizeof *lists; i++)
+        failed = PyModule_AddFunctions(module, lists[i]);
+    return failed;
+}
+
 static PyMethodDef module_functions[] = {FUNCTION_ROW(connect), FUNCTION_ROW(result_type), {0}};
 
 static PyModuleDef definition = {
@@ -70,14 +80,7 @@ PyMODINIT_FUNC PyInit__core(void) {
         add_object(module, "dtypes", table(tarry_dtype_count(), dtype_row)) ||
         add_object(module, "operations", table(tarry_op_count(), operation_row)) ||
         add_object(module, "reductions", table(tarry_reduction_count(), reduction_row)) ||
-        add_elementwise_functions(module) || PyModule_AddFunctions(module, operator_functions) ||
-        PyModule_AddFunctions(module, record_functions) || PyModule_AddFunctions(module, kernel_functions) ||
-        PyModule_AddFunctions(module, view_functions) || PyModule_AddFunctions(module, pad_functions) ||
-        PyModule_AddFunctions(module, scatter_functions) || PyModule_AddFunctions(module, sort_functions) ||
-        PyModule_AddFunctions(module, product_functions) || PyModule_AddFunctions(module, linalg_functions) ||
-        PyModule_AddFunctions(module, fft_functions) || PyModule_AddFunctions(module, exchange_functions) ||
-        PyModule_AddFunctions(module, function_functions) || PyModule_AddFunctions(module, tree_functions) ||
-        PyModule_AddFunctions(module, device_functions))
+        add_functions(module))
         Py_CLEAR(module);
     return module;
 }

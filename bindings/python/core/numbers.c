@@ -1,5 +1,4 @@
-/* Python's numbers as weak scalars, and NumPy's as constants. A loop uses the same few weak ones at every
- * step, so their handles are kept. */
+/* Python's numbers as weak scalars. A loop uses the same few at every step, so their handles are kept. */
 #include "core.h"
 
 #include <string.h>
@@ -65,24 +64,4 @@ bool number_borrow(PyObject *object, call_operand *operand) {
 tarry_dtype number_dtype_of_scalar(PyObject *object) {
     PyObject *number = PyDict_GetItem(package.scalar_dtypes, (PyObject *)Py_TYPE(object));
     return number ? (tarry_dtype)PyLong_AsLong(number) : -1;
-}
-
-static PyObject *as_python_number(PyObject *scalar, tarry_dtype dtype) {
-    switch (tarry_dtype_kind(dtype)) {
-    case TARRY_KIND_BOOL: return PyBool_FromLong(PyObject_IsTrue(scalar));
-    case TARRY_KIND_FLOAT: return PyNumber_Float(scalar);
-    case TARRY_KIND_COMPLEX: return PyObject_CallFunctionObjArgs((PyObject *)&PyComplex_Type, scalar, NULL);
-    default: return PyNumber_Long(scalar);
-    }
-}
-
-PyObject *number_from_scalar(PyObject *scalar, tarry_dtype dtype, PyObject *beside) {
-    PyObject *number = as_python_number(scalar, dtype), *result = NULL;
-    device_enter(owner_of(as_array(beside))->handle);
-    call c;
-    if (number && call_begin(&c, "full", 1, &number, NULL))
-        result = call_result(&c, tarry_full(0, NULL, c.handles[0], dtype));
-    device_leave();
-    Py_XDECREF(number);
-    return result;
 }
