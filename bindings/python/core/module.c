@@ -55,13 +55,13 @@ static PyObject *table(int count, PyObject *(*row_at)(int32_t)) {
 }
 
 static int add_functions(PyObject *module) {
-    PyMethodDef *const lists[] = {operator_functions,      record_functions,   kernel_functions,
-                                  view_functions,          pad_functions,      scatter_functions,
-                                  sort_functions,          product_functions,  linalg_functions,
-                                  fft_functions,           exchange_functions, function_record_functions,
-                                  function_call_functions, tree_functions,     device_functions};
+    PyMethodDef *const lists[] = {
+        operator_functions,      record_functions,  kernel_functions,   view_functions,
+        pad_functions,           scatter_functions, sort_functions,     product_functions,
+        linalg_functions,        fft_functions,     exchange_functions, function_record_functions,
+        function_call_functions, tree_functions,    device_functions,   NULL};
     int failed = add_elementwise_functions(module);
-    for (size_t i = 0; !failed && i < sizeof lists / sizeof *lists; i++)
+    for (size_t i = 0; !failed && lists[i]; i++)
         failed = PyModule_AddFunctions(module, lists[i]);
     return failed;
 }
