@@ -126,7 +126,7 @@ static bool is_host_scalar(const node *n) {
 
 /* Arithmetic on the CPU's scalars takes less time than scheduling it would. */
 static node *apply_now(tarry_op op, node *const *operands, tarry_dtype dtype) {
-    scalar values[OP_MAX_ARITY], result = {0};
+    scalar values[OP_MAX_ARITY] = {0}, result = {0};
     for (int i = 0; i < ops[op].arity; i++)
         values[i] = operands[i]->value;
     cpu_apply(op, dtype, values, &result);
