@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static _Thread_local error_state state;
+static _Thread_local error_state state, before_shortage;
 
 void error_enter(const char *function) {
     if (!state.holds)
@@ -21,19 +21,45 @@ void error_hold(const char *function) {
 
 void error_unhold(void) { state.holds--; }
 
-void error_record(tarry_status status, const char *format, ...) {
+__attribute__((format(printf, 2, 0))) static void record(tarry_status status, const char *format,
+                                                         va_list arguments) {
     state.system_error = status == TARRY_ERROR_IO ? errno : 0;
-    state.gave_placeholder = false;
+    state.gave_placeholder = state.is_for_now = false;
     /* Formatted aside, since an argument may be the previous message. */
     char message[sizeof state.message];
     size_t used =
         (size_t)snprintf(message, sizeof message, "%s: ", state.function ? state.function : "tarry");
-    va_list arguments;
-    va_start(arguments, format);
     vsnprintf(message + used, sizeof message - used, format, arguments);
-    va_end(arguments);
     memcpy(state.message, message, strlen(message) + 1);
     state.status = status;
+}
+
+void error_record(tarry_status status, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    record(status, format, arguments);
+    va_end(arguments);
+}
+
+tarry_status error_fail_for_now(const char *format, ...) {
+    before_shortage = state;
+    va_list arguments;
+    va_start(arguments, format);
+    record(TARRY_ERROR_MEMORY, format, arguments);
+    va_end(arguments);
+    state.is_for_now = true;
+    return TARRY_ERROR_MEMORY;
+}
+
+bool error_take_back(void) {
+    if (!state.is_for_now)
+        return false;
+    before_shortage.holds = state.holds;
+    before_shortage.function = state.function;
+    before_shortage.suspended = state.suspended;
+    before_shortage.is_for_now = false;
+    state = before_shortage;
+    return true;
 }
 
 tarry_status error_null_handle(const char *what) {
@@ -69,6 +95,6 @@ int tarry_last_errno(void) { return state.system_error; }
 void tarry_clear_error(void) {
     state.status = TARRY_OK;
     state.system_error = 0;
-    state.gave_placeholder = false;
+    state.gave_placeholder = state.is_for_now = false;
     state.message[0] = '\0';
 }

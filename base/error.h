@@ -18,6 +18,13 @@ __attribute__((format(printf, 2, 3), cold)) void error_record(tarry_status statu
 #define fail(status, ...) (error_record(status, __VA_ARGS__), (tarry_status)(status))
 #define fail_null(status, ...) (error_record(status, __VA_ARGS__), NULL)
 
+/* `fail` with TARRY_ERROR_MEMORY, where a driver or a vendor's library had none for its own needs. Whoever
+ * can make room and try again takes it back. */
+__attribute__((format(printf, 1, 2), cold)) tarry_status error_fail_for_now(const char *format, ...);
+
+/* If the last failure is of that kind, puts the one before it back. Returns whether it is. */
+bool error_take_back(void);
+
 /* For a NULL handle: keeps the failure that produced it, or records one if there is none. */
 tarry_status error_null_handle(const char *what);
 
@@ -52,7 +59,7 @@ typedef struct error_state {
     tarry_status status;
     int system_error; /* errno, for TARRY_ERROR_IO */
     int holds;
-    bool suspended, gave_placeholder;
+    bool suspended, gave_placeholder, is_for_now;
     const char *function;
     char message[2048];
 } error_state;

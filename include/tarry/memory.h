@@ -44,7 +44,8 @@ tarry_status tarry_trim(tarry_device *device);
 tarry_status tarry_set_memory_limit(tarry_device *device, int64_t bytes);
 
 /* When memory runs out, the hook is called, on that thread, so that a garbage collector can release arrays.
- * The allocation is then tried again, for as long as the hook frees something. It may call Tarry, but is not
+ * The allocation is then tried again, for as long as the hook frees something. `bytes` is 0 if it was the
+ * driver's own, as for a kernel, a staging buffer or a library's plan. The hook may call Tarry, but is not
  * called from within itself. There is one hook per process; NULL removes it. */
 typedef void (*tarry_memory_hook)(tarry_device *device, int64_t bytes, void *context);
 void tarry_set_memory_hook(tarry_memory_hook hook, void *context);

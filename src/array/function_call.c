@@ -136,7 +136,7 @@ static tarry_status compute(const call *c) {
     if (arena_run(store_inputs, (void *)c))
         return error_status();
     tarry_status status = direct_run(t, &f->plans, c->inputs, c->outputs, true);
-    return status == MEMORY_SHORT ? play(c) : status;
+    return memory_review(t->device, status, false) == MEMORY_SHORT ? play(c) : status;
 }
 
 static tarry_status run_checks(const call *c) {

@@ -94,7 +94,7 @@ static tarry_status evaluate_device(evaluation e) {
     bool is_asked = e.search == ROOTS_NEARBY && !(e.into && e.into->storage);
     tarry_status status = is_asked && may_end_loop ? execute_catch_up() : TARRY_OK;
     for (bool has_reclaimed = false, exhausted = false; !status && !e.is_done;) {
-        if ((status = arena_run(attempt, &e)) != MEMORY_SHORT)
+        if ((status = memory_review(e.device, arena_run(attempt, &e), exhausted)) != MEMORY_SHORT)
             continue;
         status = TARRY_OK;
         if (e.is_optional)

@@ -51,6 +51,8 @@ tarry_status driver_fail(const driver *d, int result, const char *what) {
                     d->title);
     const char *text = NULL;
     d->error_text(result, &text);
-    return fail(result == DRIVER_OUT_OF_MEMORY ? TARRY_ERROR_MEMORY : TARRY_ERROR_DEVICE,
-                "%s %s failed: %s (error %d)", d->name, what, text ? text : "unknown error", result);
+    text = text ? text : "unknown error";
+    if (result == DRIVER_OUT_OF_MEMORY)
+        return error_fail_for_now("%s %s failed: %s (error %d)", d->name, what, text, result);
+    return fail(TARRY_ERROR_DEVICE, "%s %s failed: %s (error %d)", d->name, what, text, result);
 }

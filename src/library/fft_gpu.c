@@ -45,9 +45,10 @@ enum { WORK_ALIGNMENT = 256 };
 static tarry_status check(int result, const char *what, const fft_layout *l) {
     if (!result)
         return TARRY_OK;
-    return fail(result == CUFFT_ALLOC_FAILED ? TARRY_ERROR_MEMORY : TARRY_ERROR_DEVICE,
-                "cuFFT %s %s a transform of lengths %s (error %d)",
-                result == CUFFT_ALLOC_FAILED ? "had no memory to" : "could not", what,
+    if (result == CUFFT_ALLOC_FAILED)
+        return error_fail_for_now("cuFFT had no memory to %s a transform of lengths %s", what,
+                                  shape_text(l->axes, l->lengths).text);
+    return fail(TARRY_ERROR_DEVICE, "cuFFT could not %s a transform of lengths %s (error %d)", what,
                 shape_text(l->axes, l->lengths).text, result);
 }
 

@@ -59,7 +59,7 @@ tarry_status nvidia_enter(nvidia_handle *h, const char *name) {
 tarry_status nvidia_leave(const nvidia_handle *h, const char *name, int result) {
     gpu_leave(h->gpu, DRIVER_OK);
     if (result == h->library->out_of_memory)
-        return fail(TARRY_ERROR_MEMORY, "%s ran out of memory in %s", h->library->title, name);
+        return error_fail_for_now("%s ran out of memory in %s", h->library->title, name);
     return result ? fail(TARRY_ERROR_DEVICE, "%s failed in %s (status %d)", h->library->title, name, result)
                   : TARRY_OK;
 }

@@ -132,6 +132,13 @@ static tarry_status report(shortage s) {
                 s.device->name, s.bytes, in_use);
 }
 
+tarry_status memory_review(tarry_device *device, tarry_status status, bool exhausted) {
+    if (status != TARRY_ERROR_MEMORY || exhausted || !error_take_back())
+        return status;
+    last_shortage = (shortage){.device = device};
+    return MEMORY_SHORT;
+}
+
 tarry_status memory_relieve(bool *exhausted) {
     shortage s = last_shortage;
     if (*exhausted) {

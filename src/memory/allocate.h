@@ -27,6 +27,10 @@ tarry_status memory_reserve(tarry_device *device, int64_t bytes);
 tarry_status memory_settle(tarry_device *device, int64_t bytes, const driver *d, int result);
 void memory_return(tarry_device *device, int64_t bytes);
 
+/* Gives a status back, but turns a failure into MEMORY_SHORT if the device's driver lacked memory for
+ * something of its own, such as a kernel or a staging buffer. It stands once relief is `exhausted`. */
+tarry_status memory_review(tarry_device *device, tarry_status status, bool exhausted);
+
 /* Tries to make room after the thread's last shortage. Succeeds if the work is worth trying again, and
  * otherwise records the failure. `exhausted` starts as false, and is kept between the tries. */
 tarry_status memory_relieve(bool *exhausted);

@@ -7,6 +7,7 @@
 #include "base/lock.h"
 #include "gpu/wait.h"
 #include "jit/compile/compiler.h"
+#include "memory/allocate.h"
 
 static tarry_status check_device(const tarry_device *device) {
     if (!device)
@@ -30,12 +31,20 @@ static tarry_status load_native(const gpu *g, const void *image, native_module *
                 text ? text : "unknown error", result, *log ? "\n" : "", log);
 }
 
+static tarry_status load_making_room(tarry_device *device, const void *image, native_module *native) {
+    for (bool exhausted = false;;) {
+        tarry_status status = memory_review(device, load_native(device->gpu, image, native), exhausted);
+        if (status != MEMORY_SHORT || (status = memory_relieve(&exhausted)))
+            return status;
+    }
+}
+
 /* Frees the image, which is NULL after a failure. */
 static tarry_module *load(tarry_device *device, void *image) {
     tarry_module *m = image ? error_malloc(sizeof *m) : NULL;
     if (m) {
         *m = (tarry_module){.references = 1, .device = device};
-        if (load_native(device->gpu, image, &m->native)) {
+        if (load_making_room(device, image, &m->native)) {
             free(m);
             m = NULL;
         }

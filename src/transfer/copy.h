@@ -24,6 +24,9 @@ typedef struct copy {
  * rearrange the axes, and may return MEMORY_SHORT or be interrupted, having written nothing. */
 tarry_status copy_run(copy *c);
 
+/* A GPU that it involves, or else the CPU. */
+tarry_device *copy_device(const copy *c);
+
 /* The same where one processor reaches both sides: the GPU of `stream`, or for NULL the host. */
 tarry_status copy_directly(const copy *c, tarry_stream *stream);
 

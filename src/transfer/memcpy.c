@@ -41,7 +41,8 @@ static tarry_status run_in_order(copy *c, tarry_stream *stream) {
         return error_status();
     tarry_status status;
     bool exhausted = false;
-    while ((status = copy_run(c)) == MEMORY_SHORT && !(status = memory_relieve(&exhausted)))
+    while ((status = memory_review(copy_device(c), copy_run(c), exhausted)) == MEMORY_SHORT &&
+           !(status = memory_relieve(&exhausted)))
         continue;
     return !status && fenced ? stream_follow(stream, other) : status;
 }

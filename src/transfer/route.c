@@ -16,6 +16,8 @@ static const copy_side *host_side(const copy *c) {
 
 static tarry_stream *first_stream(const copy *c) { return c->to.stream ? c->to.stream : c->from.stream; }
 
+tarry_device *copy_device(const copy *c) { return first_stream(c) ? first_stream(c)->device : &device_cpu; }
+
 static bool is_pinned(const copy_side *host) { return host && host->memory == TARRY_MEMORY_PINNED; }
 
 /* Of two dtypes of one size it is the GPU's, which saves a kernel. */

@@ -84,6 +84,7 @@ static tarry_status send(const node *leaf, copy *c, storage *to) {
             set_stored_side(c, &c->from, &(target){from, from->data, leaf->offset, leaf->strides},
                             leaf->dtype);
         tarry_status status = execute_pinned(1, &(storage_use){from, false}, cross, &(crossing){c, to, from});
+        status = memory_review(copy_device(c), status, exhausted);
         if (status != MEMORY_SHORT || (status = execute_relieve(&exhausted)))
             return status;
     }
@@ -222,14 +223,24 @@ static tarry_status compute_on_gpu(node *value, mailbox *box) {
     return status;
 }
 
+/* Fails with NULL. */
+static mailbox *borrow_mailbox(tarry_device *device) {
+    mailbox *box;
+    for (bool exhausted = false; !(box = mailbox_borrow(device->gpu));)
+        if (memory_review(device, error_status(), exhausted) != MEMORY_SHORT || execute_relieve(&exhausted))
+            break;
+    return box;
+}
+
 static tarry_status fetch_element(node *value, scalar *out) {
-    bool stored = value->kind == NODE_STORED;
     if (!value->device->gpu)
-        return stored ? read_element(value, out, NULL) : execute_into(value, &(target){.base = (char *)out});
-    mailbox *box = mailbox_borrow(value->device->gpu);
+        return value->kind == NODE_STORED ? read_element(value, out, NULL)
+                                          : execute_into(value, &(target){.base = (char *)out});
+    mailbox *box = borrow_mailbox(value->device);
     if (!box)
         return error_status();
-    tarry_status status = stored ? read_element(value, &box->value, box) : compute_on_gpu(value, box);
+    tarry_status status =
+        value->kind == NODE_STORED ? read_element(value, &box->value, box) : compute_on_gpu(value, box);
     if (!status)
         *out = box->value;
     mailbox_return(box);

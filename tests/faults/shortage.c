@@ -1,6 +1,9 @@
-/* A device whose memory really runs out, with no limit set. */
+/* A device whose memory runs out with no limit set, for arrays and for the driver's own needs. */
 #include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
 
+#include "fault.h"
 #include "support/plain.h"
 
 enum { TEMPORARIES = 10, FITTING = 4 };
@@ -36,3 +39,80 @@ PlainTest(temporaries_that_only_a_collector_frees_may_fill_the_device) {
     require(c.runs == (TEMPORARIES - 1) / FITTING);
     tarry_scope_close(scope);
 }
+
+/* What the driver takes for itself. */
+
+static int hook_runs;
+static bool hook_helps;
+
+static void make_room(tarry_device *device, int64_t bytes, void *unused) {
+    require(device == tarry_current_device() && bytes >= 0 && !unused);
+    hook_runs++;
+    fault.exposed = !hook_helps;
+}
+
+/* From some allocation on the driver has no memory, until the hook has run. Each comes in a new process. */
+static tarry_status (*first_use)(const tarry_array *x);
+static int site;
+static bool *was_struck;
+
+static void run_short(void) {
+    tarry_array *x = plain_row(INTS(1, 2));
+    tarry_set_memory_hook(make_room, NULL);
+    require(tarry_set_memory_limit(tarry_current_device(), -1) == TARRY_ERROR_ARGUMENT);
+    fault = (fault_plan){.kind = FAULT_DEVICE_MEMORY, .sites_left = site, .lasting = true, .exposed = true};
+    tarry_status status = first_use(x);
+    *was_struck = fault.struck;
+    if (status)
+        require(!hook_helps && hook_runs && status == TARRY_ERROR_MEMORY &&
+                strstr(tarry_last_error(), "memory"));
+    else
+        require(strstr(tarry_last_error(), "the limit is -1"));
+}
+
+static void try_each_site(tarry_status (*use)(const tarry_array *x)) {
+    if (!plain_child_succeeds(plain_need_gpu)) /* a GPU does not survive a fork */
+        plain_skip("in a child");
+    first_use = use;
+    was_struck = mmap(NULL, 1, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    require(was_struck != MAP_FAILED);
+    for (int helps = 0; helps <= 1; helps++) {
+        hook_helps = helps;
+        for (site = 0, *was_struck = true; *was_struck; site++)
+            require(plain_child_succeeds(run_short));
+        require(site > 1);
+    }
+}
+
+static tarry_status read_sum(const tarry_array *x) {
+    int32_t sum = 0;
+    tarry_status status = tarry_get_scalar(tarry_sum(x, TARRY_ALL_AXES, false), TARRY_INT32, &sum);
+    require(status || sum == 3);
+    return status;
+}
+
+PlainTest(the_hook_makes_room_for_a_kernel) { try_each_site(read_sum); }
+
+static tarry_status stage(const tarry_array *x) {
+    enum { COUNT = 70000 };
+    static int64_t wide[COUNT][2];
+    tarry_status status =
+        tarry_to_host(tarry_broadcast_to(x, TARRY_DIMS(COUNT, 2)), TARRY_INT64, wide, sizeof wide);
+    require(status || (wide[0][0] == 1 && wide[COUNT - 1][1] == 2));
+    return status;
+}
+
+PlainTest(the_hook_makes_room_for_staging_buffers) { try_each_site(stage); }
+
+static tarry_status transform(const tarry_array *x) {
+    return tarry_eval(tarry_rfft(x, 1, NULL, (const int64_t[]){8}, TARRY_FFT_BACKWARD));
+}
+
+PlainTest(the_hook_makes_room_for_a_plan) { try_each_site(transform); }
+
+static tarry_status load_module(const tarry_array *x) {
+    const char *source = "extern \"C\" __global__ void nothing() {}";
+    return tarry_module_compile(tarry_device_of(x), source, 0, NULL) ? TARRY_OK : tarry_last_status();
+}
+
+PlainTest(the_hook_makes_room_for_a_module) { try_each_site(load_module); }
