@@ -1,12 +1,18 @@
-/* How each function of CUDA, NVRTC and cuFFT fails. The linker sends the library's dlsym here, and it gets
- * relays. */
+/* How each function of CUDA, NVRTC and NVIDIA's libraries fails. The linker sends the library's dlsym here,
+ * and it gets relays. */
 #include <dlfcn.h>
 #include <string.h>
 
 #include "fault.h"
 #include "relay.h"
 
-enum { OUT_OF_MEMORY = 2, COMPILATION_FAILED = 6, LAUNCH_FAILED = 719, UNKNOWN_FAILURE = 999 };
+enum {
+    OUT_OF_MEMORY = 2,
+    CUBLAS_OUT_OF_MEMORY = 3,
+    COMPILATION_FAILED = 6,
+    LAUNCH_FAILED = 719,
+    UNKNOWN_FAILURE = 999
+};
 
 atomic_bool fault_device_is_dead;
 void (*fault_before_compiling)(void);
@@ -45,6 +51,10 @@ static const behaviour behaviours[] = {
     {"nvrtc", .fails_by = FAULT_NONE},
     {"cufftMakePlan", .fails_by = FAULT_DEVICE_MEMORY},
     {"cufftExec", .fails_by = FAULT_QUEUE},
+    {"cublasCreate", .fails_by = FAULT_DEVICE_MEMORY},
+    {"cublasGemm", .fails_by = FAULT_QUEUE},
+    {"cusolverDnCreate", .fails_by = FAULT_DEVICE_MEMORY},
+    {"cusolverDnX", .fails_by = FAULT_QUEUE},
     {"cuLaunch", .fails_by = FAULT_QUEUE},
     {"cuGraphLaunch", .fails_by = FAULT_QUEUE},
     {"cuGraphAdd", .fails_by = FAULT_DEVICE_MEMORY},
@@ -77,6 +87,10 @@ static bool finds_device_dead(fault_kind fails_by) {
     return fault_device_is_dead;
 }
 
+static int shortage_of(const behaviour *how) {
+    return strncmp(how->prefix, "cublas", 6) == 0 ? CUBLAS_OUT_OF_MEMORY : OUT_OF_MEMORY;
+}
+
 /* A dead device still takes things back, so that the census shows whether the library offered them. */
 static word intercept(void *real, const void *context, const word *arguments) {
     const behaviour *how = context;
@@ -84,7 +98,7 @@ static word intercept(void *real, const void *context, const word *arguments) {
     if (dead && how->change >= 0)
         return LAUNCH_FAILED;
     if (how->fails_by != FAULT_NONE && how->fails_by != FAULT_FATAL && fault_strikes(how->fails_by))
-        return how->fails_by == FAULT_DEVICE_MEMORY ? OUT_OF_MEMORY
+        return how->fails_by == FAULT_DEVICE_MEMORY ? shortage_of(how)
                : how->fails_by == FAULT_COMPILE     ? COMPILATION_FAILED
                                                     : UNKNOWN_FAILURE;
     if (how->resource == RESOURCE_PROGRAMS && how->change > 0 && fault_before_compiling)
@@ -113,10 +127,11 @@ void *__wrap_dlsym(void *library, const char *name) {
     void *real = __real_dlsym(library, name);
     if (strcmp(name, "cuCtxSynchronize") == 0)
         synchronize = (int (*)(void))real;
+    int words = strstr(name, "Gemm") || strstr(name, "DnX") ? RELAY_MOST_WORDS : 12;
     for (size_t i = 0;
          real && strcmp(name, "nvrtcVersion") != 0 && i < sizeof behaviours / sizeof *behaviours; i++)
         if (strncmp(name, behaviours[i].prefix, strlen(behaviours[i].prefix)) == 0)
-            return relay_new(real, intercept, &behaviours[i]);
+            return relay_new(real, words, intercept, &behaviours[i]);
     return real;
 }
 // NOLINTEND(bugprone-reserved-identifier)

@@ -110,6 +110,14 @@ static tarry_status transform(const tarry_array *x) {
 
 PlainTest(the_hook_makes_room_for_a_plan) { try_each_site(transform); }
 
+static tarry_status multiply_and_invert(const tarry_array *x) {
+    tarry_array *m =
+        tarry_multiply(tarry_eye(104, 104, 0, TARRY_FLOAT32), tarry_max(x, TARRY_ALL_AXES, false));
+    return tarry_eval(tarry_inv(tarry_matmul(m, m), TARRY_LINALG_UNCHECKED));
+}
+
+PlainTest(the_hook_makes_room_for_the_handles_of_libraries) { try_each_site(multiply_and_invert); }
+
 static tarry_status load_module(const tarry_array *x) {
     const char *source = "extern \"C\" __global__ void nothing() {}";
     return tarry_module_compile(tarry_device_of(x), source, 0, NULL) ? TARRY_OK : tarry_last_status();

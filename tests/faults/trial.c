@@ -19,8 +19,8 @@ static const struct {
                         [FAULT_HOST_MEMORY] = {"host memory", "memory", TARRY_ERROR_MEMORY, true},
                         [FAULT_DEVICE_MEMORY] = {"device memory", "memory", TARRY_ERROR_MEMORY, true},
                         [FAULT_COMPILE] = {"compile", "did not compile", TARRY_ERROR_COMPILE, true},
-                        [FAULT_QUEUE] = {"queueing", "error 999", TARRY_ERROR_DEVICE, false},
-                        [FAULT_FATAL] = {"fatal", "error 719", TARRY_ERROR_DEVICE, false}};
+                        [FAULT_QUEUE] = {"queueing", " 999)", TARRY_ERROR_DEVICE, false},
+                        [FAULT_FATAL] = {"fatal", " 719)", TARRY_ERROR_DEVICE, false}};
 
 /* The trial in hand. */
 static struct trial {

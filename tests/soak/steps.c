@@ -198,6 +198,80 @@ static void run_rare_kernel(void) {
     check_slot(&result);
 }
 
+/* Each of these finds a slot's values again, by a long way round. */
+
+static void check_same(const slot *a, tarry_array *x) {
+    slot result = *a;
+    result.array = x;
+    check_slot(&result);
+}
+
+static void check_corner(const slot *a, tarry_array *x) {
+    check_same(a, made(tarry_round(made(tarry_slice(x, TARRY_DIMS(0, SIDE, 1, 0, SIDE, 1))))));
+}
+
+static tarry_array *as_corner_of(const slot *a, int64_t side) {
+    tarry_array *x = made(tarry_zeros(TARRY_DIMS(side, side), TARRY_FLOAT64));
+    done(tarry_assign(x, TARRY_DIMS(0, SIDE, 1, 0, SIDE, 1), made(tarry_cast(a->array, TARRY_FLOAT64))));
+    return x;
+}
+
+static void sort_and_put_back(void) {
+    const slot *a = stored_slot();
+    tarry_array *order = made(tarry_argsort(a->array, 1, false)),
+                *sorted = made(tarry_sort(a->array, 1, false));
+    tarry_array *zeros = made(tarry_zeros(SQUARE, TARRY_UINT32));
+    check_same(a, made(tarry_put_along_axis(zeros, order, 1, sorted, TARRY_COMBINE_ADD, TARRY_INDEX_WRAP)));
+}
+
+static void scan_and_subtract(void) {
+    const slot *a = stored_slot();
+    tarry_array *totals = made(tarry_cumulative_sum(a->array, 0, true));
+    check_same(a, made(tarry_subtract(made(tarry_slice(totals, TARRY_DIMS(1, SIDE + 1, 1))),
+                                      made(tarry_slice(totals, TARRY_DIMS(0, SIDE, 1))))));
+}
+
+/* The lengths are more than the plans that are kept. Only the lasting thread meets their kernels. */
+static void transform_and_invert(void) {
+    const slot *a = stored_slot();
+    int64_t length = SIDE + 2 * (own->lasting ? draw() % 40 : 0);
+    tarry_array *half = made(tarry_rfft(as_corner_of(a, SIDE), 1, NULL, &length, TARRY_FFT_BACKWARD));
+    check_corner(a, made(tarry_irfft(half, 1, NULL, &length, TARRY_FFT_BACKWARD)));
+}
+
+/* The larger size goes to the vendors' libraries. */
+static void multiply_and_solve(void) {
+    const slot *a = stored_slot();
+    int64_t side = draw() % 4 ? SIDE : 104;
+    tarry_array *reversal = made(tarry_flip(made(tarry_eye(side, side, 0, TARRY_FLOAT64)), TARRY_DIMS(0)));
+    check_corner(a, made(tarry_solve(reversal, made(tarry_matmul(reversal, as_corner_of(a, side))), 0)));
+}
+
+/* Long enough to be cut as it is recorded. */
+static void loop_with_no_eval(void) {
+    enum { STEPS = 400 };
+    const slot *a = stored_slot();
+    tarry_array *x = made(tarry_retain(a->array));
+    for (int i = 0; i < STEPS; i++) {
+        tarry_array *next = made(tarry_bitwise_xor(x, tarry_int(i % 2)));
+        tarry_release(x);
+        x = next;
+    }
+    check_same(a, x);
+}
+
+static void record_and_call(void) {
+    const slot *a = stored_slot();
+    done(tarry_function_begin());
+    const tarry_array *turned = made(tarry_roll(made(tarry_placeholder(a->array)), SIDE / 4, 0));
+    tarry_function *f = made(tarry_function_end(1, &turned));
+    tarry_array *x = a->array;
+    for (int i = 0; i < 4; i++)
+        done(tarry_function_call(f, 1, (tarry_array *[]){x}, 1, &x));
+    tarry_function_release(f);
+    check_same(a, x);
+}
+
 static void make_large_round_trip(void) {
     int64_t count = LARGE - 16 * (int64_t)(draw() % (LARGE / 20)), *host = own->large;
     for (int64_t i = 0; i < LARGE; i++)
@@ -224,7 +298,7 @@ static const struct {
     void (*take)(void);
     int weight;
 } steps[] = {{upload, 600},
-             {combine, 2400},
+             {combine, 2110},
              {turn, 1200},
              {share, 700},
              {copy_row, 1400},
@@ -237,6 +311,12 @@ static const struct {
              {change_stream, 100},
              {fail_to_broadcast, 162},
              {run_rare_kernel, 36},
+             {sort_and_put_back, 80},
+             {scan_and_subtract, 80},
+             {transform_and_invert, 50},
+             {multiply_and_solve, 20},
+             {loop_with_no_eval, 10},
+             {record_and_call, 50},
              {make_large_round_trip, 2}};
 
 void world_advance(world *w, int64_t end) {
