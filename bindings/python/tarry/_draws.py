@@ -49,7 +49,7 @@ class Generators:
 
     def _see_call(self, frame: types.FrameType, event: str, function: Any) -> None:
         if event == "c_call":
-            self.asked_the_system |= function is os.urandom
+            self.asked_the_system |= function is os.urandom and frame.f_globals.get("__package__") != "tarry"
         elif event == "call" and frame.f_code.co_qualname == "Random.seed":
             self.asked_the_system |= frame.f_locals.get("a", 0) is None
 

@@ -299,6 +299,13 @@ def test_a_generator_that_it_seeds_leaves_it_recorded(seeded):
     assert len(runs) == 1
 
 
+def test_tarrys_own_generator_with_no_seed_leaves_it_recorded():
+    runs = []
+    f = xp.function(lambda x: runs.append(1) or x * xp.random.default_rng().random())
+    assert len({f(xp.ones(1, xp.float64)).item() for _ in range(4)}) == 4
+    assert len(runs) == 1
+
+
 def test_an_array_that_it_hides_is_not_frozen():
     hidden = contextvars.ContextVar("hidden", default=None)
 
