@@ -149,10 +149,11 @@ static bool begin(call *c, const char *name, Py_ssize_t count, PyObject *const *
 
 static bool check_writable(const char *name, PyObject *x) {
     if (as_array(x)->read_only)
-        PyErr_Format(PyExc_ValueError,
-                     "%s: the array is read-only, as a broadcast, a real array's imaginary part or a "
-                     "scalar that has been hashed is; write to a copy",
-                     name);
+        PyErr_Format(
+            PyExc_ValueError,
+            "%s: the array is read-only, as a broadcast, a real array's imaginary part, a scalar that has "
+            "been hashed, or another library's array in a recorded function is; write to a copy",
+            name);
     return !as_array(x)->read_only;
 }
 

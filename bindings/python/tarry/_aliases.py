@@ -1,8 +1,9 @@
 """NumPy's other names for what the package has."""
 
 import types
+from typing import Any
 
-from tarry import _conversion, _dtypes, _elementwise, _manipulation, _math, _reductions, _ufuncs
+from tarry import _conversion, _dtypes, _elementwise, _manipulation, _math, _reductions, _typing, _ufuncs
 
 absolute = _elementwise.abs
 amax = _reductions.max
@@ -44,8 +45,10 @@ cdouble = _dtypes.complex128
 
 dtype = _dtypes.DType
 ufunc = _ufuncs.Ufunc
-lib = types.SimpleNamespace(
-    stride_tricks=types.SimpleNamespace(sliding_window_view=_manipulation.sliding_window_view)
-)
+lib: Any = types.ModuleType("tarry.lib")
+lib.__getattr__ = _typing.absent_from("tarry.lib", "numpy.lib")
+lib.stride_tricks = types.ModuleType("tarry.lib.stride_tricks")
+lib.stride_tricks.__getattr__ = _typing.absent_from("tarry.lib.stride_tricks", "numpy.lib.stride_tricks")
+lib.stride_tricks.sliding_window_view = _manipulation.sliding_window_view
 
-del types
+del types, Any

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import math
+import sys
 import operator
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Literal
@@ -295,6 +296,8 @@ def _repeat_each(x: Array, counts: tuple[int, ...], axis: int) -> Array:
     if len(counts) > _FEW_COUNTS:
         return _core.repeat_each(x, _conversion.asarray(counts, "int64", device=x.device), axis)
     total = sum(counts)
+    if total > sys.maxsize // 8:  # as the positions below are int64
+        raise ValueError(f"repeat: the counts add up to {total}, which is too many for an array")
     positions, indices = arange(total, device=x.device), zeros(total, "int64", device=x.device)
     for end in itertools.accumulate(counts[:-1]):
         indices += positions >= end

@@ -259,3 +259,9 @@ def test_a_move_to_another_device_is_a_copy(error):
 def test_an_export_is_on_the_device_asked_for_or_is_refused(place):
     with pytest.raises(BufferError):
         xp.ones(2).__dlpack__(max_version=(1, 0), dl_device=place)
+
+
+@pytest.mark.parametrize("count", [2, 4])
+def test_repeat_blames_counts_that_no_array_could_hold(count):
+    with pytest.raises(ValueError, match="repeat: the counts add up to"):
+        xp.repeat(xp.ones(count), [2**62] * count)

@@ -130,7 +130,7 @@ def test_the_new_functions_fuse():
 
 
 def test_a_name_that_only_numpy_has_says_so():
-    for module, name in (xp, "datetime64"), (xp.random, "zipf"):
+    for module, name in (xp, "datetime64"), (xp.random, "zipf"), (xp.lib.stride_tricks, "as_strided"):
         with pytest.raises(AttributeError, match=f"NumPy has numpy.*{name}, and Tarry does not"):
             getattr(module, name)
     with pytest.raises(AttributeError, match=r"has no attribute 'summ'$"):
