@@ -151,8 +151,8 @@ def test_an_imaginary_part_is_dropped_only_if_numpys_warning_of_that_is_ignored(
 def test_code_for_earlier_revisions_may_add_a_list_to_the_devices():
     devices = xp.__array_namespace_info__().devices()
     assert isinstance(devices, tuple)
-    assert devices + [None] == [*xp.devices(), None]  # noqa: RUF005
-    assert devices + (None,) == (*xp.devices(), None)  # noqa: RUF005
+    assert devices + [None] == [*xp.devices(), None]
+    assert devices + (None,) == (*xp.devices(), None)
 
 
 def test_float_errors_can_only_be_ignored():
