@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import itertools
 import math
-import sys
 import operator
+import sys
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
