@@ -9,9 +9,18 @@ enum {
 };
 
 /* What the parts of a box cost, as the bytes that memory would move in the time. They are fitted to
- * timings of random layouts on an H100. */
+ * timings of `tarry_bench sweep` on an H100, and bench/fit_boxes.py fits them again. */
 static const double block_cost = 1000, stretch_cost = 10, run_cost = 3, chunk_cost = 3, segment_cost = 20,
                     ragged_cost = 250, element_cost = 0.9, division_cost = 0.27;
+
+/* That script's own build of the benchmark takes them from the environment. */
+#ifdef FITTING_BOXES
+#include <stdlib.h>
+static double cost_from(const char *text, double fitted) { return text ? strtod(text, NULL) : fitted; }
+#define COST(part) cost_from(getenv(#part "_cost"), part##_cost)
+#else
+#define COST(part) part##_cost
+#endif
 
 /* The last cut axis stands for them all. */
 static int64_t extent_of(const box_problem *q, const box *b, int axis) {
@@ -223,10 +232,10 @@ static double cost(const box_problem *q, const box *b) {
         boxes *= (double)box_count_along(q, b, axis);
     double ragged = b->aligned ? 0 : b->halo ? 1 / cuts : 1;
     double elements = (double)(b->words * q->repeat * shape_size(q->depth_axis, q->extents));
-    double segment = q->copies * (segment_cost + ragged * ragged_cost) +
-                     elements * (element_cost + division_cost * (b->last_axis - q->depth_axis));
-    double run = run_cost + (double)b->chunks * chunk_cost;
-    return boxes * (block_cost + (double)count_stretches(q, b) * stretch_cost + (double)b->runs * run +
+    double segment = q->copies * (COST(segment) + ragged * COST(ragged)) +
+                     elements * (COST(element) + COST(division) * (b->last_axis - q->depth_axis));
+    double run = COST(run) + (double)b->chunks * COST(chunk);
+    return boxes * (COST(block) + (double)count_stretches(q, b) * COST(stretch) + (double)b->runs * run +
                     (double)b->segments * segment);
 }
 

@@ -18,8 +18,9 @@ typedef struct box_problem {
 typedef struct box {
     int cut_axis, last_axis;     /* the first and last of the cut axes */
     int64_t spans[BOX_MAX_RANK]; /* the last cut axis has that of them all, with the halo, and the others 1 */
-    int64_t
-        halo; /* steps of the cut axes that a box shares with the one before, so that they meet at a sector */
+
+    /* Steps of the cut axes that a box shares with the one before, so that they meet at a sector. */
+    int64_t halo;
 
     /* The image, in elements. */
     int64_t pitches[BOX_MAX_RANK], elements, run_start, run_length, runs, chunks;
