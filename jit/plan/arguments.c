@@ -1,78 +1,115 @@
-/* Packs what may change between launches of one kernel, as `Arguments` in kernels/loops/patch.cuh lays it
- * out. */
+/* Fills in a kernel's parameter, as kernels/loops/arguments.h lays it out. */
 #include <string.h>
 
 #include "jit/plan/plan.h"
 
-enum { DIVISOR_WORDS = 3, HEADER_WORDS = 7 + 4 * DIVISOR_WORDS /* at most */ };
+typedef struct access_arguments {
+    ARGUMENT_ACCESS();
+} access_arguments;
 
-/* A box takes more, but its program has few axes and accesses. */
-_Static_assert(sizeof(box_geometry) / sizeof(uint64_t) + 3L * BOX_MAX_RANK * DIVISOR_WORDS +
-                       BOX_MAX_ACCESSES * (2L + BOX_MAX_RANK) + PROGRAM_MAX_SCALAR_WORDS + 2 <=
-                   sizeof((kernel_arguments){0}.words) / sizeof(uint64_t),
-               "a box's arguments fit");
+/* The size of one with its strides, and a type of that size. */
+#define ACCESS_BYTES(rank) (sizeof(access_arguments) + (rank) * sizeof(long long))
+#define ACCESS_OF_RANK(rank) char[ACCESS_BYTES(rank)]
+
+/* NOLINTBEGIN(bugprone-sizeof-expression) */
+#define ADD_MANY(when, type, name, count) +(size_t)(when) * (count) * sizeof(type)
+#define ADD_ONE(when, type, name) ADD_MANY(when, type, name, 1)
+
+/* Whether the arguments fit, with all the fields that a boxed kernel, or any other, may have. */
+#define FIT(boxed, rank, access_count, scalar_words)                                                \
+    (0 ARGUMENT_FIELDS(ADD_ONE, ADD_MANY, 1, boxed, 1, 1, rank, ACCESS_OF_RANK(rank), access_count, \
+                       scalar_words) <= sizeof((kernel_arguments){0}.words))
+
+_Static_assert(FIT(1, BOX_MAX_RANK, BOX_MAX_ACCESSES, PROGRAM_MAX_SCALAR_WORDS), "any box's arguments fit");
 
 bool plan_arguments_fit(int rank, int access_count, int scalar_words) {
-    int words = HEADER_WORDS + rank * DIVISOR_WORDS + access_count * (2 + rank) + scalar_words + 1;
-    return words * sizeof(uint64_t) <= sizeof((kernel_arguments){0}.words);
+    return FIT(0, rank, access_count, scalar_words);
 }
 
-/* Granlund and Montgomery's multiplier: n / value is (high_half(n * magic) + n) >> shift. The sum cannot
- * carry, since positions are not negative and so leave the top bit clear. */
-static uint64_t *pack_divisors(uint64_t *words, int count, const int64_t *values, const kernel_form *form) {
-    for (int i = 0; i < count; i++) {
-        uint64_t value = (uint64_t)values[i];
-        int shift = value > 1 ? 64 - __builtin_clzll(value - 1) : 0;
-        uint64_t excess = (UINT64_C(1) << shift) - value;
-        *words++ = value;
-        *words++ =
-            1 + (form->long_index ? (uint64_t)(((__uint128_t)excess << 64) / value) : (excess << 32) / value);
-        *words++ = (uint64_t)shift;
-    }
-    return words;
+/* Where each field lies, or NULL if the kernel lacks it; and where they end. */
+#define POINTER(when, type, name, ...) type *name;
+typedef struct fields {
+    ARGUMENT_FIELDS(POINTER, POINTER, , , , , , char, , )
+    char *end;
+} fields;
+
+static void *take(char **next, size_t bytes) {
+    *next += bytes;
+    return *next - bytes;
 }
 
-static void leave_blank(argument_template *out, const uint64_t *word, int source, size_t bytes) {
-    size_t place = (size_t)(word - out->arguments.words) * sizeof *word;
+#define PLACE_MANY(when, type, name, count) at.name = (when) ? take(&at.end, (count) * sizeof(type)) : NULL;
+#define PLACE_ONE(when, type, name) PLACE_MANY(when, type, name, 1)
+
+static fields place_fields(const kernel_form *form, const program *p, kernel_arguments *arguments) {
+    fields at = {.end = (char *)arguments->words};
+    ARGUMENT_FIELDS(PLACE_ONE, PLACE_MANY, plan_has_sides(form), form->shape == LOOP_BOXED, form->overlaps,
+                    form->regroups, p->rank, ACCESS_OF_RANK(p->rank), p->access_count, p->scalar_words)
+    return at;
+}
+/* NOLINTEND(bugprone-sizeof-expression) */
+
+/* Granlund and Montgomery's multiplier. The sum that it is used in cannot carry, since positions are not
+ * negative and so leave the top bit clear. */
+static Divisor divisor(int64_t by, const kernel_form *form) {
+    uint64_t value = (uint64_t)by;
+    int shift = value > 1 ? 64 - __builtin_clzll(value - 1) : 0;
+    uint64_t excess = (UINT64_C(1) << shift) - value;
+    uint64_t magic =
+        form->long_index ? (uint64_t)(((__uint128_t)excess << 64) / value) : (excess << 32) / value;
+    return (Divisor){value, magic + 1, (uint64_t)shift};
+}
+
+static void leave_blank(argument_template *out, const void *word, int source, size_t bytes) {
+    ptrdiff_t place = (const char *)word - (const char *)out->arguments.words;
     out->blanks[out->blank_count++] = (argument_blank){source, (uint16_t)place, (uint16_t)bytes};
 }
 
-void plan_arguments(const plan *planned, const program *p, argument_template *out) {
-    out->blank_count = 0;
-    uint64_t *words = out->arguments.words;
-    *words++ = (uint64_t)program_size(p);
+static void describe_loops(const fields *at, const plan *planned, const program *p) {
     const kernel_form *form = &planned->form;
-    for (int side = 0; side < plan_side_count(form); side++)
-        *words++ = (uint64_t)planned->sides[side];
-    words = pack_divisors(words, plan_side_count(form), planned->tiles, form);
-    if (form->shape == LOOP_BOXED) {
-        memcpy(words, &planned->box, sizeof planned->box);
-        words = pack_divisors(words + sizeof planned->box / sizeof *words, p->rank, planned->boxes, form);
-        words = pack_divisors(words, p->rank, planned->periods, form);
+    *at->size = program_size(p);
+    for (int side = 0; at->sides && side < 2; side++) {
+        at->sides[side] = planned->sides[side];
+        at->tiles[side] = divisor(planned->tiles[side], form);
     }
-    if (form->overlaps)
-        *words++ = (uint64_t)planned->overlap;
-    if (form->regroups) {
+    if (at->box)
+        *at->box = planned->box;
+    for (int axis = 0; at->box && axis < p->rank; axis++) {
+        at->boxes[axis] = divisor(planned->boxes[axis], form);
+        at->periods[axis] = divisor(planned->periods[axis], form);
+    }
+    if (at->overlap)
+        *at->overlap = planned->overlap;
+    if (at->regrouped) {
         int64_t repeats = planned->reuse.repeats, period = planned->reuse.period;
-        *words++ = (uint64_t)(planned->blocks - planned->blocks % (repeats * period));
-        words = pack_divisors(words, 2, (int64_t[]){repeats, period}, form);
+        *at->regrouped = planned->blocks - planned->blocks % (repeats * period);
+        *at->repeats = divisor(repeats, form);
+        *at->period = divisor(period, form);
     }
-    for (int axis = 0; axis < p->rank; axis++) {
-        int64_t extent = p->extents[axis] + (axis == p->row_rank ? planned->overlap : 0);
-        words = pack_divisors(words, 1, &extent, form);
-    }
+    for (int axis = 0; axis < p->rank; axis++)
+        at->extents[axis] = divisor(p->extents[axis] + (axis == p->row_rank ? planned->overlap : 0), form);
+}
+
+static void describe_accesses(argument_template *out, char *next, const program *p) {
     for (const program_access *a = p->accesses; a < p->accesses + p->access_count; a++) {
+        access_arguments *own = take(&next, ACCESS_BYTES(p->rank));
         if (access_has_buffer(a))
-            leave_blank(out, words, a->buffer, 0);
-        *words++ = access_origin(a);
-        *words++ = a->role == ACCESS_GUARD || a->role == ACCESS_TARGET ? (uint64_t)a->limit : 0;
-        for (int axis = 0; axis < p->rank; axis++)
-            *words++ = (uint64_t)a->strides[axis];
+            leave_blank(out, &own->origin, a->buffer, 0);
+        own->origin = (long long)access_origin(a);
+        own->limit = a->role == ACCESS_GUARD || a->role == ACCESS_TARGET ? a->limit : 0;
+        memcpy(own->strides, a->strides, p->rank * sizeof *own->strides);
     }
-    if (p->scalar_words)
-        leave_blank(out, words, 0, p->scalar_words * sizeof *words);
-    for (int i = 0; i < p->scalar_words; i++)
-        *words++ = p->scalars[i];
-    *words++ = 0;
-    out->word_count = (int)(words - out->arguments.words);
+}
+
+void plan_arguments(const plan *planned, const program *p, argument_template *out) {
+    const fields at = place_fields(&planned->form, p, &out->arguments);
+    out->word_count = (int)((uint64_t *)at.end - out->arguments.words);
+    out->blank_count = 0;
+    describe_loops(&at, planned, p);
+    describe_accesses(out, at.accesses, p);
+    size_t scalar_bytes = p->scalar_words * sizeof *at.scalars;
+    if (scalar_bytes)
+        leave_blank(out, at.scalars, 0, scalar_bytes);
+    memcpy(at.scalars, p->scalars, scalar_bytes);
+    at.scalars[p->scalar_words] = 0;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "jit/program/program.h"
+#include "loops/arguments.h"
 #include "loops/box.h"
 
 typedef enum loop_shape {
@@ -126,12 +127,10 @@ int plan_code_cost(const program *p);
 /* Whether positions need 64 bits. */
 bool plan_needs_long_index(const program *p);
 
-/* How many of the plan's sides its kernel takes. */
-static inline int plan_side_count(const kernel_form *form) {
+/* Whether its kernel takes the plan's `sides` and `tiles`. */
+static inline bool plan_has_sides(const kernel_form *form) {
     return form->shape == LOOP_TILED || form->shape == LOOP_REDUCE || form->shape == LOOP_SCAN ||
-                   form->shape == LOOP_SCATTER || form->shape == LOOP_SELECT || form->shape == LOOP_STENCIL
-               ? 2
-               : 0;
+           form->shape == LOOP_SCATTER || form->shape == LOOP_SELECT || form->shape == LOOP_STENCIL;
 }
 
 _Static_assert(PROGRAM_ALIGNMENT % PLAN_SECTOR_BYTES == 0, "a phase tells where sectors start");
@@ -148,13 +147,9 @@ void plan_key(const kernel_form *form, const program *p, char *key);
 /* The kernel's source, to be freed. Fails with NULL. */
 char *plan_source(const kernel_form *form, const program *p);
 
-/* When a launch of a split reduction or scan merges the partial results. */
-enum { MERGE_LATER, MERGE_ONLY, MERGE_LAST };
-
 /* The kernel's one parameter, which drivers limit to 4 KiB. A program that does not fit must be cut. */
 typedef struct kernel_arguments {
-    void *partials;
-    uint32_t merging, first_block;
+    ARGUMENT_HEAD;
     uint64_t words[4096 / sizeof(uint64_t) - 2];
 } kernel_arguments;
 bool plan_arguments_fit(int rank, int access_count, int scalar_words);

@@ -74,7 +74,6 @@ static void write_teams(FILE *out, const kernel_form *form) {
     define(out, "TEAM_STRIDE", form->team_stride);
     define(out, "PASSES", form->passes);
     define(out, "RESIDENT", form->resident);
-    define(out, "OVERLAPS", form->overlaps);
     define(out, "EAGER", form->eager);
     define(out, "COUNTS", form->counts);
     define(out, "SPLIT", form->split);
@@ -146,7 +145,9 @@ static void write_form(FILE *out, const kernel_form *form, const program *p, con
     define(out, "LOOSE", form->loose);
     define(out, "REGROUPS", form->regroups);
     define(out, "SLICED", form->sliced);
-    define(out, "SIDES", plan_side_count(form));
+    define(out, "OVERLAPS", form->overlaps);
+    define(out, "HAS_SIDES", plan_has_sides(form));
+    define(out, "BOXED", form->shape == LOOP_BOXED);
     if (form->shape == LOOP_TILED) {
         define(out, "BATCH_AXIS", form->batch_axis);
         define(out, "TILE_0", form->tile[0]);
@@ -173,7 +174,6 @@ static void write_form(FILE *out, const kernel_form *form, const program *p, con
         define(out, "TURNS", form->turns);
     } else if (form->shape == LOOP_STENCIL) {
         define(out, "STRIP", form->tile[0]);
-        define(out, "OVERLAPS", form->overlaps);
         define(out, "RAGGED", form->ragged);
         define(out, "SKEWED", form->exchanges);
     } else {
@@ -185,7 +185,7 @@ static void write_form(FILE *out, const kernel_form *form, const program *p, con
         write_reductions(out, p, t);
     if (p->scatters)
         write_target(out, p);
-    define(out, "SCALAR_WORDS", p->scalar_words + 1); /* C++ has no empty arrays */
+    define(out, "SCALAR_WORDS", p->scalar_words);
     define(out, "ACCESS_COUNT", form->access_count);
 
     static const char *const files[] = {"strided", "strided", "strided", "tiled",  "reduce",

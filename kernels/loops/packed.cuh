@@ -3,12 +3,12 @@
  * part is in the table that loops/pack.h describes, so the kernel depends only on its bodies. The generator
  * defines BODIES(X)  X(number), for each function body_<number>(const Part &)
  */
+#include "loops/arguments.h"
 #include "loops/await.cuh"
 #include "loops/pack.h"
 
 struct Arguments {
-    void *unused_partials;
-    u32 unused_merging, first_block;
+    ARGUMENT_HEAD;
     pack_table table;
 };
 

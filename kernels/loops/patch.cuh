@@ -4,44 +4,27 @@
  *     ACCESSES(X)  X(number, role, type, guard, step_0, step_1, along, width, staged, shifted)
  */
 
+#include "loops/arguments.h"
 #include "loops/await.cuh"
-#ifdef INPUT /* which only the boxed shape has */
+#if BOXED
 #include "loops/box.h"
 #endif
 
 enum Role { LOAD, STORE, INDEX, GUARD, SCATTERED };
 enum { NONE = -1, ANY_STEP = 127, LANES = LANES_0 * LANES_1 };
 
-/* The kernel's parameter, as jit/plan/arguments.c packs it. */
-struct Divisor {
-    u64 value, magic, shift;
+#define IF_0(...)
+#define IF_1(...) __VA_ARGS__
+#define ONE_ARGUMENT(when, type, name) IF_##when(type name;)
+#define MANY_ARGUMENTS(when, type, name, count) IF_##when(type name[count];)
+
+struct AccessArguments {
+    ARGUMENT_ACCESS(RANK);
 };
 struct Arguments {
-    void *partials;
-    u32 merging, first_block;
-    i64 size;
-
-#if SIDES
-    i64 sides[SIDES];
-    Divisor tiles[SIDES];
-#endif
-
-#ifdef INPUT
-    box_geometry box;
-    Divisor boxes[RANK], periods[RANK];
-#endif
-#if OVERLAPS
-    i64 overlap;
-#endif
-#if REGROUPS
-    i64 regrouped;
-    Divisor repeats, period;
-#endif
-    Divisor extents[RANK];
-    struct {
-        i64 origin, limit, strides[RANK];
-    } accesses[ACCESS_COUNT];
-    u64 scalars[SCALAR_WORDS];
+    ARGUMENT_HEAD;
+    ARGUMENT_FIELDS(ONE_ARGUMENT, MANY_ARGUMENTS, HAS_SIDES, BOXED, OVERLAPS, REGROUPS, RANK, AccessArguments,
+                    ACCESS_COUNT, SCALAR_WORDS)
 };
 
 /* Divides n in place, by multiplying and shifting, and returns the remainder. */

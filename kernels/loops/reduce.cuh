@@ -18,7 +18,6 @@
 #include "loops/warp.cuh"
 
 enum { TEAMS = THREADS / TEAM };
-enum { MERGE_LATER, MERGE_ONLY, MERGE_LAST }; /* as in jit/plan/plan.h */
 
 template <class R, int COUNT> INLINE typename R::State merge_pairwise(typename R::State (&states)[COUNT]) {
 #pragma unroll

@@ -79,7 +79,7 @@ static tarry_status describe(CUdevice handle, int ordinal, driver_device *device
         return error_status();
     device->ordinal = ordinal;
     device->most_grid_threads = INT64_MAX;
-    device->launches_early = major >= 9; /* as await_earlier_kernels in kernels/loops/patch.cuh expects */
+    device->launches_early = major >= 9; /* as await_earlier_kernels in kernels/loops/await.cuh expects */
     snprintf(device->architecture, sizeof device->architecture, "sm_%d%d", major, minor);
     return nvrtc_check(cuda.version, major * 10 + minor);
 }
