@@ -98,9 +98,10 @@ def with_tarry(text, steps, stepwise=False, memory_limit=None):
         raise Failure("\n".join([f"status {done.returncode}", *(x for x in lines if not _TRACE.search(x))]))
     run = Run(**pickle.loads(done.stdout))
     run.trace = list(filter(None, map(_TRACE.search, lines[: lines.index(_EVALUATED)])))
-    # The CPU writes a single element with no program, which counts as a launch and leaves no line.
+    # The CPU makes small writes with no program, which count as launches and leave no line.
     unread = [line for line in lines if " over " in line and not _TRACE.search(line)]
-    if unread or (run.launches and not run.trace):
+    fewest = min(run.launches, 1) if str(xp.current_device()) == "cpu" else run.launches
+    if unread or len(run.trace) < fewest:
         raise Failure(f"the trace of {run.launches} launches could not be read: {unread[:1]}")
     # Kernels are told apart by their lines. Those that finish the loop off are new, but come only once.
     early, in_loop, run.kernels = (
