@@ -3,6 +3,7 @@
 #include "array/select.h"
 #include "array/sort.h"
 #include "execute/execute.h"
+#include "graph/call.h"
 #include "graph/reduce.h"
 #include "graph/scan.h"
 #include "graph/scatter.h"
@@ -55,8 +56,10 @@ typedef struct bin_range {
     int64_t least, count;
 } bin_range;
 
+/* Too many elements are left to the sort, which refuses them without reading one. */
 static tarry_status find_bins(node *flat, bin_range *bins) {
-    if (dtype_is_inexact(flat->dtype) || flat->size < FEWEST_COUNTED)
+    if (dtype_is_inexact(flat->dtype) || flat->size < FEWEST_COUNTED ||
+        flat->size > INT64_C(1) << CALL_MOST_ELEMENT_BITS)
         return TARRY_OK;
     node *numbers = node_cast(node_hold(flat), flat->dtype == TARRY_BOOL ? TARRY_UINT8 : flat->dtype);
     reduction all = {.axes = UINT32_MAX};

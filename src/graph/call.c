@@ -4,13 +4,10 @@
 #include "base/error.h"
 #include "graph/build.h"
 
-/* So that a call's scratch memory can be counted in an int64_t. */
-enum { MOST_ELEMENT_BITS = 56 };
-
 static bool can_take(const node *x) {
-    if (x && x->size > INT64_C(1) << MOST_ELEMENT_BITS)
+    if (x && x->size > INT64_C(1) << CALL_MOST_ELEMENT_BITS)
         return fail_null(TARRY_ERROR_SHAPE, "shape %s has more than 2^%d elements, which no memory holds",
-                         shape_text(x->rank, x->shape).text, MOST_ELEMENT_BITS);
+                         shape_text(x->rank, x->shape).text, CALL_MOST_ELEMENT_BITS);
     return x;
 }
 

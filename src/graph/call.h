@@ -3,6 +3,9 @@
 
 #include "graph/node.h"
 
+/* Of an operand or a result, so that a call's scratch memory can be counted in an int64_t. */
+enum { CALL_MOST_ELEMENT_BITS = 56 };
+
 /* One result of a call. None of the operands is empty, unless the result is. */
 node *node_call(call_identity call, tarry_dtype dtype, int rank, const int64_t *shape, int count,
                 node *const *operands);

@@ -28,6 +28,7 @@ Size: TypeAlias = Integers | None
 
 _WORD = (1 << 64) - 1
 # Beyond this, lgamma's rounding would show in the counts.
+_FEW_BYTES = 1 << 28  # any device holds these, so a smaller draw does not pay for asking
 _GREATEST_COUNT = 1e12
 
 
@@ -135,7 +136,12 @@ class Generator:
         """The parameters as float64 arrays of the result's shape."""
         shape, *operands = _broadcast(size, *parameters)
         with on(next((each.device for each in operands if is_array(each)), None)):
-            return [full(shape, each, float) for each in operands]
+            spread = [full(shape, each, float) for each in operands]
+        # Checking the parameters takes a pass over the whole shape.
+        x = spread[0]
+        if x.nbytes > _FEW_BYTES and x.nbytes > x.device.memory()["total_bytes"]:
+            raise MemoryError(f"a draw of shape {x.shape} does not fit in the memory of {x.device}")
+        return spread
 
     def random(self, size: Size = None, dtype: DTypeLike = float, out: Array | None = None) -> Array:
         """Uniform in [0, 1)."""
