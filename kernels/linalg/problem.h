@@ -81,7 +81,8 @@ typedef struct linalg_copy {
     linalg_side from, to;
     i32 rows, columns;
     linalg_part part;
-    i32 *not_finite; /* if not null, such elements set it and become 0 */
+    i32 *not_finite;           /* if not null, such elements set it and become 0 */
+    const i32 *was_not_finite; /* if not null and set, all of `part` becomes NaN */
 } linalg_copy;
 
 typedef struct linalg_ending {

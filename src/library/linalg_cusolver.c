@@ -129,7 +129,10 @@ int64_t linalg_cusolver_workspace_bytes(const library_call *call, const library_
                         max64(max64((int64_t)j.device_bytes, (int64_t)j.q_elements * j.element_bytes), 1);
 }
 
+/* LAPACK's QR passes a NaN on to its results, but cuSOLVER's can lose it. */
 static tarry_status copy(const job *j, const linalg_move *move, int64_t index, bool is_load) {
+    bool is_checked = linalg_needs_finite(&j->problem) || j->problem.operation == LINALG_QR;
+    i32 *report = is_checked ? &j->reports->not_finite : NULL;
     linalg_side own = {j->a + move->place * j->element_bytes, move->down, move->across};
     linalg_side outside = {move->data ? (char *)move->data + index * move->step * j->element_bytes : NULL,
                            move->row_step, move->column_step};
@@ -138,8 +141,8 @@ static tarry_status copy(const job *j, const linalg_move *move, int64_t index, b
                      .rows = move->rows,
                      .columns = move->columns,
                      .part = move->part,
-                     .not_finite =
-                         is_load && linalg_needs_finite(&j->problem) ? &j->reports->not_finite : NULL};
+                     .not_finite = is_load ? report : NULL,
+                     .was_not_finite = is_load ? NULL : report};
     int64_t tiles = divide_up(c.rows, LINALG_TILE) * divide_up(c.columns, LINALG_TILE);
     return library_launch(j->call, j->run, COPY_KERNEL, tiles, LINALG_THREADS, &c);
 }
