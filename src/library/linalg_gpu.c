@@ -65,7 +65,6 @@ static tarry_status by_teams(const library_call *call, const library_run *run, l
 
 static size_t bytes_of(const library_array *x) { return (size_t)x->size * dtypes[x->dtype].size; }
 
-/* The driver has read a pageable source when a copy returns, but may not have written a pageable result. */
 static tarry_status through_host(const library_call *call, const library_run *run, const library_call *own,
                                  const library_run *host) {
     if (gpu_call(call->gpu, copy, host->operands[0], run->operands[0], bytes_of(call->operands),
@@ -76,7 +75,7 @@ static tarry_status through_host(const library_call *call, const library_run *ru
         if (run->results[i] && gpu_call(call->gpu, copy, run->results[i], host->results[i],
                                         bytes_of(&call->results[i]), run->stream))
             return error_status();
-    return TARRY_OK;
+    return gpu_call(call->gpu, stream_synchronize, run->stream);
 }
 
 static tarry_status by_host(const library_call *call, const library_run *run) {

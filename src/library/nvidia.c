@@ -46,8 +46,7 @@ void *nvidia_symbol(nvidia_library *library, const gpu *g, const char *name) {
         return NULL;
     void *symbol = dlsym(library->opened, name);
     return symbol ? symbol
-                  : fail_null(TARRY_ERROR_DEVICE, "%s; install the %s of CUDA %d or later", dlerror(),
-                              library->title, OLDEST_CUDA);
+                  : fail_null(TARRY_ERROR_DEVICE, "%s; install a newer %s", dlerror(), library->title);
 }
 
 tarry_status nvidia_enter(nvidia_handle *h, const char *name) {
