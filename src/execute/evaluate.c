@@ -92,7 +92,7 @@ static tarry_status evaluate_device(evaluation e) {
         may_end_loop = may_end_loop || stands_on_pending(each->node);
     }
     bool is_asked = e.search == ROOTS_NEARBY && !(e.into && e.into->storage);
-    tarry_status status = is_asked && may_end_loop ? execute_catch_up() : TARRY_OK;
+    tarry_status status = is_asked && may_end_loop ? execute_catch_up(e.roots.items[0].node) : TARRY_OK;
     for (bool has_reclaimed = false, exhausted = false; !status && !e.is_done;) {
         if ((status = memory_review(e.device, arena_run(attempt, &e), exhausted)) != MEMORY_SHORT)
             continue;

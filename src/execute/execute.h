@@ -34,8 +34,8 @@ tarry_status execute_refuse_placeholder(void);
 tarry_status execute_bound_recording(void);
 
 /* Called before an evaluation. If the window holds more steps of the loop that was cut last, cuts them as the
- * earlier ones were, all but the last. */
-tarry_status execute_catch_up(void);
+ * earlier ones were, all but the last. If `asked` is in the loop's log, stores the rest of that log too. */
+tarry_status execute_catch_up(const node *asked);
 
 /* ---- reclaim.c ---- */
 

@@ -130,12 +130,27 @@ tarry_status execute_bound_recording(void) {
     return is_eager || w->count >= COST_SEGMENT_LENGTH ? arena_run(search_and_cut, &mode) : TARRY_OK;
 }
 
+static bool is_logged(const node *n) {
+    return n->size == 1 && n->holds && !n->users && n->kind != NODE_VIEW &&
+           !(n->beneath & BENEATH_HOST_FUNCTION);
+}
+
+/* Read one by one, each of a log's last values would take its steps' work again, in a kernel of its own. */
+static tarry_status finish_log(arena *a, void *context) {
+    root_list logged = {0};
+    for (node *n = ((window *)context)->nodes; n; n = n->next)
+        if (is_logged(n))
+            *LIST_PUSH(a, logged) = (root){n, STORE_HELD};
+    return execute_roots(logged.count > 1, &logged, true);
+}
+
 /* Steps that share a segment are left to the search, which lets the last one take a few more. */
-tarry_status execute_catch_up(void) {
+tarry_status execute_catch_up(const node *asked) {
     window *w = window_of_thread();
     tarry_status status = w->usual.count == w->rhythm.count ? keep_rhythm(w) : TARRY_OK;
     if (!status && w->usual.count && w->count >= (w->is_looping ? 2 : 3) * w->usual.count)
         status = arena_run(search_and_cut, &(cut_mode){CUT_TAIL});
+    bool reads_log = w->is_looping && asked->window == w && is_logged(asked);
     w->is_looping = false;
-    return status;
+    return !status && reads_log ? arena_run(finish_log, w) : status;
 }
