@@ -7,6 +7,9 @@ import pytest
 # A test must not depend on whether an earlier one has left an interpreter in the disk cache.
 os.environ.setdefault("TARRY_GPU_MODE", "compile")
 
+# With AVX-512, NumPy's `power.reduce` and `arctan2.reduce` combine only the first and last elements of a row.
+os.environ.setdefault("NPY_DISABLE_CPU_FEATURES", "X86_V4 AVX512_ICL AVX512_SPR")
+
 
 @pytest.fixture
 def torch():

@@ -320,8 +320,8 @@ UFUNC_METHODS = {
     "accumulate": "x; np.take(y, [[1, 0, 1, 0, 0, 1]]), -1",
     "at": "x, ([0, 0, 1], [1, 1, 0]), s; x, [1, 0]",
     "outer": "x, abs(y[0])",
-    "reduce": "x; abs(x[:, :2]), None; abs(x), 1, keepdims=True; none",
-    "reduceat": "abs(x), [0, 2, 1], 1; np.take(y, [0, 1, 0, 4, 3]), [1, 3, 4]",
+    "reduce": "x; abs(x[:, :2]), None; abs(x.real), 1, keepdims=True; none",
+    "reduceat": "abs(x.real), [0, 2, 1], 1; np.take(y, [0, 1, 0, 4, 3]), [1, 3, 4]",
 }
 
 # A method's cases are written with its array first. One that is not here has those of the function.

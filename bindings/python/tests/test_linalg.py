@@ -108,7 +108,9 @@ def test_square_decompositions_and_solvers_leave_small_residuals(shape, dtype):
     check_eigh(a + adjoint(a))
     for actual, expected in zip(linalg.slogdet(a), numpy.linalg.slogdet(a)):
         assert_like(actual, expected, 1e4 * numpy.finfo(dtype).eps)
-    assert_like(linalg.det(a / 8), numpy.linalg.det(a / 8), 1e4 * numpy.finfo(dtype).eps)
+    # A determinant's error grows with the condition number, NumPy's too, and this matrix has one of 3.
+    tame = numpy.linalg.qr(a).Q * numpy.geomspace(0.6, 1.8, shape[-1], dtype=dtype)
+    assert_like(linalg.det(tame), numpy.linalg.det(tame), 1e3 * numpy.finfo(dtype).eps)
 
 
 @pytest.mark.parametrize("dtype", DTYPES)
