@@ -64,6 +64,11 @@ static void exit_with_work_in_flight(void) {
 }
 
 Test(process, handles_can_be_released_from_an_exit_handler) {
-    for (int run = 0; run < 100; run++)
-        check_child_succeeds(exit_with_work_in_flight);
+    static child children[10]; /* side by side, since each takes a while to start the driver */
+    for (int round = 0; round < 10; round++) {
+        for (int i = 0; i < 10; i++)
+            child_start(&children[i], exit_with_work_in_flight);
+        for (int i = 0; i < 10; i++)
+            check_child_succeeded(&children[i]);
+    }
 }
