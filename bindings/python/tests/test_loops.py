@@ -197,7 +197,7 @@ def launches():
 
 
 def in_a_new_thread(test):
-    """Work that other tests have left pending in a thread puts off its first cut."""
+    """Work that other tests have left pending in a thread moves its first cut."""
 
     @functools.wraps(test)
     def run_apart(**arguments):
@@ -313,6 +313,7 @@ def test_small_arrays_of_different_shapes_share_launches():
 
 @large
 @pytest.mark.parametrize(("filters", "depth"), [(8, 0), (4, 28)])
+@in_a_new_thread
 def test_a_sum_of_many_filters_stores_no_array_of_windows(filters, depth):
     def blend(namespace):
         random = np.random.default_rng(0)
