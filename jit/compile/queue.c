@@ -189,7 +189,7 @@ job_state queue_add(digest name, char *source, const char *architecture, bool co
     if (compiles)
         pthread_once(&once, watch_other_threads);
     take_queue();
-    job *j = find_or_add(name);
+    job *j = compiles ? find(name) : find_or_add(name); /* one that has gone meanwhile was taken */
     if (j && j->history.state == JOB_NOTED && is_cached) {
         j->history.state = JOB_DONE;
         j->code = code;

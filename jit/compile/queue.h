@@ -27,9 +27,9 @@ job_history queue_history(digest name);
 /* Adds a run to that, and returns the sum. */
 job_history queue_note(digest name, double seconds);
 
-/* Looks for a job's binary in the disk cache. If it is not there and `compiles`, queues it. Takes over
- * `source`, which may be NULL after a failure. Returns the job's state, which is JOB_NOTED if it could not be
- * queued. */
+/* Looks for a job's binary in the disk cache. If it is not there and `compiles`, queues it if it has been
+ * noted. Takes over `source`, which may be NULL after a failure. Returns the job's state, which is JOB_NOTED
+ * if it could not be queued. */
 job_state queue_add(digest name, char *source, const char *architecture, bool compiles);
 
 /* Forgets a job, and gives its binary if it has one. Waits for one that is running. */

@@ -69,6 +69,9 @@ static int weigh(gpu *g, const part *t, tarry_gpu_mode mode, bool is_real) {
         return PROGRAM_NONE;
     digest job = kernel_cache_job(g, &t->launch->key);
     job_history h = is_real ? queue_note(job, cost.seconds) : queue_history(job);
+    /* A job looks new again once another thread has taken its binary, and is loading it. */
+    if (kernel_cache_has(g, &t->launch->key))
+        return PROGRAM_NONE;
     h.seconds += is_real ? 0 : cost.seconds;
     if (is_real && h.state == JOB_NOTED && !is_worth_waiting_for(h) && (h.runs > 1 || h.seconds > LARGE))
         h.state = queue_add(job, routine_source(t, NULL), g->device.architecture, true);

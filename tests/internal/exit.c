@@ -23,7 +23,9 @@ static void *leave(void *unused) {
 static void queue_and_leave(void) {
     plain_need_gpu();
     const char *architecture = tarry_current_device()->gpu->device.architecture;
-    require(queue_add(queue_name(architecture, "", 0), strdup(source), architecture, true) == JOB_QUEUED);
+    digest name = queue_name(architecture, "", 0);
+    queue_note(name, 0);
+    require(queue_add(name, strdup(source), architecture, true) == JOB_QUEUED);
     pthread_t thread;
     require(pthread_create(&thread, NULL, leave, NULL) == 0);
     pthread_join(thread, NULL);
