@@ -9,7 +9,7 @@
 enum { CUSTOM_IDENTITY_BYTES = 16 };
 
 struct tarry_custom {
-    atomic_int references; /* its maker's, and one for each node and running job */
+    atomic_int references; /* its maker's, and one for each node and running schedule */
     int arity, cost;
     tarry_dtype operands[TARRY_CUSTOM_MAX_OPERANDS], result; /* as declared */
 
@@ -27,9 +27,7 @@ struct tarry_custom {
 };
 
 /* The dtype in which a body or a host function sees a declared one. */
-static inline tarry_dtype custom_dtype(tarry_dtype declared) {
-    return dtype_is_narrow(declared) ? TARRY_FLOAT32 : declared;
-}
+static inline tarry_dtype custom_dtype(tarry_dtype declared) { return dtype_widened(declared); }
 
 static inline tarry_custom *custom_retain(const tarry_custom *c) {
     tarry_custom *counted = (tarry_custom *)c;

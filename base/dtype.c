@@ -2,6 +2,7 @@
 #include "base/dtype.h"
 
 #include <float.h>
+#include <string.h>
 
 #include "base/error.h"
 
@@ -45,6 +46,21 @@ tarry_status dtype_check_cast(tarry_dtype from, tarry_dtype to) {
                     "casting %s to %s would drop the imaginary part; use real or abs first",
                     dtypes[from].name, dtypes[to].name);
     return TARRY_OK;
+}
+
+tarry_status dtype_check_bitcast(tarry_dtype from, tarry_dtype to) {
+    if (dtype_check(to))
+        return error_status();
+    if (dtypes[to].size != dtypes[from].size)
+        return fail(TARRY_ERROR_DTYPE, "%s has %d bytes and %s has %d", dtypes[from].name, dtypes[from].size,
+                    dtypes[to].name, dtypes[to].size);
+    return TARRY_OK;
+}
+
+tarry_status dtype_check_ordered(tarry_dtype t) {
+    return dtype_is_complex(t)
+               ? fail(TARRY_ERROR_DTYPE, "%s has no order; use real or abs first", dtypes[t].name)
+               : TARRY_OK;
 }
 
 static bool is_float8(tarry_dtype t) { return dtype_is_inexact(t) && dtypes[t].size == 1; }
@@ -113,6 +129,17 @@ tarry_dtype tarry_result_type(tarry_dtype a, tarry_dtype b) {
     error_enter(__func__);
     tarry_dtype result = dtype_check(a) || dtype_check(b) ? DTYPE_NONE : dtype_promote(a, b);
     if (result == DTYPE_NONE)
-        error_give_placeholder();
+        error_give_sentinel();
     return result;
+}
+
+tarry_dtype tarry_dtype_from_name(const char *name) {
+    if (!error_enter_with(__func__, name, "the name"))
+        return DTYPE_NONE;
+    for (tarry_dtype dtype = 0; dtype < DTYPE_COUNT; dtype++)
+        if (strcmp(name, dtypes[dtype].name) == 0)
+            return dtype;
+    error_record(TARRY_ERROR_ARGUMENT, "no dtype is called \"%.64s\"", name);
+    error_give_sentinel();
+    return DTYPE_NONE;
 }

@@ -50,6 +50,9 @@ static inline bool dtype_is_complex(tarry_dtype t) { return dtypes[t].kind == TA
 static inline bool dtype_is_inexact(tarry_dtype t) { return dtypes[t].kind >= TARRY_KIND_FLOAT; }
 static inline bool dtype_is_narrow(tarry_dtype t) { return dtype_is_inexact(t) && dtypes[t].size < 4; }
 
+/* The dtype that arithmetic on t is done in: float32 for the narrow floats. */
+static inline tarry_dtype dtype_widened(tarry_dtype t) { return dtype_is_narrow(t) ? TARRY_FLOAT32 : t; }
+
 /* Complex numbers are aligned as their parts are. */
 static inline int dtype_alignment(tarry_dtype t) { return dtypes[t].size >> dtype_is_complex(t); }
 
@@ -66,6 +69,8 @@ int dtype_precision(tarry_dtype t);
 /* These record a failure, and return its status or DTYPE_NONE. */
 tarry_status dtype_check(tarry_dtype t);
 tarry_status dtype_check_cast(tarry_dtype from, tarry_dtype to);
+tarry_status dtype_check_bitcast(tarry_dtype from, tarry_dtype to);
+tarry_status dtype_check_ordered(tarry_dtype t);
 tarry_dtype dtype_promote(tarry_dtype a, tarry_dtype b);
 
 /* The result for an array of `strong` and a weak scalar, which has the widest dtype of its kind. */

@@ -24,7 +24,7 @@ void error_unhold(void) { state.holds--; }
 __attribute__((format(printf, 2, 0))) static void record(tarry_status status, const char *format,
                                                          va_list arguments) {
     state.system_error = status == TARRY_ERROR_IO ? errno : 0;
-    state.gave_placeholder = state.is_for_now = false;
+    state.gave_sentinel = state.is_for_now = false;
     /* Formatted aside, since an argument may be the previous message. */
     char message[sizeof state.message];
     size_t used =
@@ -66,9 +66,9 @@ tarry_status error_null_handle(const char *what) {
     return state.status ? state.status : fail(TARRY_ERROR_ARGUMENT, "%s is NULL", what);
 }
 
-void error_give_placeholder(void) { state.gave_placeholder = true; }
+void error_give_sentinel(void) { state.gave_sentinel = true; }
 
-bool error_gave_placeholder(void) { return state.gave_placeholder; }
+bool error_gave_sentinel(void) { return state.gave_sentinel; }
 
 void error_suspend(error_state *saved) {
     *saved = state;
@@ -95,6 +95,6 @@ int tarry_last_errno(void) { return state.system_error; }
 void tarry_clear_error(void) {
     state.status = TARRY_OK;
     state.system_error = 0;
-    state.gave_placeholder = state.is_for_now = false;
+    state.gave_sentinel = state.is_for_now = false;
     state.message[0] = '\0';
 }

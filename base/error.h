@@ -28,22 +28,22 @@ bool error_take_back(void);
 /* For a NULL handle: keeps the failure that produced it, or records one if there is none. */
 tarry_status error_null_handle(const char *what);
 
-/* Notes that the last failure gave its caller -1 or NULL for a rank, shape, size or dtype, which may come
- * back as an argument. */
-void error_give_placeholder(void);
-bool error_gave_placeholder(void);
+/* Notes that the last failure gave its caller a sentinel: -1 or NULL in place of a rank, shape, size or
+ * dtype. The caller may pass that on as an argument, and should then hear of the first failure. */
+void error_give_sentinel(void);
+bool error_gave_sentinel(void);
 
-/* `fail`, for a bad argument. If `is_placeholder`, it may be what an earlier failure gave, which is then
+/* `fail`, for a bad argument. If `is_sentinel`, it may be what an earlier failure gave, which is then
  * kept. */
-#define fail_or_keep(is_placeholder, ...) \
-    ((is_placeholder) && error_gave_placeholder() ? error_status() : fail(__VA_ARGS__))
+#define fail_or_keep(is_sentinel, ...) \
+    ((is_sentinel) && error_gave_sentinel() ? error_status() : fail(__VA_ARGS__))
 
 /* error_enter, for a function that takes a handle, called `what` in messages. False if that is NULL. */
 static inline bool error_enter_with(const char *function, const void *handle, const char *what) {
     error_enter(function);
     if (!handle) {
         error_null_handle(what);
-        error_give_placeholder();
+        error_give_sentinel();
     }
     return handle;
 }
@@ -59,7 +59,7 @@ typedef struct error_state {
     tarry_status status;
     int system_error; /* errno, for TARRY_ERROR_IO */
     int holds;
-    bool suspended, gave_placeholder, is_for_now;
+    bool suspended, gave_sentinel, is_for_now;
     const char *function;
     char message[2048];
 } error_state;

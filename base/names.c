@@ -1,8 +1,6 @@
-/* Public values as text, and back. */
-#include <string.h>
+/* The library's version, and the names of its statuses. */
 #include <tarry/version.h>
 
-#include "base/dtype.h"
 #include "base/error.h"
 
 #define QUOTED(text) #text
@@ -33,15 +31,4 @@ const char *tarry_status_name(tarry_status status) {
         return status_names[status];
     error_enter(__func__);
     return fail_null(TARRY_ERROR_ARGUMENT, "%d is not a status", status);
-}
-
-tarry_dtype tarry_dtype_from_name(const char *name) {
-    if (!error_enter_with(__func__, name, "the name"))
-        return DTYPE_NONE;
-    for (tarry_dtype dtype = 0; dtype < DTYPE_COUNT; dtype++)
-        if (strcmp(name, dtypes[dtype].name) == 0)
-            return dtype;
-    error_record(TARRY_ERROR_ARGUMENT, "no dtype is called \"%.64s\"", name);
-    error_give_placeholder();
-    return DTYPE_NONE;
 }

@@ -74,6 +74,6 @@ tarry_op tarry_op_from_name(const char *name) {
         if (strcmp(name, ops[op].name) == 0)
             return op;
     error_record(TARRY_ERROR_ARGUMENT, "no operation is called \"%.64s\"", name);
-    error_give_placeholder();
+    error_give_sentinel();
     return -1;
 }

@@ -33,6 +33,13 @@ tarry_status shape_check(int rank, const int64_t *shape, tarry_dtype dtype) {
     return TARRY_OK;
 }
 
+tarry_status shape_check_rank(int rank) {
+    return rank > TARRY_MAX_RANK
+               ? fail(TARRY_ERROR_SHAPE, "the result would have rank %d, and the most is %d", rank,
+                      TARRY_MAX_RANK)
+               : TARRY_OK;
+}
+
 int shape_axis(int64_t axis, int rank) {
     if (axis >= -rank && axis < rank)
         return (int)(axis < 0 ? axis + rank : axis);

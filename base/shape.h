@@ -6,6 +6,9 @@
 /* Checks a shape from the caller: its rank, its extents, and that its bytes can be counted in an int64_t. */
 tarry_status shape_check(int rank, const int64_t *shape, tarry_dtype dtype);
 
+/* Checks the rank that a result would have. */
+tarry_status shape_check_rank(int rank);
+
 /* Checks a list from the caller before it is read: `what` has `count` entries, at most `most`. */
 tarry_status shape_check_list(const char *what, int count, const void *list, int most);
 

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "array/handle.h"
+#include "array/pad.h"
 #include "graph/gather.h"
 
 /* A border that is wider than the array goes over it more than once, which no view does. */

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "array/view_rules.h"
+
 enum { MAX_DEPTH = 33 }; /* the base, and the reshapes that stay apart */
 
 /* A chain at `p` among the elements of `source`, which converts them as `like` does. */
@@ -159,13 +161,9 @@ static tarry_chain *add_conversion(const tarry_chain *c, conversion step, tarry_
 }
 
 tarry_chain *tarry_chain_bitcast(const tarry_chain *chain, tarry_dtype to) {
-    if (!enter(__func__, chain) || dtype_check(to))
+    if (!enter(__func__, chain) || dtype_check_bitcast(chain->dtype, to))
         return NULL;
-    tarry_dtype from = chain->dtype;
-    if (dtypes[to].size != dtypes[from].size)
-        return fail_null(TARRY_ERROR_DTYPE, "%s has %d bytes and %s has %d", dtypes[from].name,
-                         dtypes[from].size, dtypes[to].name, dtypes[to].size);
-    return add_conversion(chain, (conversion){CONVERT_BITS, from}, to);
+    return add_conversion(chain, (conversion){CONVERT_BITS, chain->dtype}, to);
 }
 
 static tarry_chain *add_part(const char *function, const tarry_chain *c, bool imaginary) {

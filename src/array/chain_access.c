@@ -1,5 +1,7 @@
 /* Reading, writing and sharing an array's elements through a chain of views. */
 #include "array/chain.h"
+#include "array/outside.h"
+#include "array/write.h"
 #include "execute/execute.h"
 #include "transfer/transfer.h"
 

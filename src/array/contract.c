@@ -75,7 +75,7 @@ static factor summed(factor f, label_set set) {
         along.axes |= (uint32_t)(set >> f.axes.labels[axis] & 1) << axis;
     if (!f.value || !along.axes)
         return f;
-    tarry_dtype dtype = contract_wide_dtype(f.value->dtype);
+    tarry_dtype dtype = dtype_widened(f.value->dtype);
     tarry_dtype total = dtype == TARRY_BOOL ? TARRY_UINT8 : dtype_is_integer(dtype) ? TARRY_UINT64 : dtype;
     reducer kind = dtype == TARRY_BOOL ? REDUCER_GREATEST : REDUCER_SUM;
     return (factor){node_cast(node_reduce(kind, node_cast(f.value, total), along), dtype),
@@ -156,7 +156,7 @@ static bool is_better_written_out(const pair *p, product_size size) {
 
 static factor by_engine(pair *p, product_size size) {
     label_list all = label_extend(p->kept, &p->inner, LABELS_ALL);
-    tarry_dtype dtype = contract_wide_dtype(p->a.value->dtype);
+    tarry_dtype dtype = dtype_widened(p->a.value->dtype);
     int64_t shape[2 * TARRY_MAX_RANK];
     pair_shape(&p->a, &p->b, &all, shape);
     if (shape_check(all.count, shape, dtype_is_integer(dtype) ? TARRY_UINT64 : dtype))
@@ -228,7 +228,7 @@ static factor multiplied(pair *p, tarry_dtype dtype) {
     tarry_dtype taken = product_operand_dtype(g, p->a.value->dtype, p->b.value->dtype);
     node *operands[] = {as_matrices(p->a, &batch, &rows, &p->inner, taken),
                         as_matrices(p->b, &batch, &p->inner, &columns, taken)};
-    tarry_dtype given = taken == dtype ? dtype : contract_wide_dtype(dtype);
+    tarry_dtype given = taken == dtype ? dtype : dtype_widened(dtype);
     shape[batch.count] = size.rows;
     shape[batch.count + 1] = size.columns;
     node *matrices =

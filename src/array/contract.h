@@ -37,11 +37,6 @@ typedef struct factor {
 /* The labels of its axes whose extent is not 1. */
 label_set contract_long_labels(const factor *f);
 
-/* The dtype that sums of products of this one are accumulated in, if that makes a difference. */
-static inline tarry_dtype contract_wide_dtype(tarry_dtype dtype) {
-    return dtype_is_narrow(dtype) ? TARRY_FLOAT32 : dtype;
-}
-
 /* The factors' dtypes are `dtype`, or have the same wide one. A label has one extent in both, unless it has 1
  * in either or that one lacks it. Fails if the result would be too large. */
 node *contract(factor a, factor b, const label_list *result, tarry_dtype dtype);

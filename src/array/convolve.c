@@ -2,8 +2,9 @@
  * taps and the longer one slides past them, so the order of the two does not change the work. Long
  * vectors on the CPU are a library call. */
 #include "array/contract.h"
+#include "array/view_rules.h"
 #include "graph/call.h"
-#include "graph/reduce.h"
+#include "graph/rearrange.h"
 #include "library/convolution.h"
 #include "transfer/transfer.h"
 
@@ -82,7 +83,7 @@ static factor windowed(node *x, uint32_t slides, const int64_t *taps, const sect
         }
     }
     view v;
-    x = cut_out(flip_node(x, ~slides), corner, shape);
+    x = cut_out(node_flip(x, ~slides), corner, shape);
     bool fits = x && !view_windows(&v, x->dtype, rank, shape, count, windows);
     f.value = fits ? node_view(x, &v) : node_finish(NULL, 1, &x);
     return f;
@@ -158,10 +159,7 @@ static tarry_status check_finite(node *x, bool *is_finite) {
     if (!*is_finite)
         return TARRY_OK;
     node *each = node_cast(APPLY(ISFINITE, node_hold(x)), TARRY_UINT8);
-    node *all = node_reduce(REDUCER_LEAST, each, (reduction){.axes = UINT32_MAX});
-    tarry_status status = all ? transfer_element(all, TARRY_BOOL, is_finite) : error_status();
-    node_drop(all);
-    return status;
+    return transfer_reduced(REDUCER_LEAST, each, TARRY_BOOL, is_finite);
 }
 
 /* A mask leaves a stencil of a few taps whole, but makes a wider one up to 15 times slower on the CPU, and
@@ -180,9 +178,9 @@ static node *of_floats(const convolution *c, const section *s) {
 /* The library's dot products run forwards along both, so it takes the weights reversed. */
 static node *by_library(const convolution *c, const section *s) {
     node *x = c->operands[0], *weights = c->operands[1];
-    tarry_dtype dtype = contract_wide_dtype(x->dtype);
+    tarry_dtype dtype = dtype_widened(x->dtype);
     node *operands[] = {node_cast(node_hold(x), dtype),
-                        node_cast(flip_node(node_hold(weights), UINT32_MAX), dtype)};
+                        node_cast(node_flip(node_hold(weights), UINT32_MAX), dtype)};
     return node_cast(
         node_call((call_identity){LIBRARY_CONVOLUTION, 0, 0}, dtype, c->rank, s->shape, 2, operands),
         x->dtype);
@@ -211,7 +209,7 @@ static node *convolve(const tarry_array *x, const tarry_array *weights, tarry_co
     node *a, *b;
     if (check_shapes(x, weights, mode) || contract_operands(x, weights, &a, &b))
         return NULL;
-    if (correlates && !(b = flip_node(contract_conjugate(b), UINT32_MAX)))
+    if (correlates && !(b = node_flip(contract_conjugate(b), UINT32_MAX)))
         return node_finish(NULL, 1, &a);
     convolution c = convolution_of(a, b);
     section s = section_of(x, weights, mode);

@@ -4,10 +4,8 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "array/indices.h"
-#include "array/sort.h"
 #include "graph/call.h"
-#include "graph/reduce.h"
+#include "graph/rearrange.h"
 #include "library/nvidia.h"
 #include "transfer/transfer.h"
 
@@ -74,11 +72,11 @@ const tarry_array *linalg_columns(const tarry_array *a, const tarry_array *b) {
 }
 
 tarry_dtype linalg_dtype(tarry_dtype dtype) {
-    return !dtype_is_inexact(dtype) ? TARRY_FLOAT64 : dtype_is_narrow(dtype) ? TARRY_FLOAT32 : dtype;
+    return !dtype_is_inexact(dtype) ? TARRY_FLOAT64 : dtype_widened(dtype);
 }
 
 tarry_array *linalg_transposed(const tarry_array *a) {
-    return CALL_BEGIN(a) ? call_result(sort_move_axis(handle_operand(a), a->rank - 1, a->rank - 2)) : NULL;
+    return CALL_BEGIN(a) ? call_result(node_move_axis(handle_operand(a), a->rank - 1, a->rank - 2)) : NULL;
 }
 
 static node *identity(tarry_device *device, tarry_dtype dtype, int rank, const int64_t *shape) {
@@ -106,22 +104,16 @@ typedef struct culprit {
     int64_t shape[TARRY_MAX_RANK];
 } culprit;
 
-static tarry_status read_reduced(reducer kind, node *outcomes, int64_t *result) {
-    node *n = node_reduce(kind, node_hold(outcomes), (reduction){.axes = UINT32_MAX});
-    tarry_status status = n ? transfer_element(n, TARRY_INT64, result) : error_status();
-    node_drop(n);
-    return status;
-}
-
 static tarry_status check_outcomes(node *outcomes, const void *context) {
     const culprit *c = context;
     int64_t worst = 0, number = 0, index[TARRY_MAX_RANK] = {0};
     if (outcomes->size == 1 ? transfer_element(outcomes, TARRY_INT64, &worst)
-                            : read_reduced(REDUCER_GREATEST, outcomes, &worst))
+                            : transfer_reduced(REDUCER_GREATEST, node_hold(outcomes), TARRY_INT64, &worst))
         return error_status();
     if (worst == LINALG_DONE)
         return TARRY_OK;
-    if (outcomes->size > 1 && read_reduced(REDUCER_WHERE_GREATEST, outcomes, &number))
+    if (outcomes->size > 1 &&
+        transfer_reduced(REDUCER_WHERE_GREATEST, node_hold(outcomes), TARRY_INT64, &number))
         return error_status();
     for (int back = 1; back <= min64(c->rank, outcomes->rank); back++) {
         int64_t extent = outcomes->shape[outcomes->rank - back];
@@ -138,7 +130,7 @@ static tarry_status check_outcomes(node *outcomes, const void *context) {
 }
 
 static node *nan_where_failed(node *result, node *outcomes) {
-    node *failed = indices_extend(node_cast(node_hold(outcomes), TARRY_BOOL), result->rank - outcomes->rank);
+    node *failed = node_extend(node_cast(node_hold(outcomes), TARRY_BOOL), result->rank - outcomes->rank);
     return APPLY(WHERE, failed, node_scalar(result->device, result->dtype, TARRY_FLOAT64, &(double){NAN}),
                  result);
 }

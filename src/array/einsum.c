@@ -114,7 +114,7 @@ static node *contract_all(const subscripts *s, int count, factor *factors, tarry
         join(&n, c.first, c.second);
         factor a = factors[c.first], b = factors[c.second];
         label_list axes = natural_order(&a, &b, sets[c.first]);
-        factors[c.first] = (factor){contract(a, b, &axes, contract_wide_dtype(dtype)), axes};
+        factors[c.first] = (factor){contract(a, b, &axes, dtype_widened(dtype)), axes};
         factors[c.second] = factors[n.count];
     }
     return count == 1 ? contract_one(factors[0], &s->result, dtype)

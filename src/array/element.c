@@ -1,14 +1,14 @@
 /* Single elements of the CPU's memory as plain bytes, for bindings whose users loop over them. These calls
  * make no handle or node, and run no callback. */
 #include "array/handle.h"
+#include "array/write.h"
 #include "cpu/cpu.h"
-#include "execute/eager.h"
 #include "execute/execute.h"
 
 /* NULL unless it lies where it can be read at once. */
 static char *address_at(const tarry_array *x, int64_t position) {
     const node *n = x && handle_is_live(x) && !recordings_open ? x->node : NULL;
-    if (!n || !node_is_dense(n) || n->anchored || !eager_can_read(n) || position < 0 || position >= n->size)
+    if (!n || !node_is_dense(n) || n->anchored || !node_is_readable(n) || position < 0 || position >= n->size)
         return NULL;
     return node_address(n) + position * dtypes[n->dtype].size;
 }

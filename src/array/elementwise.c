@@ -1,5 +1,6 @@
 /* Recording element-wise operations. */
 #include "array/handle.h"
+#include "graph/scale.h"
 
 tarry_array *tarry_copy(const tarry_array *x) {
     return CALL_BEGIN(x) ? call_result(node_copy(handle_operand(x))) : NULL;
@@ -11,44 +12,14 @@ tarry_array *tarry_cast(const tarry_array *x, tarry_dtype to) {
     return call_result(dtype_check_cast(x->dtype, to) ? NULL : node_cast(handle_operand(x), to));
 }
 
-static node *bitcast(const tarry_array *x, tarry_dtype to) {
-    if (dtype_check(to))
-        return NULL;
-    if (dtypes[to].size != dtypes[x->dtype].size)
-        return fail_null(TARRY_ERROR_DTYPE, "%s has %d bytes and %s has %d", dtypes[x->dtype].name,
-                         dtypes[x->dtype].size, dtypes[to].name, dtypes[to].size);
-    return node_bitcast(handle_operand(x), to);
-}
-
 tarry_array *tarry_bitcast(const tarry_array *x, tarry_dtype to) {
-    return CALL_BEGIN(x) ? call_result(bitcast(x, to)) : NULL;
-}
-
-static node *scale_real(node *x, double factor) {
-    if (!x)
+    if (!CALL_BEGIN(x))
         return NULL;
-    tarry_dtype dtype = x->dtype;
-    tarry_dtype wide = dtype_is_integer(dtype) || dtype == TARRY_FLOAT64 ? TARRY_FLOAT64 : TARRY_FLOAT32;
-    node *constant = node_scalar(x->device, wide, TARRY_FLOAT64, &factor);
-    return node_cast(APPLY(MULTIPLY, node_cast(x, wide), constant), dtype);
-}
-
-node *scale_node(node *x, double factor) {
-    if (!x || (dtype_is_integer(x->dtype) && factor == 1))
-        return x;
-    if (x->dtype == TARRY_BOOL) {
-        error_record(TARRY_ERROR_DTYPE, "bool cannot be scaled; cast it first");
-        node_drop(x);
-        return NULL;
-    }
-    if (!dtype_is_complex(x->dtype))
-        return scale_real(x, factor);
-    node *real = scale_real(APPLY(REAL, node_hold(x)), factor);
-    return APPLY(MAKE_COMPLEX, real, scale_real(APPLY(IMAG, x), factor));
+    return call_result(dtype_check_bitcast(x->dtype, to) ? NULL : node_bitcast(handle_operand(x), to));
 }
 
 tarry_array *tarry_scale(const tarry_array *x, double factor) {
-    return CALL_BEGIN(x) ? call_result(scale_node(handle_operand(x), factor)) : NULL;
+    return CALL_BEGIN(x) ? call_result(node_scale(handle_operand(x), factor)) : NULL;
 }
 
 static bool is_comparison(tarry_op op) { return ops[op].signature == SIGNATURE_TEST && ops[op].arity == 2; }

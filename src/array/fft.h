@@ -3,6 +3,7 @@
 #pragma once
 
 #include "array/handle.h"
+#include "graph/scale.h"
 
 /* ---- fft_steps.c: choosing among library calls and programs ---- */
 
@@ -15,7 +16,7 @@ node *fft_from_real(node *x, int halved, uint32_t others);
 node *fft_to_real(node *z, int halved, uint32_t others, int64_t length, double factor);
 
 /* x times a factor, which may be 1. */
-static inline node *fft_scale(node *x, double factor) { return factor == 1 ? x : scale_node(x, factor); }
+static inline node *fft_scale(node *x, double factor) { return factor == 1 ? x : node_scale(x, factor); }
 
 /* ---- fft_programs.c: transforms of the last axis, made of ordinary nodes ---- */
 
@@ -27,9 +28,6 @@ node *fft_by_convolution(node *z, bool inverse);
 
 /* x cut, or padded with zeros, to a shape of its rank. */
 node *fft_fit(node *x, const int64_t *shape);
-
-/* Two arrays end to end along an axis. */
-node *fft_join(node *first, node *second, int axis);
 
 /* Reads the list of axes of a public call into `listed`, and gives their number. Fails with -1. */
 int fft_list_axes(const tarry_array *x, int count, const int64_t *axes, int *listed);

@@ -5,7 +5,9 @@
 
 #include "array/fft.h"
 #include "graph/gather.h"
+#include "graph/rearrange.h"
 #include "graph/reduce.h"
+#include "graph/scale.h"
 #include "library/fft.h"
 
 /* A pass takes as many products for each point as its radix. */
@@ -18,17 +20,17 @@ static node *number(const node *beside, double value) {
 /* exp(-2 pi i power / order), or its conjugate, for int64 powers below the order. The nearest quarter turn is
  * taken off exactly, since a small angle has a small error. */
 static node *roots_of_unity(node *powers, int64_t order, bool conjugate, tarry_dtype dtype) {
-    node *fourfold = scale_node(node_cast(powers, TARRY_FLOAT64), 4);
+    node *fourfold = node_scale(node_cast(powers, TARRY_FLOAT64), 4);
     if (!fourfold)
         return NULL;
-    node *quarters = APPLY(ROUND, scale_node(node_hold(fourfold), 1 / (double)order));
+    node *quarters = APPLY(ROUND, node_scale(node_hold(fourfold), 1 / (double)order));
     node *from_half = APPLY(SUBTRACT, node_hold(quarters), number(fourfold, 2));
     node *distance = APPLY(ABS, node_hold(from_half));
     node *turn = APPLY(MAKE_COMPLEX, APPLY(SUBTRACT, node_hold(distance), number(fourfold, 1)),
                        APPLY(MULTIPLY, from_half, APPLY(SUBTRACT, number(fourfold, 2), node_hold(distance))));
     node_drop(distance);
     node *angle =
-        scale_node(APPLY(SUBTRACT, scale_node(quarters, (double)order), fourfold), M_PI_2 / (double)order);
+        node_scale(APPLY(SUBTRACT, node_scale(quarters, (double)order), fourfold), M_PI_2 / (double)order);
     node *rest = APPLY(MAKE_COMPLEX, APPLY(COS, node_hold(angle)), APPLY(SIN, node_hold(angle)));
     node_drop(angle);
     node *roots = node_cast(APPLY(MULTIPLY, turn, rest), dtype);
@@ -78,8 +80,8 @@ node *fft_by_passes(node *z, bool inverse) {
 /* The spectrum of the chirp's conjugate at offsets of either sign, with the inverse transform's factor. */
 static node *filter_for(node *chirp, int64_t length, int64_t padded) {
     node *ahead = fft_scale(APPLY(CONJ, chirp), 1 / (double)padded);
-    node *behind = flip_node(slice_run(node_hold(ahead), 0, 1, length - 1), 1);
-    return fft_complex(fft_join(fft_fit(ahead, &(int64_t){padded - length + 1}), behind, 0), 1, false);
+    node *behind = node_flip(node_slice(node_hold(ahead), 0, 1, length - 1), 1);
+    return fft_complex(node_join(fft_fit(ahead, &(int64_t){padded - length + 1}), behind, 0), 1, false);
 }
 
 /* Since 2jk is j^2 + k^2 - (k - j)^2, a transform is a convolution between two products with a chirp. */
@@ -101,5 +103,5 @@ node *fft_by_convolution(node *z, bool inverse) {
     uint32_t axes = UINT32_C(1) << last;
     node *spectrum = fft_complex(fft_fit(APPLY(MULTIPLY, z, node_hold(chirp)), shape), axes, false);
     node *convolved = fft_complex(APPLY(MULTIPLY, spectrum, filter), axes, true);
-    return APPLY(MULTIPLY, slice_run(convolved, last, 0, length), chirp);
+    return APPLY(MULTIPLY, node_slice(convolved, last, 0, length), chirp);
 }

@@ -2,19 +2,16 @@
 #include <inttypes.h>
 
 #include "array/fft.h"
+#include "graph/rearrange.h"
+#include "graph/scale.h"
 
 node *fft_fit(node *x, const int64_t *shape) {
     if (!x || shape_equal(x->rank, x->shape, x->rank, shape))
         return x;
     int rank = x->rank;
     node *zeros = node_empty_like(node_hold(x), x->dtype, rank, shape);
-    return node_piecewise(2, (node *[]){zeros, crop_node(x, shape)}, (const int64_t[2 * TARRY_MAX_RANK]){0},
+    return node_piecewise(2, (node *[]){zeros, node_crop(x, shape)}, (const int64_t[2 * TARRY_MAX_RANK]){0},
                           rank, shape);
-}
-
-node *fft_join(node *first, node *second, int axis) {
-    node *pieces[] = {first, second};
-    return first && second ? node_concat(2, pieces, axis) : node_finish(NULL, 2, pieces);
 }
 
 int fft_list_axes(const tarry_array *x, int count, const int64_t *axes, int *listed) {
@@ -37,7 +34,7 @@ static node *shift(const tarry_array *x, int count, const int64_t *axes, bool ba
     int listed[TARRY_MAX_RANK];
     node *n = (count = fft_list_axes(x, count, axes, listed)) < 0 ? NULL : handle_operand(x);
     for (int i = 0; i < count; i++)
-        n = roll_node(n, x->shape[listed[i]] / (back ? -2 : 2), listed[i]);
+        n = node_roll(n, x->shape[listed[i]] / (back ? -2 : 2), listed[i]);
     return n;
 }
 
@@ -65,7 +62,7 @@ static node *frequencies(int64_t length, double spacing, tarry_dtype dtype, bool
         node *is_negative = APPLY(GREATER, node_hold(k), node_integer_like(k, (length - 1) / 2));
         k = APPLY(WHERE, is_negative, node_index(device, 1, &bins, -length, NULL), k);
     }
-    return node_cast(scale_node(node_cast(k, TARRY_FLOAT64), 1 / ((double)length * spacing)), dtype);
+    return node_cast(node_scale(node_cast(k, TARRY_FLOAT64), 1 / ((double)length * spacing)), dtype);
 }
 
 tarry_array *tarry_fftfreq(int64_t length, double spacing, tarry_dtype dtype) {

@@ -2,6 +2,8 @@
  * programs for the rest. */
 #include "array/fft.h"
 #include "graph/call.h"
+#include "graph/rearrange.h"
+#include "graph/scale.h"
 #include "library/fft.h"
 
 static uint32_t bit(int axis) { return UINT32_C(1) << axis; }
@@ -25,9 +27,7 @@ static node *move_to_end(node *x, uint32_t others, int last, bool back) {
         int place = axis == last ? x->rank - 1 : others & bit(axis) ? moved++ : kept++;
         order[back ? axis : place] = back ? place : axis;
     }
-    view v;
-    view_permute(&v, x->rank, x->shape, x->rank, order);
-    return node_view(x, &v);
+    return node_permute_axes(x, order);
 }
 
 /* `extent` is the result's along the last of the axes. */
@@ -89,7 +89,7 @@ node *fft_from_real(node *x, int halved, uint32_t others) {
         return fft_complex(call_at_end(x, FFT_FROM_REAL, along, halved, bins), others & ~along, false);
     }
     node *whole = fft_complex(node_cast(x, dtype_complex(x->dtype)), bit(halved), false);
-    return fft_complex(slice_run(whole, halved, 0, bins), others, false);
+    return fft_complex(node_slice(whole, halved, 0, bins), others, false);
 }
 
 /* The nearest to z that is the spectrum of real numbers over some axes: its mean with its conjugate at the
@@ -103,12 +103,12 @@ static node *symmetric_part(node *z, uint32_t axes) {
     node *negated = node_hold(z);
     for (int axis = 0; negated && axis < z->rank; axis++) {
         if (axes & bit(axis)) {
-            node *zero = slice_run(node_hold(negated), axis, 0, 1);
+            node *zero = node_slice(node_hold(negated), axis, 0, 1);
             negated =
-                fft_join(zero, flip_node(slice_run(negated, axis, 1, z->shape[axis] - 1), bit(axis)), axis);
+                node_join(zero, node_flip(node_slice(negated, axis, 1, z->shape[axis] - 1), bit(axis)), axis);
         }
     }
-    return scale_node(APPLY(ADD, z, APPLY(CONJ, negated)), 0.5);
+    return node_scale(APPLY(ADD, z, APPLY(CONJ, negated)), 0.5);
 }
 
 /* Half a spectrum, with that done to the bins along `halved` that are their own negatives. */
@@ -120,7 +120,7 @@ static node *make_symmetric(node *z, int halved, uint32_t others, int64_t length
     node *bin = node_index(z->device, z->rank, z->shape, 0, strides), *result = node_hold(z);
     for (int64_t i = 0; bin && i < 2 - length % 2; i++) {
         node *there = APPLY(EQUAL, node_hold(bin), node_integer_like(bin, i * length / 2));
-        node *plane = others ? slice_run(node_hold(z), halved, i * length / 2, 1) : node_hold(z);
+        node *plane = others ? node_slice(node_hold(z), halved, i * length / 2, 1) : node_hold(z);
         result = APPLY(WHERE, there, symmetric_part(plane, others), result);
     }
     node_drop(z);
@@ -129,7 +129,7 @@ static node *make_symmetric(node *z, int halved, uint32_t others, int64_t length
 }
 
 static node *half_of_real_part(node *z, tarry_dtype dtype) {
-    return node_cast(scale_node(APPLY(REAL, z), 0.5), dtype);
+    return node_cast(node_scale(APPLY(REAL, z), 0.5), dtype);
 }
 
 /* Real numbers are twice the real part of the sum over half of their spectrum, in which the bins that are
@@ -138,10 +138,10 @@ static node *to_real_by_complex(node *z, int halved, int64_t length, double fact
     int64_t shape[TARRY_MAX_RANK], inner_bins = (length - 1) / 2;
     for (int axis = 0; axis < z->rank; axis++)
         shape[axis] = axis == halved ? length : z->shape[axis];
-    node *first = half_of_real_part(slice_run(node_hold(z), halved, 0, 1), z->dtype);
-    node *last = half_of_real_part(slice_run(node_hold(z), halved, length / 2, 1 - length % 2), z->dtype);
-    z = fft_join(fft_join(first, slice_run(z, halved, 1, inner_bins), halved), last, halved);
-    return scale_node(APPLY(REAL, fft_complex(fft_fit(z, shape), bit(halved), true)), 2 * factor);
+    node *first = half_of_real_part(node_slice(node_hold(z), halved, 0, 1), z->dtype);
+    node *last = half_of_real_part(node_slice(node_hold(z), halved, length / 2, 1 - length % 2), z->dtype);
+    z = node_join(node_join(first, node_slice(z, halved, 1, inner_bins), halved), last, halved);
+    return node_scale(APPLY(REAL, fft_complex(fft_fit(z, shape), bit(halved), true)), 2 * factor);
 }
 
 node *fft_to_real(node *z, int halved, uint32_t others, int64_t length, double factor) {

@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <utlist.h>
 
+#include "array/outside.h"
+#include "array/write.h"
 #include "execute/execute.h"
 #include "schedule/costs.h"
 
@@ -174,9 +176,7 @@ static tarry_status write_whole(tarry_array *x, node *value) {
         write_whole_placement(x, &whole);
         return write_placed(x, &whole, value);
     }
-    handle_end_exposure(x);
-    node_drop(x->node);
-    x->node = value;
+    handle_set_node(x, value);
     return TARRY_OK;
 }
 

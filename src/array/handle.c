@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "array/outside.h"
 #include "base/lock.h"
 
 void handle_refuse(const tarry_array *x, const char *what) {
@@ -16,7 +17,7 @@ bool handle_enter(const char *function, const tarry_array *x) {
     error_enter(function);
     if (!handle_check(x, "the array"))
         return true;
-    error_give_placeholder();
+    error_give_sentinel();
     return false;
 }
 
@@ -76,9 +77,35 @@ tarry_array *call_result(node *n) {
     return x;
 }
 
+tarry_status handle_give_results(int count, node *const *nodes, tarry_array **const *places) {
+    tarry_array *handles[HANDLE_MOST_RESULTS] = {0};
+    bool is_whole = true;
+    for (int i = 0; i < count; i++)
+        is_whole &= nodes[i] != NULL;
+    for (int i = 0; i < count; i++) {
+        if (places[i] && is_whole)
+            is_whole = (handles[i] = handle_new(nodes[i]));
+        else
+            node_drop(nodes[i]);
+    }
+    for (int i = 0; i < count; i++) {
+        if (handles[i] && is_whole)
+            scope_adopt(*places[i] = handles[i]);
+        else
+            handle_free(handles[i]);
+    }
+    return is_whole ? TARRY_OK : error_status();
+}
+
 void handle_end_exposure(tarry_array *x) {
     x->node->exposures -= x->exposed;
     x->exposed = false;
+}
+
+void handle_set_node(tarry_array *x, node *n) {
+    handle_end_exposure(x);
+    node_drop(x->node);
+    x->node = n;
 }
 
 /* For its watchers a released handle keeps its value, unless that is memory which must be given back. */

@@ -93,6 +93,11 @@ tarry_array *handle_new(node *n);
 tarry_array *call_result(node *n);
 tarry_status call_status(tarry_status status);
 
+/* For a call with several results. Sets each place that is not NULL to a handle on its node, in the thread's
+ * scope, or fails and sets none. It takes over the holds, and a node is NULL after a failure. */
+enum { HANDLE_MOST_RESULTS = 4 };
+tarry_status handle_give_results(int count, node *const *nodes, tarry_array **const *places);
+
 /* How many threads are recording a function, and the number of this thread's recording, or 0. */
 extern int recordings_open;
 uint64_t recording_number(void);
@@ -162,100 +167,12 @@ void handle_unwatch(tarry_array *x);
 /* Voids the address that x gave out for reading, if it did. */
 void handle_end_exposure(tarry_array *x);
 
-/* The steps of tarry_wrap, tarry_data and tarry_data_mutable, which need LOCK_GRAPH and may drop it. The
- * memory is ready, or is made ready, in the order of `stream`. A wrapping handle joins the thread's scope. */
-typedef struct wrapping {
-    void *data;
-    tarry_device *device;
-    tarry_dtype dtype;
-    int rank;
-    const int64_t *shape, *strides;
-    bool read_only;
-    tarry_deleter deleter;
-    void *context;
-} wrapping;
-tarry_array *outside_wrap(const wrapping *w, tarry_stream *stream);
-tarry_status outside_expose(tarry_array *x, tarry_stream *stream);
-tarry_status outside_share(tarry_array *x, tarry_stream *stream);
-
-/* Makes x write through, unless it shares memory already; if `dense`, to row-major memory. */
-tarry_status outside_anchor(tarry_array *x, bool dense);
-
-/* Another handle that shares x's memory as x does: the elements of `dtype` at a placement that counts from
- * x's first. It joins the thread's scope. Fails with NULL. */
-tarry_array *outside_alias(const tarry_array *x, tarry_dtype dtype, const placement *p);
-
-/* The address of a ready handle's first element, and its strides. */
-void *outside_layout(const tarry_array *x, int64_t *strides);
-
-/* Fails if x is a weak scalar, or if it shares memory that cannot be written. */
-tarry_status outside_check_writable(const tarry_array *x);
-
-/* Frees x's wrapped memory of all that reads it, for an owner that gave no deleter. */
-void outside_give_back(const tarry_array *x);
+/* Gives x another node, of the same shape and dtype, and takes over the hold on that. */
+void handle_set_node(tarry_array *x, node *n);
 
 /* Put a handle in the thread's innermost scope, if it has one, or take it out of its own. Need LOCK_GRAPH. */
 void scope_adopt(tarry_array *x);
 void scope_forget(tarry_array *x);
 
-/* Work out the view that a public call's list of numbers asks of a shape. */
-typedef tarry_status view_rule(view *v, int rank, const int64_t *shape, int count, const int64_t *numbers);
-view_rule view_slice, view_permute, view_flip, view_squeeze;
-
-/* Notes that one element has been written in place, as the launch that it is on a GPU. */
-void write_run_count_element(tarry_array *dst);
-
-/* Notes any other write. If it `is_eager`, dst has been stored, and so has the value unless it is a constant.
- */
-tarry_status write_run_continue(tarry_array *dst, const placement *p, node *value, bool *is_eager);
-
 /* node_view, but one element of the CPU's private memory is read at once, and is a constant. */
 node *handle_view(node *x, const view *v);
-
-/* Narrows one axis of a view that is still whole there. */
-tarry_status view_slice_axis(view *v, int axis, int64_t start, int64_t stop, int64_t step);
-
-/* The view that NumPy's notation asks for, and the one, of rank 0, of an element. */
-tarry_status view_notation(view *v, int rank, const int64_t *shape, const char *notation);
-tarry_status view_element(view *v, int rank, const int64_t *shape, int count, const int64_t *index);
-
-/* The same for windows, which are more elements, so that their dtype limits them. */
-tarry_status view_windows(view *v, tarry_dtype dtype, int rank, const int64_t *shape, int count,
-                          const int64_t *numbers);
-
-/* Checks the widths of a pad, and writes the shape that they give. */
-tarry_status pad_shape(const tarry_array *x, int count, const int64_t *widths, int64_t *shape);
-
-/* Checks the shape that a reshape asks for, and writes it to `full` with any extent of -1 inferred. */
-tarry_status view_infer_shape(int64_t *full, tarry_dtype dtype, int own_rank, const int64_t *own_shape,
-                              int rank, const int64_t *asked);
-
-/* src as the value for a region of dst that has this dtype and shape. As in NumPy, it may have extra leading
- * axes of extent 1. It stays on its own device if it can cross straight into the region. Fails with NULL. */
-node *write_source(const tarry_array *dst, tarry_dtype dtype, int rank, const int64_t *shape,
-                   const tarry_array *src);
-
-/* The same in dst's dtype, and always on its device. */
-node *write_operand(const tarry_array *dst, int rank, const int64_t *shape, const tarry_array *src);
-
-/* All of dst, as write_placed counts: in its storage if it shares memory, and otherwise in row-major order.
- */
-void write_whole_placement(const tarry_array *dst, placement *p);
-
-/* Writes a value of dst's dtype and the placement's shape, and takes over the hold on it. dst is writable,
- * and the placement repeats no element. */
-tarry_status write_placed(tarry_array *dst, const placement *p, node *value);
-
-/* x's elements from `start`, `extent` of them, along one axis. Takes over the hold on x. */
-node *slice_run(node *x, int axis, int64_t start, int64_t extent);
-
-/* x reversed along a set of axes, cut down to at most a shape, and rolled. These take over the hold too. */
-node *flip_node(node *x, uint32_t axes);
-node *crop_node(node *x, const int64_t *shape);
-node *roll_node(node *x, int64_t shift, int axis);
-
-/* x with a new axis of extent 1. Takes over the hold too. Fails if the axis or the rank is too large. */
-node *expand_node(node *x, int axis);
-
-/* x times factor, by the rules of tarry_scale. It takes over the hold too. */
-node *scale_node(node *x, double factor);

@@ -4,6 +4,8 @@
 #include "array/indices.h"
 #include "array/scatter.h"
 #include "array/sort.h"
+#include "graph/gather.h"
+#include "graph/rearrange.h"
 
 /* The weights in `dtype`, or without any, int64 ones. */
 static node *amounts(const tarry_array *x, const tarry_array *weights, tarry_dtype dtype, const node *bins) {
@@ -58,7 +60,7 @@ tarry_array *tarry_bincount_weighted(const tarry_array *x, const tarry_array *we
 /* The functions below borrow x and the edges, which have one dtype. */
 
 static node *edge_at(node *edges, int64_t i) {
-    return node_reshape(slice_run(node_hold(edges), 0, i, 1), 0, NULL);
+    return node_reshape(node_slice(node_hold(edges), 0, i, 1), 0, NULL);
 }
 
 static node *clipped(node *bins, const node *edges) {
@@ -67,7 +69,7 @@ static node *clipped(node *bins, const node *edges) {
 
 /* 1 where x has reached the edge at an index, and otherwise 0. */
 static node *has_reached(node *x, node *edges, node *indices) {
-    return node_cast(APPLY(GREATER_EQUAL, node_hold(x), indices_take(node_hold(edges), indices, 0)),
+    return node_cast(APPLY(GREATER_EQUAL, node_hold(x), node_take(node_hold(edges), indices, 0)),
                      TARRY_INT64);
 }
 
@@ -95,10 +97,8 @@ static node *find_bins(node *x, node *edges, bool evenly_spaced) {
 static node *histogram(const tarry_array *x, const tarry_array *weights, const tarry_array *edges,
                        bool evenly_spaced) {
     tarry_dtype dtype = handle_promote(2, (const tarry_array *[]){x, edges});
-    if (dtype == DTYPE_NONE)
+    if (dtype == DTYPE_NONE || dtype_check_ordered(dtype))
         return NULL;
-    if (dtype_is_complex(dtype))
-        return fail_null(TARRY_ERROR_DTYPE, "%s has no order; use real or abs first", dtypes[dtype].name);
     if (edges->rank != 1 || edges->shape[0] < 2)
         return fail_null(TARRY_ERROR_SHAPE, "edges have one axis and at least two elements, not shape %s",
                          shape_text(edges->rank, edges->shape).text);
@@ -109,7 +109,7 @@ static node *histogram(const tarry_array *x, const tarry_array *weights, const t
     node_drop(bounds);
     node *values = bins ? amounts(x, weights, weights ? weights->dtype : TARRY_INT64, bins) : NULL;
     node *totals = add_up(bins, values, edges->shape[0]);
-    return totals ? slice_run(totals, 0, 0, edges->shape[0] - 1) : NULL;
+    return totals ? node_slice(totals, 0, 0, edges->shape[0] - 1) : NULL;
 }
 
 tarry_array *tarry_histogram(const tarry_array *x, const tarry_array *edges, bool evenly_spaced) {

@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "execute/eager.h"
-#include "graph/gather.h"
 #include "graph/reduce.h"
 #include "transfer/transfer.h"
 
@@ -99,39 +98,11 @@ tarry_status indices_along_axis(const tarry_array *indices, const tarry_array *x
 int indices_result_shape(const tarry_array *x, int axis, int count, int inner_rank, const int64_t *inner,
                          int64_t *shape) {
     int rank = x->rank - count + inner_rank;
-    if (rank > TARRY_MAX_RANK) {
-        (void)fail(TARRY_ERROR_SHAPE, "the result would have rank %d, and the most is %d", rank,
-                   TARRY_MAX_RANK);
+    if (shape_check_rank(rank))
         return -1;
-    }
     for (int i = 0; i < rank; i++)
         shape[i] = i < axis                ? x->shape[i]
                    : i < axis + inner_rank ? inner[i - axis]
                                            : x->shape[i - inner_rank + count];
     return shape_check(rank, shape, x->dtype) ? -1 : rank;
-}
-
-node *indices_flatten(node *x) { return x ? node_reshape(x, 1, &(int64_t){x->size}) : NULL; }
-
-node *indices_extend(node *x, int count) {
-    if (!x)
-        return NULL;
-    view longer;
-    view_whole(&longer, x->rank, x->shape);
-    for (; count > 0; count--) {
-        longer.shape[longer.rank] = 1;
-        longer.steps[longer.rank] = 0;
-        longer.sources[longer.rank++] = VIEW_NO_SOURCE;
-    }
-    return node_view(x, &longer);
-}
-
-node *indices_take(node *x, node *indices, int axis) {
-    int64_t shape[TARRY_MAX_RANK], sources[TARRY_MAX_RANK];
-    int rank = x && indices ? x->rank - 1 + indices->rank : 0;
-    for (int i = 0; i < rank; i++) {
-        sources[i] = i < axis ? i : i < axis + indices->rank ? VIEW_NO_SOURCE : i - indices->rank + 1;
-        shape[i] = sources[i] == VIEW_NO_SOURCE ? indices->shape[i - axis] : x->shape[sources[i]];
-    }
-    return node_gather(x, indices_extend(indices, x ? x->rank - 1 - axis : 0), axis, rank, shape, sources);
 }

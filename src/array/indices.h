@@ -22,14 +22,3 @@ tarry_status indices_along_axis(const tarry_array *indices, const tarry_array *x
 /* x's shape with `inner` in place of `count` axes from `axis` on. Returns its rank, or fails with -1. */
 int indices_result_shape(const tarry_array *x, int axis, int count, int inner_rank, const int64_t *inner,
                          int64_t *shape);
-
-/* The rules of graph/build.h hold for the rest. */
-
-/* x along one axis. */
-node *indices_flatten(node *x);
-
-/* x with `count` more axes of extent 1, after its own. */
-node *indices_extend(node *x, int count);
-
-/* The slices of x at indices within an axis, whose shape takes the place of that. It has room for them. */
-node *indices_take(node *x, node *indices, int axis);

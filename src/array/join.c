@@ -3,6 +3,8 @@
 #include <stdlib.h>
 
 #include "array/handle.h"
+#include "array/pad.h"
+#include "graph/rearrange.h"
 
 /* All extents must agree, but for that of `free_axis`. */
 static tarry_status check_shapes(int count, const tarry_array *const *arrays, int free_axis) {
@@ -31,7 +33,7 @@ static node *join(int count, const tarry_array *const *arrays, int axis, bool ne
     int made = 0;
     for (; made < count; made++) {
         node *piece = handle_operand_as(arrays[made], dtype, device);
-        if (!(pieces[made] = new_axis ? expand_node(piece, axis) : piece))
+        if (!(pieces[made] = new_axis ? node_expand(piece, axis) : piece))
             break;
     }
     if (made == count)
@@ -61,35 +63,11 @@ tarry_array *tarry_stack(int count, const tarry_array *const *arrays, int axis) 
     return record_join(__func__, count, arrays, axis, true);
 }
 
-/* The whole array is a piece, which overhangs, so that a stencil can read it through a border. */
-static node *roll_slightly(node *x, int64_t shift, int axis) {
-    int64_t extent = x->shape[axis], origins[2 * TARRY_MAX_RANK] = {0};
-    origins[axis] = shift < 0 ? extent + shift : 0;
-    origins[x->rank + axis] = shift;
-    node *wrapped = slice_run(node_hold(x), axis, shift < 0 ? 0 : extent - shift, abs64(shift));
-    return node_bordered(BORDER_WRAP, 2, (node *[]){wrapped, x}, origins, x->rank, x->shape);
-}
-
-node *roll_node(node *x, int64_t shift, int axis) {
-    if (!x || !x->size)
-        return x;
-    int64_t extent = x->shape[axis], origins[2 * TARRY_MAX_RANK] = {0};
-    shift %= extent;
-    origins[x->rank + axis] = shift += shift < 0 ? extent : 0;
-    if (shift && min64(shift, extent - shift) <= min64(BORDER_REACH, (extent - 1) / 2))
-        return roll_slightly(x, shift <= BORDER_REACH && 2 * shift < extent ? shift : shift - extent, axis);
-    node *wrapped = slice_run(node_hold(x), axis, extent - shift, shift);
-    node *rest = slice_run(node_hold(x), axis, 0, extent - shift);
-    node *rolled = node_piecewise(2, (node *[]){wrapped, rest}, origins, x->rank, x->shape);
-    node_drop(x);
-    return rolled;
-}
-
 tarry_array *tarry_roll(const tarry_array *x, int64_t shift, int axis) {
     if (!CALL_BEGIN(x))
         return NULL;
     axis = shape_axis(axis, x->rank);
-    return call_result(axis < 0 ? NULL : roll_node(handle_operand(x), shift, axis));
+    return call_result(axis < 0 ? NULL : node_roll(handle_operand(x), shift, axis));
 }
 
 /* Lays x over the fill, at the second of `origins`. */
@@ -135,7 +113,7 @@ static node *fit(const tarry_array *x, int rank, const int64_t *shape, const tar
     if (rank != x->rank)
         return fail_null(TARRY_ERROR_SHAPE, "shapes %s and %s differ in rank",
                          shape_text(x->rank, x->shape).text, shape_text(rank, shape).text);
-    return surround(crop_node(handle_operand(x), shape), (const int64_t[2 * TARRY_MAX_RANK]){0}, shape, fill);
+    return surround(node_crop(handle_operand(x), shape), (const int64_t[2 * TARRY_MAX_RANK]){0}, shape, fill);
 }
 
 tarry_array *tarry_fit(const tarry_array *x, int rank, const int64_t *shape, const tarry_array *fill) {

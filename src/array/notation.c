@@ -1,7 +1,9 @@
 /* Reading NumPy's notation for basic indexing, such as "1:-1, ::2, 0", into subscripts. */
 #include <string.h>
+#include <tarry/view.h>
 
-#include "array/handle.h"
+#include "array/view_rules.h"
+#include "base/error.h"
 
 /* An index for each axis, as many new axes, and an ellipsis. */
 enum { MOST_SUBSCRIPTS = 2 * TARRY_MAX_RANK + 1 };

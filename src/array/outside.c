@@ -1,7 +1,8 @@
 /* Handles that share memory with outside code: wrapping it, giving addresses out, and detaching. */
+#include "array/outside.h"
+
 #include <stdlib.h>
 
-#include "array/handle.h"
 #include "base/lock.h"
 #include "execute/execute.h"
 
@@ -156,9 +157,7 @@ tarry_status outside_anchor(tarry_array *x, bool dense) {
         node *copy = node_copy(node_hold(x->node));
         if (!copy)
             return error_status();
-        handle_end_exposure(x);
-        node_drop(x->node);
-        x->node = copy;
+        handle_set_node(x, copy);
     }
     return outside_share(x, stream_current(x->device));
 }

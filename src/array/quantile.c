@@ -2,7 +2,9 @@
 #include <math.h>
 
 #include "array/sort.h"
+#include "graph/rearrange.h"
 #include "graph/reduce.h"
+#include "graph/scale.h"
 
 /* x with the axes to reduce made into one, its last. */
 static node *as_rows(const tarry_array *x, uint32_t axes, int64_t length) {
@@ -15,13 +17,11 @@ static node *as_rows(const tarry_array *x, uint32_t axes, int64_t length) {
         if (axes >> axis & 1)
             order[next++] = axis;
     shape[kept] = length;
-    view v;
-    view_permute(&v, x->rank, x->shape, x->rank, order);
-    return node_reshape(node_view(handle_operand(x), &v), kept + 1, shape);
+    return node_reshape(node_permute_axes(handle_operand(x), order), kept + 1, shape);
 }
 
 static node *element(node *sorted, double place, tarry_dtype dtype) {
-    return node_cast(slice_run(node_hold(sorted), sorted->rank - 1, (int64_t)place, 1), dtype);
+    return node_cast(node_slice(node_hold(sorted), sorted->rank - 1, (int64_t)place, 1), dtype);
 }
 
 /* As in NumPy, it starts from the nearer element. Where that overflows or meets an infinity, each element is
@@ -29,13 +29,13 @@ static node *element(node *sorted, double place, tarry_dtype dtype) {
 static node *between(node *sorted, double place, tarry_quantile_method method, tarry_dtype dtype) {
     double part = method == TARRY_QUANTILE_MIDPOINT ? 0.5 : place - floor(place);
     node *low = element(sorted, floor(place), dtype), *high = element(sorted, ceil(place), dtype);
-    node *weighted = APPLY(ADD, scale_node(node_hold(low), 1 - part), scale_node(node_hold(high), part));
+    node *weighted = APPLY(ADD, node_scale(node_hold(low), 1 - part), node_scale(node_hold(high), part));
     node *value;
     if (method == TARRY_QUANTILE_MIDPOINT) {
-        value = scale_node(APPLY(ADD, low, high), 0.5);
+        value = node_scale(APPLY(ADD, low, high), 0.5);
     } else {
         node *nearer = node_hold(part < 0.5 ? low : high);
-        value = APPLY(ADD, nearer, scale_node(APPLY(SUBTRACT, high, low), part < 0.5 ? part : part - 1));
+        value = APPLY(ADD, nearer, node_scale(APPLY(SUBTRACT, high, low), part < 0.5 ? part : part - 1));
     }
     return APPLY(WHERE, APPLY(ISFINITE, node_hold(value)), value, weighted);
 }
@@ -48,11 +48,9 @@ static node *pick(node *sorted, double q, tarry_quantile_method method, tarry_dt
             : method == TARRY_QUANTILE_HIGHER  ? ceil(place)
             : method == TARRY_QUANTILE_NEAREST ? nearbyint(place)
                                                : place;
-    node *value =
-        place == floor(place)
-            ? element(sorted, place, dtype)
-            : node_cast(between(sorted, place, method, dtype_is_narrow(dtype) ? TARRY_FLOAT32 : dtype),
-                        dtype);
+    node *value = place == floor(place)
+                      ? element(sorted, place, dtype)
+                      : node_cast(between(sorted, place, method, dtype_widened(dtype)), dtype);
     if (dtype_is_inexact(sorted->dtype)) {
         node *last = element(sorted, end, dtype);
         value = APPLY(WHERE, APPLY(ISNAN, node_hold(last)), last, value);

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "array/handle.h"
+#include "graph/scale.h"
 
 /* What the nodes of one random array share. */
 typedef struct draw {
@@ -41,24 +42,22 @@ static node *leading_bits(const draw *d, tarry_op half, int count) {
 /* An integer of `count` bits, times unit / 2^count. The narrowest signed type converts fastest. */
 static node *fraction(node *bits, int count, double unit, tarry_dtype dtype) {
     node *whole = node_cast(bits, count < 32 ? TARRY_INT32 : TARRY_INT64);
-    return scale_node(node_cast(whole, dtype), ldexp(unit, -count));
+    return node_scale(node_cast(whole, dtype), ldexp(unit, -count));
 }
-
-static tarry_dtype working_dtype(tarry_dtype dtype) { return dtype_is_narrow(dtype) ? TARRY_FLOAT32 : dtype; }
 
 /* No more bits than the dtype holds, so that nothing rounds, least of all up to 1. */
 static node *uniform(const draw *d, tarry_dtype dtype) {
     int count = dtype_precision(dtype);
-    return fraction(leading_bits(d, TARRY_OP_PHILOX_HIGH, count), count, 1, working_dtype(dtype));
+    return fraction(leading_bits(d, TARRY_OP_PHILOX_HIGH, count), count, 1, dtype_widened(dtype));
 }
 
 /* Box and Muller's transform. The radius comes from an odd number of 63 bits, so that the logarithm is finite
  * and the tails reach 9.3 deviations in every dtype. */
 static node *normal(const draw *d, tarry_dtype dtype) {
-    tarry_dtype working = working_dtype(dtype);
+    tarry_dtype working = dtype_widened(dtype);
     int count = dtype_precision(working);
     node *odd = APPLY(BITWISE_OR, leading_bits(d, TARRY_OP_PHILOX_HIGH, 63), word(d, 1));
-    node *radius = APPLY(SQRT, scale_node(APPLY(LOG, fraction(odd, 63, 1, working)), -2));
+    node *radius = APPLY(SQRT, node_scale(APPLY(LOG, fraction(odd, 63, 1, working)), -2));
     node *angle = fraction(leading_bits(d, TARRY_OP_PHILOX_LOW, count), count, 2 * M_PI, working);
     return APPLY(MULTIPLY, radius, APPLY(COS, angle));
 }

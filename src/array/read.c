@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "array/handle.h"
+#include "array/view_rules.h"
 #include "execute/execute.h"
 #include "schedule/schedule.h"
 #include "transfer/transfer.h"

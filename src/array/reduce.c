@@ -21,8 +21,6 @@ static tarry_status prepare(request *r, const tarry_array *x, int count, const i
     return TARRY_OK;
 }
 
-static tarry_dtype widened(tarry_dtype dtype) { return dtype_is_narrow(dtype) ? TARRY_FLOAT32 : dtype; }
-
 /* Reduces `value`, which has x's shape. Rows of no elements give `identity`. */
 static node *reduce_rows(const request *r, reducer kind, node *value, bool identity) {
     if (!value || r->row)
@@ -41,7 +39,7 @@ static node *accumulate(const request *r, reducer kind, node *value) {
         return NULL;
     tarry_dtype dtype = value->dtype;
     bool exact = !dtype_is_inexact(dtype);
-    node *total = reduce_rows(r, kind, node_cast(value, exact ? TARRY_UINT64 : widened(dtype)),
+    node *total = reduce_rows(r, kind, node_cast(value, exact ? TARRY_UINT64 : dtype_widened(dtype)),
                               kind == REDUCER_PRODUCT);
     return node_cast(total, !exact                                      ? dtype
                             : dtypes[dtype].kind == TARRY_KIND_UNSIGNED ? TARRY_UINT64
@@ -50,15 +48,15 @@ static node *accumulate(const request *r, reducer kind, node *value) {
 
 static node *extreme(const request *r, reducer kind) {
     tarry_dtype dtype = r->x->dtype;
-    if (dtype_is_complex(dtype))
-        return fail_null(TARRY_ERROR_DTYPE, "%s has no order; use real or abs first", dtypes[dtype].name);
+    if (dtype_check_ordered(dtype))
+        return NULL;
     if (!r->row)
         return fail_null(TARRY_ERROR_SHAPE,
                          "shape %s is empty along the reduced axes, which leaves no result",
                          shape_text(r->x->rank, r->x->shape).text);
     if (reducers[kind].gives_index && shape_check(r->x->rank, r->x->shape, TARRY_INT64))
         return NULL;
-    node *value = node_cast(handle_operand(r->x), dtype == TARRY_BOOL ? TARRY_UINT8 : widened(dtype));
+    node *value = node_cast(handle_operand(r->x), dtype == TARRY_BOOL ? TARRY_UINT8 : dtype_widened(dtype));
     return node_cast(node_reduce(kind, value, r->along), reducers[kind].gives_index ? TARRY_INT64 : dtype);
 }
 
@@ -78,7 +76,7 @@ static tarry_dtype mean_dtype(const request *r) {
 
 static node *mean(const request *r) {
     tarry_dtype dtype = mean_dtype(r);
-    node *total = reduce_rows(r, REDUCER_SUM, node_cast(handle_operand(r->x), widened(dtype)), false);
+    node *total = reduce_rows(r, REDUCER_SUM, node_cast(handle_operand(r->x), dtype_widened(dtype)), false);
     if (!dtype_is_complex(dtype))
         return node_cast(divided(total, (double)r->row), dtype);
     node *real = divided(APPLY(REAL, node_hold(total)), (double)r->row);
@@ -87,7 +85,7 @@ static node *mean(const request *r) {
 
 /* In the dtype that it was accumulated in. */
 static node *variance(const request *r, double correction) {
-    node *value = node_cast(handle_operand(r->x), widened(mean_dtype(r))), *spread;
+    node *value = node_cast(handle_operand(r->x), dtype_widened(mean_dtype(r))), *spread;
     if (dtype_is_complex(r->x->dtype)) {
         node *real = reduce_rows(r, REDUCER_SPREAD, APPLY(REAL, node_hold(value)), false);
         spread = APPLY(ADD, real, reduce_rows(r, REDUCER_SPREAD, APPLY(IMAG, value), false));
@@ -139,7 +137,7 @@ tarry_reduction tarry_reduction_from_name(const char *name) {
         if (strcmp(name, functions[reduction] + sizeof "tarry_" - 1) == 0)
             return reduction;
     error_record(TARRY_ERROR_ARGUMENT, "no reduction is called \"%.64s\"", name);
-    error_give_placeholder();
+    error_give_sentinel();
     return -1;
 }
 

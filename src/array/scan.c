@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "array/handle.h"
+#include "graph/rearrange.h"
 #include "graph/scan.h"
 
 static bool is_extreme(reducer kind) { return kind == REDUCER_LEAST || kind == REDUCER_GREATEST; }
@@ -9,7 +10,7 @@ static bool is_extreme(reducer kind) { return kind == REDUCER_LEAST || kind == R
 /* Integers of either sign wrap alike, so they add and multiply as uint64. */
 static tarry_dtype accumulated_dtype(reducer kind, tarry_dtype dtype) {
     if (dtype_is_inexact(dtype))
-        return dtype_is_narrow(dtype) ? TARRY_FLOAT32 : dtype;
+        return dtype_widened(dtype);
     return !is_extreme(kind) ? TARRY_UINT64 : dtype == TARRY_BOOL ? TARRY_UINT8 : dtype;
 }
 
@@ -28,15 +29,12 @@ static node *with_initial(reducer kind, node *x, int axis) {
         shape[i] = i == axis ? 1 : x->shape[i];
     node *initial =
         node_broadcast(node_scalar(x->device, x->dtype, TARRY_FLOAT64, &identities[kind]), x->rank, shape);
-    if (initial)
-        return node_concat(2, (node *[]){initial, x}, axis);
-    node_drop(x);
-    return NULL;
+    return node_join(initial, x, axis);
 }
 
 static node *scan(reducer kind, const tarry_array *x, int axis, bool include_initial) {
-    if (is_extreme(kind) && dtype_is_complex(x->dtype))
-        return fail_null(TARRY_ERROR_DTYPE, "%s has no order; use real or abs first", dtypes[x->dtype].name);
+    if (is_extreme(kind) && dtype_check_ordered(x->dtype))
+        return NULL;
     if ((axis = shape_axis(axis, x->rank)) < 0)
         return NULL;
     node *value = node_cast(handle_operand(x), accumulated_dtype(kind, x->dtype));

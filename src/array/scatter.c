@@ -4,7 +4,10 @@
 
 #include "array/indices.h"
 #include "array/sort.h"
+#include "array/write.h"
 #include "graph/call.h"
+#include "graph/gather.h"
+#include "graph/rearrange.h"
 #include "graph/scatter.h"
 #include "library/run_sums.h"
 
@@ -26,8 +29,7 @@ static node *positions_of(keyed_axes k, node *keys, const node *values) {
     for (int i = 0; i < rank; i++)
         strides[i] = i < k.first ? own[i] : i < rank - after ? 0 : own[i - rank + k.x->rank];
     if (after)
-        keys =
-            indices_extend(APPLY(MULTIPLY, keys, node_integer_like(keys, own[k.first + k.count - 1])), after);
+        keys = node_extend(APPLY(MULTIPLY, keys, node_integer_like(keys, own[k.first + k.count - 1])), after);
     if (k.count == k.x->rank)
         return keys;
     return APPLY(ADD, keys, node_index(k.x->device, rank, values->shape, 0, strides));
@@ -59,7 +61,7 @@ static int shape_for_keys(keyed_axes k, int64_t count, int64_t *shape) {
 /* The keys are an int64 vector, and distinct but for those that are -1, whose values are skipped. */
 static node *scatter_distinct(node *x, keyed_axes k, node *keys, node *values, tarry_combine combine) {
     node *positions = values ? positions_of(k, node_hold(keys), values) : NULL;
-    node *skips = indices_extend(APPLY(LESS, keys, node_integer_like(keys, 0)), axes_after(k));
+    node *skips = node_extend(APPLY(LESS, keys, node_integer_like(keys, 0)), axes_after(k));
     positions = APPLY(WHERE, skips, node_integer_like(positions, -1), positions);
     return node_scatter(x, positions, values, combine, SCATTER_REPEATS);
 }
@@ -67,7 +69,7 @@ static node *scatter_distinct(node *x, keyed_axes k, node *keys, node *values, t
 static node *replace_in_order(node *x, keyed_axes k, node *sorted, node *order, node *values) {
     int64_t shape[TARRY_MAX_RANK];
     int rank = shape_for_keys(k, sorted->size, shape);
-    values = indices_take(node_reshape(values, rank, shape), order, k.first);
+    values = node_take(node_reshape(values, rank, shape), order, k.first);
     node *lasts = sort_run_bounds(sorted, true, false), *keys = node_cast(sorted, TARRY_INT64);
     keys = APPLY(WHERE, lasts, keys, node_integer_like(keys, -1));
     return scatter_distinct(x, k, keys, values, TARRY_COMBINE_REPLACE);
@@ -81,7 +83,7 @@ static node *add_in_order(node *x, keyed_axes k, node *sorted, node *order, node
     int key_rank = values->rank - k.first - axes_after(k);
     if (are_alike(values, k.first, key_rank)) {
         for (int axis = k.first; axis < k.first + key_rank; axis++)
-            values = slice_run(values, axis, 0, 1);
+            values = node_slice(values, axis, 0, 1);
         rows[1] = 1;
     }
     values = node_reshape(values, 3, rows);
@@ -94,7 +96,7 @@ static node *add_in_order(node *x, keyed_axes k, node *sorted, node *order, node
 }
 
 static node *scatter_sorted(node *x, keyed_axes k, node *keys, node *values, tarry_combine combine) {
-    keys = node_cast(indices_flatten(keys), narrowest_key(k));
+    keys = node_cast(node_flatten(keys), narrowest_key(k));
     node *sorted = sort_values(node_hold(keys), false), *order = sort_indices(keys, false);
     if (!sorted)
         return node_finish(NULL, 3, (node *[]){x, order, values});
@@ -140,9 +142,7 @@ node *scatter_slices(node *x, int axis, int count, node *keys, node *values, tar
 static tarry_status check_combine(const tarry_array *x, tarry_combine combine) {
     if (combine < TARRY_COMBINE_REPLACE || combine > TARRY_COMBINE_MAXIMUM)
         return fail(TARRY_ERROR_ARGUMENT, "%d is not a way to combine", combine);
-    if (combine > TARRY_COMBINE_ADD && dtype_is_complex(x->dtype))
-        return fail(TARRY_ERROR_DTYPE, "%s has no order; use real or abs first", dtypes[x->dtype].name);
-    return TARRY_OK;
+    return combine > TARRY_COMBINE_ADD ? dtype_check_ordered(x->dtype) : TARRY_OK;
 }
 
 static node *keys_on_axis(const tarry_array *indices, const tarry_array *x, int axis, tarry_index_mode mode) {

@@ -1,5 +1,7 @@
 /* Recording searches of one array's elements in another's. */
 #include "array/sort.h"
+#include "graph/gather.h"
+#include "graph/rearrange.h"
 
 /* Two arrays in one dtype. No dtype holds both int64 and uint64, so there the values take that of the table,
  * and those that it cannot hold are `beyond` all of its elements. */
@@ -25,7 +27,7 @@ static search prepare(const tarry_array *table, const tarry_array *values) {
     s.table = handle_operand_as(table, dtype, device);
     s.values = s.table ? node_cast(handle_operand_as(values, value_dtype, device), dtype) : NULL;
     if ((s.has_mixed_signs = value_dtype != dtype))
-        s.beyond = APPLY(LESS, node_cast(node_hold(s.values), TARRY_INT64), sort_integer(s.values, 0));
+        s.beyond = APPLY(LESS, node_cast(node_hold(s.values), TARRY_INT64), node_int64_beside(s.values, 0));
     return s;
 }
 
@@ -37,8 +39,8 @@ static node *searchsorted(const tarry_array *sorted, const tarry_array *values, 
     node *places = sort_search(s.table, s.values, right);
     if (!s.has_mixed_signs)
         return places;
-    return APPLY(WHERE, s.beyond, sort_integer(places, sorted->dtype == TARRY_UINT64 ? 0 : sorted->shape[0]),
-                 places);
+    return APPLY(WHERE, s.beyond,
+                 node_int64_beside(places, sorted->dtype == TARRY_UINT64 ? 0 : sorted->shape[0]), places);
 }
 
 tarry_array *tarry_searchsorted(const tarry_array *sorted, const tarry_array *values, bool right) {
@@ -54,8 +56,8 @@ static node *isin(const tarry_array *x, const tarry_array *set) {
         return node_empty_like(s.values, TARRY_BOOL, x->rank, x->shape);
     }
     node *sorted = sort_values(node_reshape(s.table, 1, &count), false);
-    node *places = sort_search(slice_run(node_hold(sorted), 0, 0, count - 1), node_hold(s.values), false);
-    node *found = APPLY(EQUAL, sort_take(sorted, places), s.values);
+    node *places = sort_search(node_slice(node_hold(sorted), 0, 0, count - 1), node_hold(s.values), false);
+    node *found = APPLY(EQUAL, node_take_along_last(sorted, places), s.values);
     return s.has_mixed_signs ? APPLY(LOGICAL_AND, found, APPLY(LOGICAL_NOT, s.beyond)) : found;
 }
 

@@ -4,8 +4,9 @@
 #include <inttypes.h>
 
 #include "array/indices.h"
+#include "array/write.h"
 #include "graph/gather.h"
-#include "graph/reduce.h"
+#include "graph/rearrange.h"
 #include "graph/scan.h"
 #include "graph/scatter.h"
 #include "transfer/transfer.h"
@@ -14,17 +15,13 @@ tarry_status select_count(node *x, int64_t *count) {
     *count = 0;
     if (x && !x->size)
         return TARRY_OK;
-    node *sum =
-        node_reduce(REDUCER_SUM, node_cast(node_hold(x), TARRY_UINT64), (reduction){.axes = UINT32_MAX});
-    tarry_status status = sum ? transfer_element(sum, TARRY_INT64, count) : error_status();
-    node_drop(sum);
-    return status;
+    return transfer_reduced(REDUCER_SUM, node_cast(node_hold(x), TARRY_UINT64), TARRY_INT64, count);
 }
 
 /* The row-major positions at which a mask is true. */
 static node *true_positions(node *mask, int64_t count) {
     node *positions = node_index(mask->device, 1, &(int64_t){mask->size}, 0, NULL);
-    return node_compact(positions, indices_flatten(mask), count);
+    return node_compact(positions, node_flatten(mask), count);
 }
 
 static node *flatnonzero(const tarry_array *x) {
@@ -58,12 +55,12 @@ static node *compress(const tarry_array *x, node *mask, int axis) {
         return NULL;
     node *slices = node_reshape(handle_operand(x), rank, merged);
     if (rank == 1)
-        return node_compact(slices, indices_flatten(node_hold(mask)), count);
+        return node_compact(slices, node_flatten(node_hold(mask)), count);
     /* Outside code may change the mask once it has been counted, and so leave some positions unwritten. */
     node *positions = true_positions(node_hold(mask), count);
     positions =
         APPLY(CLIP, positions, node_integer_like(positions, 0), node_integer_like(positions, mask->size - 1));
-    return indices_take(slices, positions, axis);
+    return node_take(slices, positions, axis);
 }
 
 tarry_array *tarry_compress(const tarry_array *x, const tarry_array *mask, int axis) {
@@ -81,12 +78,10 @@ static node *expand(node *values, const tarry_array *x, node *mask, int axis) {
     int64_t sources[TARRY_MAX_RANK], count = values->shape[axis];
     for (int i = 0; i < x->rank; i++)
         sources[i] = i < axis ? i : i < axis + mask->rank ? VIEW_NO_SOURCE : i - mask->rank + 1;
-    node *ordinals =
-        node_reshape(node_running_count(indices_flatten(node_hold(mask))), mask->rank, mask->shape);
+    node *ordinals = node_reshape(node_running_count(node_flatten(node_hold(mask))), mask->rank, mask->shape);
     node *i = APPLY(SUBTRACT, ordinals, node_integer_like(ordinals, 1));
     i = APPLY(CLIP, i, node_integer_like(i, 0), node_integer_like(i, count - 1));
-    return node_gather(values, indices_extend(i, x->rank - axis - mask->rank), axis, x->rank, x->shape,
-                       sources);
+    return node_gather(values, node_extend(i, x->rank - axis - mask->rank), axis, x->rank, x->shape, sources);
 }
 
 static node *replace_slices(const tarry_array *x, node *mask, int axis, const tarry_array *values) {
@@ -108,7 +103,7 @@ static node *replace_slices(const tarry_array *x, node *mask, int axis, const ta
     for (int i = 0; !varies && i < x->rank; i++)
         shape[i] = i < axis || i >= axis + mask->rank ? x->shape[i] : 1;
     source = varies ? expand(source, x, mask, axis) : node_reshape(source, x->rank, shape);
-    return source ? APPLY(WHERE, indices_extend(node_hold(mask), after), source, handle_operand(x)) : NULL;
+    return source ? APPLY(WHERE, node_extend(node_hold(mask), after), source, handle_operand(x)) : NULL;
 }
 
 tarry_array *tarry_place(const tarry_array *x, const tarry_array *mask, int axis, const tarry_array *values) {
@@ -160,7 +155,7 @@ static node *repeat_each(const tarry_array *x, const tarry_array *counts, int ax
         return NULL;
     }
     node *indices = repeated_indices(each, total);
-    return indices ? indices_take(handle_operand(x), indices, axis) : NULL;
+    return indices ? node_take(handle_operand(x), indices, axis) : NULL;
 }
 
 tarry_array *tarry_repeat_each(const tarry_array *x, const tarry_array *counts, int axis) {

@@ -1,8 +1,10 @@
 /* The view that a list of subscripts selects: ranges, single indices, new axes and an ellipsis. */
 #include <inttypes.h>
 #include <string.h>
+#include <tarry/view.h>
 
-#include "array/handle.h"
+#include "array/view_rules.h"
+#include "base/error.h"
 
 /* Python's rule for a slice bound. */
 static int64_t clamp_bound(int64_t bound, int64_t extent, bool backwards) {
@@ -46,10 +48,7 @@ static int count_whole_axes(int rank, const int64_t *shape, int count, const int
                      counts[INDEX] ? "subscripts" : "ranges", shape_text(rank, shape).text);
     else if (counts[ELLIPSIS] > 1)
         error_record(TARRY_ERROR_INDEX, "there are %d ellipses, and the most is 1", counts[ELLIPSIS]);
-    else if (result_rank > TARRY_MAX_RANK)
-        error_record(TARRY_ERROR_SHAPE, "the result would have rank %d, and the most is %d", result_rank,
-                     TARRY_MAX_RANK);
-    else
+    else if (!shape_check_rank(result_rank))
         return rank - named;
     return -1;
 }

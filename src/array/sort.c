@@ -3,45 +3,24 @@
 
 #include "graph/call.h"
 #include "graph/gather.h"
+#include "graph/rearrange.h"
 #include "library/sort.h"
-
-node *sort_take(node *x, node *indices) {
-    if (!x || !indices)
-        return node_finish(NULL, 2, (node *[]){x, indices});
-    int64_t sources[TARRY_MAX_RANK];
-    for (int axis = 0; axis < indices->rank; axis++)
-        sources[axis] = axis < x->rank - 1 && x->shape[axis] != 1 ? axis : VIEW_NO_SOURCE;
-    return node_gather(x, indices, x->rank - 1, indices->rank, indices->shape, sources);
-}
 
 node *sort_add_element(node *x, int64_t value, bool at_end) {
     node *element = node_reshape(node_integer_like(x, value), 1, &(int64_t){1});
-    node *pieces[] = {at_end ? x : element, at_end ? element : x};
-    return element ? node_concat(2, pieces, 0) : node_finish(NULL, 2, pieces);
+    return at_end ? node_join(x, element, 0) : node_join(element, x, 0);
 }
 
 node *sort_run_bounds(node *sorted, bool last, bool equal_nan) {
     if (!sorted)
         return NULL;
-    node *before = slice_run(node_hold(sorted), 0, 0, sorted->size - 1);
-    node *differs = APPLY(NOT_EQUAL, node_hold(before), slice_run(node_hold(sorted), 0, 1, sorted->size - 1));
+    node *before = node_slice(node_hold(sorted), 0, 0, sorted->size - 1);
+    node *differs =
+        APPLY(NOT_EQUAL, node_hold(before), node_slice(node_hold(sorted), 0, 1, sorted->size - 1));
     if (equal_nan && dtype_is_inexact(sorted->dtype))
         differs = APPLY(LOGICAL_AND, differs, APPLY(LOGICAL_NOT, APPLY(ISNAN, node_hold(before))));
     node_drop(before);
     return sort_add_element(differs, true, last);
-}
-
-node *sort_move_axis(node *x, int from, int to) {
-    if (!x || from == to)
-        return x;
-    int64_t order[TARRY_MAX_RANK];
-    for (int axis = 0, next = 0; axis < x->rank; axis++) {
-        next += next == from;
-        order[axis] = axis == to ? from : next++;
-    }
-    view v;
-    view_permute(&v, x->rank, x->shape, x->rank, order);
-    return node_view(x, &v);
 }
 
 static node *call_sort(node *x, int result, bool descending) {
@@ -51,7 +30,7 @@ static node *call_sort(node *x, int result, bool descending) {
 
 /* Sorts by a key that outranks those that gave the order so far. */
 static node *refine(node *order, node *key, bool descending) {
-    return sort_take(order, sort_indices(sort_take(key, node_hold(order)), descending));
+    return node_take_along_last(order, sort_indices(node_take_along_last(key, node_hold(order)), descending));
 }
 
 static node *complex_indices(node *z, bool descending) {
@@ -76,7 +55,7 @@ node *sort_indices(node *x, bool descending) {
 node *sort_values(node *x, bool descending) {
     if (!x || is_in_order(x))
         return x;
-    return dtype_is_complex(x->dtype) ? sort_take(x, sort_indices(node_hold(x), descending))
+    return dtype_is_complex(x->dtype) ? node_take_along_last(x, sort_indices(node_hold(x), descending))
                                       : call_sort(x, SORT_VALUES, descending);
 }
 
@@ -86,9 +65,8 @@ static node *ranks(node *x) { return sort_indices(sort_indices(x, false), false)
 static node *search_by_sorting(node *sorted, node *values, bool right) {
     int64_t count = values->size, start = right ? sorted->size : 0;
     node *flat = node_reshape(node_hold(values), 1, &count), *among_values = ranks(node_hold(flat));
-    node *pieces[] = {right ? sorted : flat, right ? flat : sorted};
-    node *both = flat ? node_concat(2, pieces, 0) : node_finish(NULL, 2, pieces);
-    node *places = APPLY(SUBTRACT, slice_run(ranks(both), 0, start, count), among_values);
+    node *both = right ? node_join(sorted, flat, 0) : node_join(flat, sorted, 0);
+    node *places = APPLY(SUBTRACT, node_slice(ranks(both), 0, start, count), among_values);
     places = node_reshape(places, values->rank, values->shape);
     node_drop(values);
     return places;
@@ -107,32 +85,12 @@ node *sort_search(node *sorted, node *values, bool right) {
                      (node *[]){sorted, values});
 }
 
-tarry_status sort_hand_over(int count, node *const *nodes, tarry_array **const *places) {
-    tarry_array *handles[SORT_MOST_RESULTS] = {0};
-    bool is_whole = true;
-    for (int i = 0; i < count; i++)
-        is_whole &= nodes[i] != NULL;
-    for (int i = 0; i < count; i++) {
-        if (places[i] && is_whole)
-            is_whole = (handles[i] = handle_new(nodes[i]));
-        else
-            node_drop(nodes[i]);
-    }
-    for (int i = 0; i < count; i++) {
-        if (handles[i] && is_whole)
-            scope_adopt(*places[i] = handles[i]);
-        else
-            handle_free(handles[i]);
-    }
-    return is_whole ? TARRY_OK : error_status();
-}
-
 static node *along(node *(*sort)(node *, bool), const tarry_array *x, int axis, bool descending) {
     if ((axis = shape_axis(axis, x->rank)) < 0 ||
         (sort == sort_indices && shape_check(x->rank, x->shape, TARRY_INT64)))
         return NULL;
-    node *rows = sort_move_axis(handle_operand(x), axis, x->rank - 1);
-    return sort_move_axis(sort(rows, descending), x->rank - 1, axis);
+    node *rows = node_move_axis(handle_operand(x), axis, x->rank - 1);
+    return node_move_axis(sort(rows, descending), x->rank - 1, axis);
 }
 
 tarry_array *tarry_sort(const tarry_array *x, int axis, bool descending) {

@@ -111,9 +111,8 @@ static tarry_status read_result(subscripts *s, const usage *u, const char *text,
             if (u->seen & ~u->repeated & label_bit(letter))
                 label_append(&t.letters, letter);
     }
-    if (t.letters.count + u->dotted_axes > TARRY_MAX_RANK)
-        return fail(TARRY_ERROR_SHAPE, "the result would have rank %d, and the most is %d",
-                    t.letters.count + u->dotted_axes, TARRY_MAX_RANK);
+    if (shape_check_rank(t.letters.count + u->dotted_axes))
+        return error_status();
     s->result = expanded(&t, u->dotted_axes);
     return TARRY_OK;
 }

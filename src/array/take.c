@@ -17,7 +17,7 @@ static node *take_slices(const tarry_array *x, const tarry_array *indices, int a
     int64_t shape[TARRY_MAX_RANK];
     int rank = indices_result_shape(x, axis, 1, indices->rank, indices->shape, shape);
     node *inside = rank < 0 ? NULL : indices_for(x, indices, axis, mode, rank, shape);
-    return inside ? indices_take(handle_operand(x), inside, axis) : NULL;
+    return inside ? node_take(handle_operand(x), inside, axis) : NULL;
 }
 
 static node *take_elements(const tarry_array *x, const tarry_array *indices, int axis,

@@ -4,6 +4,8 @@
 #include <math.h>
 
 #include "array/sort.h"
+#include "graph/gather.h"
+#include "graph/rearrange.h"
 #include "graph/reduce.h"
 
 /* A run is long enough to be read at full speed, and the runs that are kept are a small part of the row. */
@@ -28,9 +30,7 @@ static node *first_elements(node *runs, bool largest) {
         return NULL;
     reduction along = {.axes = 1U << (runs->rank - 1)};
     tarry_device *device = runs->device;
-    tarry_dtype dtype = runs->dtype == TARRY_BOOL      ? TARRY_UINT8
-                        : dtype_is_narrow(runs->dtype) ? TARRY_FLOAT32
-                                                       : runs->dtype;
+    tarry_dtype dtype = runs->dtype == TARRY_BOOL ? TARRY_UINT8 : dtype_widened(runs->dtype);
     runs = node_cast(runs, dtype);
     if (largest || !dtype_is_inexact(dtype))
         return node_reduce(largest ? REDUCER_GREATEST : REDUCER_LEAST, runs, along);
@@ -48,14 +48,14 @@ static node *candidates(request *r, node *rows) {
     int last = r->rank - 1;
     int64_t runs = r->length / r->run, covered = runs * r->run, rest = r->length - covered;
     node *firsts =
-        first_elements(reshape_rows(r, slice_run(rows, last, 0, covered), runs, r->run), r->largest);
-    node *best = sort_values(slice_run(sort_indices(firsts, r->largest), last, 0, r->k), false);
-    node *starts = expand_node(APPLY(MULTIPLY, best, sort_integer(best, r->run)), -1);
+        first_elements(reshape_rows(r, node_slice(rows, last, 0, covered), runs, r->run), r->largest);
+    node *best = sort_values(node_slice(sort_indices(firsts, r->largest), last, 0, r->k), false);
+    node *starts = node_expand(APPLY(MULTIPLY, best, node_int64_beside(best, r->run)), -1);
     node *within =
         reshape_rows(r, APPLY(ADD, starts, node_index(device, 1, &r->run, 0, NULL)), r->k * r->run, 0);
     r->shape[last] = rest;
-    node *pieces[] = {within, node_broadcast(node_index(device, 1, &rest, covered, NULL), r->rank, r->shape)};
-    return pieces[0] && pieces[1] ? node_concat(2, pieces, last) : node_finish(NULL, 2, pieces);
+    return node_join(within, node_broadcast(node_index(device, 1, &rest, covered, NULL), r->rank, r->shape),
+                     last);
 }
 
 static void find(request *r, node *rows, node **values, node **indices) {
@@ -65,10 +65,10 @@ static void find(request *r, node *rows, node **values, node **indices) {
     bool narrows = rows && rows->size && r->k && r->k <= r->length / r->run / LEAST_SAVING &&
                    r->rank < TARRY_MAX_RANK && !dtype_is_complex(rows->dtype);
     node *positions = narrows ? candidates(r, node_hold(rows)) : NULL;
-    rows = narrows ? sort_take(rows, node_hold(positions)) : rows;
-    *values = slice_run(sort_values(node_hold(rows), r->largest), r->rank - 1, 0, r->k);
-    *indices = slice_run(sort_indices(rows, r->largest), r->rank - 1, 0, r->k);
-    *indices = narrows ? sort_take(positions, *indices) : *indices;
+    rows = narrows ? node_take_along_last(rows, node_hold(positions)) : rows;
+    *values = node_slice(sort_values(node_hold(rows), r->largest), r->rank - 1, 0, r->k);
+    *indices = node_slice(sort_indices(rows, r->largest), r->rank - 1, 0, r->k);
+    *indices = narrows ? node_take_along_last(positions, *indices) : *indices;
 }
 
 static tarry_status top_k(const tarry_array *x, int64_t k, int axis, bool largest,
@@ -83,10 +83,10 @@ static tarry_status top_k(const tarry_array *x, int64_t k, int axis, bool larges
     for (int own = 0; own < x->rank - 1; own++)
         r.shape[own] = x->shape[own + (own >= axis)];
     node *nodes[2];
-    find(&r, sort_move_axis(handle_operand(x), axis, x->rank - 1), &nodes[0], &nodes[1]);
+    find(&r, node_move_axis(handle_operand(x), axis, x->rank - 1), &nodes[0], &nodes[1]);
     for (int i = 0; i < 2; i++)
-        nodes[i] = sort_move_axis(nodes[i], x->rank - 1, axis);
-    return sort_hand_over(2, nodes, results);
+        nodes[i] = node_move_axis(nodes[i], x->rank - 1, axis);
+    return handle_give_results(2, nodes, results);
 }
 
 tarry_status tarry_top_k(const tarry_array *x, int64_t k, int axis, bool largest, tarry_array **values,

@@ -4,6 +4,8 @@
 #include "array/sort.h"
 #include "execute/execute.h"
 #include "graph/call.h"
+#include "graph/gather.h"
+#include "graph/rearrange.h"
 #include "graph/reduce.h"
 #include "graph/scan.h"
 #include "graph/scatter.h"
@@ -26,11 +28,11 @@ static tarry_status find_runs(const tarry_array *x, node *sorted, node *order, b
         return error_status();
     }
     node *starts = node_compact(node_index(sorted->device, 1, &size, 0, NULL), node_hold(heads), count);
-    node *ends = sort_add_element(slice_run(node_hold(starts), 0, 1, count - 1), size, true);
-    results[VALUES] = sort_take(node_hold(sorted), node_hold(starts));
+    node *ends = sort_add_element(node_slice(node_hold(starts), 0, 1, count - 1), size, true);
+    results[VALUES] = node_take_along_last(node_hold(sorted), node_hold(starts));
     if (order) {
-        node *numbers = APPLY(SUBTRACT, node_running_count(node_hold(heads)), sort_integer(sorted, 1));
-        results[INDICES] = sort_take(node_hold(order), node_hold(starts));
+        node *numbers = APPLY(SUBTRACT, node_running_count(node_hold(heads)), node_int64_beside(sorted, 1));
+        results[INDICES] = node_take_along_last(node_hold(order), node_hold(starts));
         results[INVERSE] = node_reshape(node_permute(numbers, node_hold(order)), x->rank, x->shape);
     }
     results[COUNTS] = APPLY(SUBTRACT, ends, starts);
@@ -95,9 +97,9 @@ static tarry_status by_counting(const tarry_array *x, node *flat, bin_range rang
         node *places =
             node_compact(node_index(bins->device, 1, &range.count, 0, NULL), node_hold(filled), count);
         node *numbers = APPLY(SUBTRACT, node_running_count(node_hold(filled)), node_integer_like(bins, 1));
-        results[COUNTS] = node_cast(sort_take(node_hold(counts), node_hold(places)), TARRY_INT64);
+        results[COUNTS] = node_cast(node_take_along_last(node_hold(counts), node_hold(places)), TARRY_INT64);
         results[VALUES] = node_cast(APPLY(ADD, places, node_integer_like(bins, range.least)), x->dtype);
-        results[INVERSE] = node_reshape(sort_take(numbers, node_hold(bins)), x->rank, x->shape);
+        results[INVERSE] = node_reshape(node_take_along_last(numbers, node_hold(bins)), x->rank, x->shape);
     }
     node_drop(bins);
     node_drop(counts);
@@ -107,7 +109,7 @@ static tarry_status by_counting(const tarry_array *x, node *flat, bin_range rang
 
 static tarry_status unique(const tarry_array *x, bool equal_nan, tarry_array **const *places) {
     int64_t size = shape_size(x->rank, x->shape);
-    node *results[SORT_MOST_RESULTS] = {0};
+    node *results[HANDLE_MOST_RESULTS] = {0};
     if (shape_check(x->rank, x->shape, TARRY_INT64))
         return error_status();
     node *flat = node_reshape(handle_operand(x), 1, &size);
@@ -116,7 +118,7 @@ static tarry_status unique(const tarry_array *x, bool equal_nan, tarry_array **c
         results[INVERSE] = node_empty_like(node_hold(flat), TARRY_INT64, x->rank, x->shape);
         results[COUNTS] = node_hold(results[INDICES]);
         results[VALUES] = flat;
-        return sort_hand_over(SORT_MOST_RESULTS, results, places);
+        return handle_give_results(HANDLE_MOST_RESULTS, results, places);
     }
     bin_range bins = {0};
     if (!flat || (!places[INDICES] && find_bins(flat, &bins))) {
@@ -126,8 +128,8 @@ static tarry_status unique(const tarry_array *x, bool equal_nan, tarry_array **c
     bool needs_order = places[INDICES] || places[INVERSE];
     tarry_status status = bins.count ? by_counting(x, flat, bins, results)
                                      : by_sorting(x, flat, needs_order, equal_nan, results);
-    int count = bins.count ? INDICES : needs_order ? SORT_MOST_RESULTS : INVERSE;
-    return status ? status : sort_hand_over(count, results, places);
+    int count = bins.count ? INDICES : needs_order ? HANDLE_MOST_RESULTS : INVERSE;
+    return status ? status : handle_give_results(count, results, places);
 }
 
 tarry_status tarry_unique(const tarry_array *x, bool equal_nan, tarry_array **values, tarry_array **indices,

@@ -1,9 +1,13 @@
 /* Writes. One to a private array is recorded like any operation. One that involves other memory, or may fail
  * for good, is carried out at once. */
-#include "graph/write.h"
-#include "array/handle.h"
+#include "array/write.h"
+
+#include "array/outside.h"
+#include "array/view_rules.h"
 #include "execute/eager.h"
 #include "execute/execute.h"
+#include "graph/scale.h"
+#include "graph/write.h"
 #include "transfer/transfer.h"
 
 node *write_source(const tarry_array *dst, tarry_dtype dtype, int rank, const int64_t *shape,
@@ -28,13 +32,9 @@ node *write_operand(const tarry_array *dst, int rank, const int64_t *shape, cons
     return value && value->device != dst->device ? transfer_to_device(value, dst->device) : value;
 }
 
-static void leaf_placement(const node *leaf, placement *p) {
-    placement_set(p, leaf->rank, leaf->shape, leaf->offset, leaf->strides);
-}
-
 void write_whole_placement(const tarry_array *dst, placement *p) {
     if (dst->node->anchored)
-        leaf_placement(dst->node, p);
+        placement_of_leaf(p, dst->node);
     else
         placement_set(p, dst->rank, dst->shape, 0, NULL);
 }
@@ -67,7 +67,7 @@ static tarry_status write_exclusive(tarry_array *dst, const placement *p, node *
     if (!dst->node->offset && node_is_dense(dst->node))
         return write_memory(dst->node, p, value);
     in_memory = *p;
-    leaf_placement(dst->node, &own);
+    placement_of_leaf(&own, dst->node);
     if (placement_compose(&in_memory, &own))
         return write_memory(dst->node, &in_memory, value);
     return execute_replace(&dst->node, node_copy(node_hold(dst->node))) ? error_status()
@@ -88,16 +88,11 @@ static bool can_record(const tarry_array *dst, const node *value) {
            !is_poke;
 }
 
-static void set_node(tarry_array *dst, node *held) {
-    node_drop(dst->node);
-    dst->node = held;
-}
-
 static tarry_status record_write(tarry_array *dst, const placement *p, node *value) {
     node *written = execute_bound_recording() ? NULL : node_write(node_hold(dst->node), p, node_hold(value));
     if (!written)
         return error_status();
-    set_node(dst, written);
+    handle_set_node(dst, written);
     return TARRY_OK;
 }
 
@@ -148,9 +143,8 @@ tarry_status tarry_copy_into(tarry_array *dst, const tarry_array *src) {
     if (!CALL_BEGIN(dst, src))
         return error_status();
     if (can_take_over(dst, src)) {
-        handle_end_exposure(dst);
         dst->tiny_writes.length = 0;
-        set_node(dst, node_hold(src->node));
+        handle_set_node(dst, node_hold(src->node));
         return call_status(TARRY_OK);
     }
     view v;
@@ -186,7 +180,7 @@ static tarry_status scale_inplace(tarry_array *x, double factor) {
     write_whole_placement(x, &whole);
     if (x->node->anchored && detach_region(x->node, &whole))
         return error_status();
-    node *value = scale_node(handle_operand(x), factor);
+    node *value = node_scale(handle_operand(x), factor);
     if (!value || !x->node->anchored)
         return value ? write_placed(x, &whole, value) : error_status();
     tarry_status status = write_memory(x->node, &whole, value);

@@ -1,6 +1,7 @@
 /* Runs of tiny writes to one array on the CPU. A loop over elements or short slices seldom repeats a
  * schedule, and has nothing to fuse, so once a run is long enough its values are computed at once. */
 #include "array/handle.h"
+#include "array/write.h"
 #include "base/stats.h"
 #include "execute/eager.h"
 

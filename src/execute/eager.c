@@ -26,7 +26,7 @@ typedef struct evaluation {
 
 static bool has_tiny_operation(const node *n) {
     switch (n->kind) {
-    case NODE_STORED: return eager_can_read(n) && n->rank <= TINY_MAX_RANK;
+    case NODE_STORED: return node_is_readable(n) && n->rank <= TINY_MAX_RANK;
     case NODE_CONSTANT: return n->rank <= TINY_MAX_RANK;
     case NODE_COPY:
     case NODE_CAST:

@@ -9,12 +9,6 @@ static inline bool eager_suits(const node *n) {
     return !n->device->gpu && n->size <= TINY_MAX_SIZE && n->rank <= TINY_MAX_RANK;
 }
 
-/* Whether a leaf's elements can be read under LOCK_GRAPH, with no pin and no wait. */
-static inline bool eager_can_read(const node *leaf) {
-    const storage *s = leaf->storage;
-    return !leaf->device->gpu && storage_is_private(s) && !s->overwriter && !storage_pins(s);
-}
-
 /* If all the pending work beneath a held node is tiny, stores that node, the held values beneath it, and
  * `written`, an array of any size or NULL. Otherwise does nothing. Sets `is_tiny` to say which. A constant
  * stays one. */

@@ -4,6 +4,7 @@
 #include <sched.h>
 #include <time.h>
 
+#include "base/clock.h"
 #include "base/interrupt.h"
 
 /* Any kernel may be using a block that is not from a pool, so freeing one waits for them all. That wait is no
@@ -18,19 +19,13 @@ int gpu_drain(const gpu *g) {
 /* In nanoseconds. Polling spins, as the driver's wait does, until a sleep is short beside the wait so far. */
 enum { YIELD_AFTER = 200000, SLEEP_AFTER = 100000000, SLEEP = 100000 };
 
-static int64_t nanoseconds(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * 1000000000 + now.tv_nsec;
-}
-
 /* Polls the event, or if that is NULL the stream. */
 static int poll_until_done(const gpu *g, native_stream stream, native_event event) {
-    for (int64_t start = nanoseconds();;) {
+    for (int64_t start = clock_nanoseconds();;) {
         int result = event ? gpu_try(g, event_query, event) : gpu_try(g, stream_query, stream);
         if (result != DRIVER_NOT_READY)
             return result;
-        int64_t waited = nanoseconds() - start;
+        int64_t waited = clock_nanoseconds() - start;
         if (waited < YIELD_AFTER)
             continue;
         if (interrupt_ask())

@@ -33,8 +33,7 @@ node *node_scalar(tarry_device *device, tarry_dtype dtype, tarry_dtype from, con
 }
 
 node *node_fetch(node *x) {
-    if (!x || x->rank || x->kind != NODE_STORED || x->device->gpu || !storage_is_private(x->storage) ||
-        x->storage->overwriter || storage_pins(x->storage))
+    if (!x || x->rank || x->kind != NODE_STORED || !node_is_readable(x))
         return x;
     node *n = node_scalar(x->device, x->dtype, x->dtype, node_address(x));
     node_drop(x);

@@ -19,6 +19,11 @@ static inline node *node_integer_like(const node *x, int64_t value) {
     return x ? node_scalar(x->device, x->dtype, TARRY_INT64, &value) : NULL;
 }
 
+/* An int64 on x's device, in the same way. */
+static inline node *node_int64_beside(const node *x, int64_t value) {
+    return x ? node_scalar(x->device, TARRY_INT64, TARRY_INT64, &value) : NULL;
+}
+
 /* x, or if it is one element in the CPU's private memory, its value as a constant. That is in no write's way,
  * and arithmetic on it needs no schedule. */
 node *node_fetch(node *x);

@@ -10,9 +10,6 @@
 #include "graph/merge.h"
 #include "graph/window.h"
 
-#define TRAITS(constant, name, has_layout, merges) [constant] = {#name, has_layout, merges},
-const node_traits node_kinds[] = {NODE_KINDS(TRAITS)};
-
 storage *node_orphans;
 int node_overwrites;
 

@@ -2,9 +2,9 @@
  * stored one, and a stored one may move. Everything in this folder needs LOCK_GRAPH. */
 #pragma once
 
-#include "base/border.h"
 #include <tarry/scatter.h>
 
+#include "base/border.h"
 #include "base/custom.h"
 #include "base/op.h"
 #include "base/reducer.h"
@@ -210,6 +210,12 @@ static inline int node_beneath(const node *n) {
 
 static inline char *node_address(const node *leaf) {
     return leaf->storage->data + leaf->offset * dtypes[leaf->dtype].size;
+}
+
+/* Whether a leaf's elements can be read under LOCK_GRAPH, with no pin and no wait. */
+static inline bool node_is_readable(const node *leaf) {
+    const storage *s = leaf->storage;
+    return !leaf->device->gpu && storage_is_private(s) && !s->overwriter && !storage_pins(s);
 }
 
 /* The addresses that a leaf reads. */

@@ -205,7 +205,7 @@ node *placement_read(node *x, const placement *p) {
         return node_view(x, &v);
     placement found = *p, own;
     if (x->kind == NODE_STORED) {
-        placement_set(&own, x->rank, x->shape, x->offset, x->strides);
+        placement_of_leaf(&own, x);
         if (placement_compose(&found, &own)) {
             node *leaf = node_stored(x->storage, x->dtype, p->rank, p->shape, found.offset, found.strides);
             node_drop(x);

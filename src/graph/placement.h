@@ -14,6 +14,10 @@ typedef struct placement {
 /* NULL strides are row-major. */
 void placement_set(placement *p, int rank, const int64_t *shape, int64_t offset, const int64_t *strides);
 
+static inline void placement_of_leaf(placement *p, const node *leaf) {
+    placement_set(p, leaf->rank, leaf->shape, leaf->offset, leaf->strides);
+}
+
 /* The placement of a view of an array that has these strides and this offset. */
 void placement_of_view(placement *p, const view *v, int rank, int64_t offset, const int64_t *strides);
 

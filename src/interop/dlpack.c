@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "array/handle.h"
+#include "array/outside.h"
 #include "execute/execute.h"
 #include "interop/dlpack_abi.h"
 
@@ -126,9 +127,7 @@ static tarry_array *own_for_writing(tarry_array *x, tarry_stream *stream) {
         node *dense = node_copy(node_hold(x->node));
         if (!dense)
             return NULL;
-        handle_end_exposure(x);
-        node_drop(x->node);
-        x->node = dense;
+        handle_set_node(x, dense);
     }
     return outside_share(x, stream) ? NULL : second_anchor(x);
 }

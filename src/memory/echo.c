@@ -3,8 +3,8 @@
 
 #include <stdatomic.h>
 #include <string.h>
-#include <time.h>
 
+#include "base/clock.h"
 #include "base/lock.h"
 
 enum { WORDS = 64, WATCH_NANOSECONDS = 50000 };
@@ -37,17 +37,12 @@ echo echo_begin(const gpu *g, char **address) {
     return latest;
 }
 
-static int64_t nanoseconds(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * 1000000000 + now.tv_nsec;
-}
-
 /* The use is read after the word, since a new one changes it first. */
 bool echo_hear(echo e, uint64_t *word) {
     const echo_word *own = &ring[e % WORDS];
-    for (int64_t end = nanoseconds() + WATCH_NANOSECONDS; (*word = own->word) == vacant && own->use == e;)
-        if (nanoseconds() > end)
+    for (int64_t end = clock_nanoseconds() + WATCH_NANOSECONDS;
+         (*word = own->word) == vacant && own->use == e;)
+        if (clock_nanoseconds() > end)
             return false;
     return own->use == e;
 }

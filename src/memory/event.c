@@ -1,7 +1,7 @@
 /* The caller's events. On the CPU an event is a reading of the clock. */
 #include <stdlib.h>
-#include <time.h>
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "gpu/wait.h"
 #include "memory/device.h"
@@ -38,9 +38,7 @@ tarry_status tarry_event_record(tarry_event *event, tarry_stream *stream) {
         return fail(TARRY_ERROR_ARGUMENT, "the event is on %s and the stream on %s", event->device->name,
                     stream->device->name);
     if (!event->native) {
-        struct timespec now;
-        clock_gettime(CLOCK_MONOTONIC, &now);
-        event->seconds = (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+        event->seconds = 1e-9 * (double)clock_nanoseconds();
     } else if (stream_check_capture(stream) ||
                gpu_call(event->device->gpu, event_record, event->native, stream_native(stream))) {
         return error_status();

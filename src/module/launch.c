@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <limits.h>
 
+#include "array/outside.h"
 #include "base/lock.h"
 #include "execute/execute.h"
 #include "module/module.h"

@@ -2,9 +2,9 @@
 #include "transfer/mailbox.h"
 
 #include <string.h>
-#include <time.h>
 #include <utlist.h>
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "memory/device.h"
 
@@ -52,14 +52,8 @@ mailbox *mailbox_borrow(const gpu *g) {
     return box;
 }
 
-static int64_t nanoseconds(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * 1000000000 + now.tv_nsec;
-}
-
 static bool watch(const mailbox *box) {
-    for (int64_t end = nanoseconds() + WATCH_NANOSECONDS; nanoseconds() < end;)
+    for (int64_t end = clock_nanoseconds() + WATCH_NANOSECONDS; clock_nanoseconds() < end;)
         if (__atomic_load_n(&box->value.words[0], __ATOMIC_ACQUIRE) != vacant)
             return true;
     return false;

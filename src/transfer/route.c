@@ -1,11 +1,11 @@
 /* The way that a copy takes between processors. Only dense runs cross the bus; where a GPU's side is not such
- * a run, a kernel packs or unpacks it through a scratch slab of bounded size. */
+ * a run, a kernel packs or unpacks it through scratch memory of bounded size. */
 #include "base/error.h"
 #include "memory/moment.h"
 #include "transfer/copy.h"
 
 enum {
-    SLAB_BYTES = 128 << 20,
+    SCRATCH_BYTES = 128 << 20,
     /* Up to here the driver's own staging is as quick as waking threads. */
     SMALL_BYTES = 1 << 20
 };
@@ -20,7 +20,8 @@ tarry_device *copy_device(const copy *c) { return first_stream(c) ? first_stream
 
 static bool is_pinned(const copy_side *host) { return host && host->memory == TARRY_MEMORY_PINNED; }
 
-/* Of two dtypes of one size it is the GPU's, which saves a kernel. */
+/* The dtype that crosses the bus: a pinned side's, or else the narrower. If they have one size it is the
+ * GPU's, which saves a kernel. */
 static tarry_dtype wire_dtype(const copy *c) {
     const copy_side *host = host_side(c);
     if (is_pinned(host))
@@ -30,7 +31,7 @@ static tarry_dtype wire_dtype(const copy *c) {
 }
 
 /* Whether a side needs a kernel between it and the wire. */
-static bool needs_slab(const copy *c, const copy_side *side, tarry_dtype wire) {
+static bool needs_scratch(const copy *c, const copy_side *side, tarry_dtype wire) {
     if (!side->stream)
         return false;
     /* Something must turn the bytes into 0 and 1, and only staging does so by itself. */
@@ -76,13 +77,13 @@ static tarry_status cross(const copy *c, bool whole) {
     return !status && small && host == &c->to ? stream_synchronize(stream) : status;
 }
 
-typedef struct slabs {
+typedef struct scratch {
     tarry_dtype wire;
     bool whole;              /* the copy has one part */
     void *packed, *unpacked; /* on the source's GPU and on the destination's; NULL if not needed */
-} slabs;
+} scratch;
 
-static tarry_status cross_part(copy *hop, const slabs *s) {
+static tarry_status cross_part(copy *hop, const scratch *s) {
     copy pack = *hop, unpack = *hop;
     if (s->packed) {
         copy_set_side(hop, &hop->from, s->packed, s->wire, hop->from.stream);
@@ -97,10 +98,10 @@ static tarry_status cross_part(copy *hop, const slabs *s) {
     return s->unpacked ? copy_directly(&unpack, unpack.to.stream) : TARRY_OK;
 }
 
-static tarry_status cross_by_slabs(const copy *c, tarry_dtype wire, bool packs, bool unpacks) {
-    int64_t most = min64(shape_size(c->rank, c->shape), SLAB_BYTES / dtypes[wire].size);
+static tarry_status cross_by_scratch(const copy *c, tarry_dtype wire, bool packs, bool unpacks) {
+    int64_t most = min64(shape_size(c->rank, c->shape), SCRATCH_BYTES / dtypes[wire].size);
     int64_t bytes = most * dtypes[wire].size, parts = copy_part_count(c, most);
-    slabs s = {.wire = wire, .whole = parts == 1};
+    scratch s = {.wire = wire, .whole = parts == 1};
     tarry_status status = packs ? memory_allocate(&s.packed, bytes, c->from.stream) : TARRY_OK;
     if (!status && unpacks)
         status = memory_allocate(&s.unpacked, bytes, c->to.stream);
@@ -144,6 +145,6 @@ tarry_status copy_run(copy *c) {
     if (blocks(c, host) && !is_fetch(c) && stream_watch(first_stream(c)))
         return error_status();
     tarry_dtype wire = wire_dtype(c);
-    bool packs = needs_slab(c, &c->from, wire), unpacks = needs_slab(c, &c->to, wire);
-    return packs || unpacks ? cross_by_slabs(c, wire, packs, unpacks) : cross(c, true);
+    bool packs = needs_scratch(c, &c->from, wire), unpacks = needs_scratch(c, &c->to, wire);
+    return packs || unpacks ? cross_by_scratch(c, wire, packs, unpacks) : cross(c, true);
 }

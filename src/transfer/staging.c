@@ -1,4 +1,4 @@
-/* Streaming pageable memory through pinned buffers. Each thread borrows a lane of two buffers, and converts
+/* Streaming pageable memory through pinned buffers. Each thread borrows a pair of buffers, and converts
  * one while the other crosses the bus. All crossings go on the copy's own stream, which keeps its order. */
 #include <stdlib.h>
 #include <utlist.h>
@@ -11,10 +11,10 @@
 #include "transfer/copy.h"
 
 enum {
-    MOST_LANES = 16,
-    BUFFER_BYTES = COPY_STAGING_BYTES / MOST_LANES / 2,
+    MOST_PAIRS = 16,
+    BUFFER_BYTES = COPY_STAGING_BYTES / MOST_PAIRS / 2,
     SMALLEST_PART_BYTES = 256 << 10,
-    PARTS_PER_LANE = 8,
+    PARTS_PER_PAIR = 8,
     PARTS_BEYOND_CACHE = 32
 };
 
@@ -24,16 +24,16 @@ typedef struct buffer {
     native_event event; /* after its last use */
 } buffer;
 
-typedef struct lane {
+typedef struct pair {
     buffer buffers[2];
     int turn;
-    struct lane *next;
-} lane;
+    struct pair *next;
+} pair;
 
-/* Under LOCK_STAGING. Lanes get their memory on first use, and keep it. */
-static lane lanes[MOST_LANES];
-static lane *idle;
-static int lanes_begun;
+/* Under LOCK_STAGING. Pairs get their memory on first use, and keep it. */
+static pair pairs[MOST_PAIRS];
+static pair *idle;
+static int pairs_begun;
 
 typedef struct staging {
     const copy *copy;
@@ -41,30 +41,30 @@ typedef struct staging {
     int64_t part_elements, parts;
     _Atomic int64_t next_part;
     atomic_int result;
-    atomic_int refusal; /* why some lane could not be equipped */
+    atomic_int refusal; /* why some pair could not be equipped */
 } staging;
 
 static bool has_work(const staging *s) { return s->next_part < s->parts && s->result == DRIVER_OK; }
 
 /* NULL if the other threads have done the work meanwhile. */
-static lane *borrow_lane(const staging *s) {
+static pair *borrow_pair(const staging *s) {
     lock_take(LOCK_STAGING);
-    while (has_work(s) && !idle && lanes_begun == MOST_LANES)
+    while (has_work(s) && !idle && pairs_begun == MOST_PAIRS)
         lock_wait(LOCK_STAGING);
-    lane *l = !has_work(s) ? NULL : idle ? idle : &lanes[lanes_begun++];
-    if (l && l == idle)
-        idle = l->next;
+    pair *own = !has_work(s) ? NULL : idle ? idle : &pairs[pairs_begun++];
+    if (own && own == idle)
+        idle = own->next;
     lock_drop(LOCK_STAGING);
-    return l;
+    return own;
 }
 
 /* One that lacks something is the last to be borrowed again. */
-static void return_lane(lane *l, bool equipped) {
+static void return_pair(pair *own, bool equipped) {
     lock_take(LOCK_STAGING);
     if (equipped)
-        LL_PREPEND(idle, l);
+        LL_PREPEND(idle, own);
     else
-        LL_APPEND(idle, l);
+        LL_APPEND(idle, own);
     lock_wake(LOCK_STAGING);
     lock_drop(LOCK_STAGING);
 }
@@ -123,10 +123,10 @@ static int convert(const staging *s, const copy *part) {
     return DRIVER_OK;
 }
 
-static int upload_parts(staging *s, lane *l) {
+static int upload_parts(staging *s, pair *own) {
     int result = DRIVER_OK;
     for (copy part; !result && take_part(s, &part);) {
-        buffer *b = &l->buffers[l->turn ^= 1];
+        buffer *b = &own->buffers[own->turn ^= 1];
         if ((result = await_buffer(b)))
             break;
         char *on_gpu = substitute(&part, b);
@@ -144,34 +144,34 @@ static int request_part(const staging *s, buffer *b, copy *part) {
     return send(s, b, b->data, on_gpu, copy_bytes(part, &part->from));
 }
 
-static int download_parts(staging *s, lane *l) {
+static int download_parts(staging *s, pair *own) {
     copy parts[2];
     bool coming[2] = {false, false};
     int result = DRIVER_OK, turn = 0;
     do {
         if ((coming[turn] = take_part(s, &parts[turn])))
-            result = request_part(s, &l->buffers[turn], &parts[turn]);
+            result = request_part(s, &own->buffers[turn], &parts[turn]);
         turn ^= 1;
-        if (!result && coming[turn] && !(result = await_buffer(&l->buffers[turn])))
+        if (!result && coming[turn] && !(result = await_buffer(&own->buffers[turn])))
             result = convert(s, &parts[turn]);
     } while (!result && coming[!turn]);
     return result;
 }
 
-/* A lane gets all that it needs before it takes a part, so a shortage never leaves a copy half done. */
-static void work_lane(void *context, int task) {
+/* A pair gets all that it needs before it takes a part, so a shortage never leaves a copy half done. */
+static void work_pair(void *context, int task) {
     (void)task;
     staging *s = context;
-    lane *l = borrow_lane(s);
-    if (!l)
+    pair *own = borrow_pair(s);
+    if (!own)
         return;
-    int refusal = equip_buffer(&l->buffers[0], s->stream->device->gpu);
-    if (refusal || (refusal = equip_buffer(&l->buffers[1], s->stream->device->gpu)))
+    int refusal = equip_buffer(&own->buffers[0], s->stream->device->gpu);
+    if (refusal || (refusal = equip_buffer(&own->buffers[1], s->stream->device->gpu)))
         s->refusal = refusal;
-    int result = refusal ? DRIVER_OK : s->copy->to.stream ? upload_parts(s, l) : download_parts(s, l);
+    int result = refusal ? DRIVER_OK : s->copy->to.stream ? upload_parts(s, own) : download_parts(s, own);
     if (result)
         s->result = result;
-    return_lane(l, !refusal);
+    return_pair(own, !refusal);
 }
 
 tarry_status copy_staged(const copy *c) {
@@ -179,13 +179,13 @@ tarry_status copy_staged(const copy *c) {
     const gpu *g = wire->stream->device->gpu;
     if (gpu_check_process(g))
         return error_status();
-    int64_t threads = min64(workers_count(), MOST_LANES), part_bytes = BUFFER_BYTES;
+    int64_t threads = min64(workers_count(), MOST_PAIRS), part_bytes = BUFFER_BYTES;
     while (part_bytes > SMALLEST_PART_BYTES &&
-           part_bytes * threads * PARTS_PER_LANE > (int64_t)copy_bytes(c, wire))
+           part_bytes * threads * PARTS_PER_PAIR > (int64_t)copy_bytes(c, wire))
         part_bytes /= 2;
     staging s = {.copy = c, .stream = wire->stream, .part_elements = part_bytes / dtypes[wire->dtype].size};
     s.parts = copy_part_count(c, s.part_elements);
-    workers_run((int)min64(threads, s.parts), work_lane, &s);
+    workers_run((int)min64(threads, s.parts), work_pair, &s);
     if (s.result == DRIVER_UNCONVERTED)
         return fail(TARRY_ERROR_MEMORY, "out of host memory for packing the elements");
     return driver_check(g->driver, has_work(&s) ? s.refusal : s.result, "staging a copy");
@@ -209,13 +209,13 @@ tarry_status copy_fetch(const copy *c) {
     if (gpu_check_process(g))
         return error_status();
     const staging s = {.stream = c->from.stream, .parts = 1};
-    lane *l = borrow_lane(&s);
+    pair *own = borrow_pair(&s);
     copy part = *c;
-    int refusal = equip_buffer(&l->buffers[0], g);
+    int refusal = equip_buffer(&own->buffers[0], g);
     tarry_status status =
-        driver_check(g->driver, refusal ? refusal : fetch(&s, &l->buffers[0], &part), "staging a copy");
+        driver_check(g->driver, refusal ? refusal : fetch(&s, &own->buffers[0], &part), "staging a copy");
     if (!status)
         status = copy_quietly(&part);
-    return_lane(l, !refusal);
+    return_pair(own, !refusal);
     return status;
 }

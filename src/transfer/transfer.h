@@ -15,6 +15,9 @@ tarry_status transfer_download(node *value, tarry_dtype as, void *out);
 /* The same for a value of one element, which is not stored. */
 tarry_status transfer_element(node *value, tarry_dtype as, void *out);
 
+/* The same for x reduced over all its axes. It takes over the hold on x, and fails if that is NULL. */
+tarry_status transfer_reduced(reducer kind, node *x, tarry_dtype as, void *out);
+
 /* Writes a held value that is not empty to storage on another device. A write to the host is complete. */
 tarry_status transfer_into(node *value, const target *into);
 
