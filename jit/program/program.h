@@ -62,8 +62,7 @@ typedef enum instruction_code {
     CODE_ARGUMENT, /* operand 0, as the next argument after operand 1, if there is one */
     CODE_CUSTOM,   /* custom operation `slot` of the arguments up to operand 0; 0 where operand 1 is false */
     CODE_WRITE,    /* stores operand 0 through access `slot`, and has no value */
-    CODE_SCATTER /* combines operand 0, as `slot` says, into the target at position operand 1, if it is inside
-                  */
+    CODE_SCATTER   /* combines operand 0, as `slot` says, into the target at any valid position operand 1 */
 } instruction_code;
 
 /* Instructions are in SSA form: an operand is the number of an earlier instruction, or PROGRAM_NONE.
@@ -72,6 +71,13 @@ typedef struct instruction {
     int16_t code, dtype, from, slot;
     int16_t operands[OP_MAX_ARITY];
 } instruction;
+
+static inline int instruction_arity(const instruction *in) {
+    int arity = 0;
+    while (arity < OP_MAX_ARITY && in->operands[arity] != PROGRAM_NONE)
+        arity++;
+    return arity;
+}
 
 /* Writes follow all reads. A store may share memory with a load only if they have the same buffer, and agree
  * at every point.
@@ -93,9 +99,8 @@ typedef struct program {
     int rank, row_rank, access_count, instruction_count, scalar_words, custom_count;
     int64_t extents[PROGRAM_MAX_RANK]; /* none is 0; once simplified, axis 0 is the innermost */
     bool scans, scatters;
-    int inner_rank; /* of a scan: how many axes after the row's lie closer together in the result than those
-                     */
-    bool watched;   /* its one result must arrive in one store, which a memcpy does not promise */
+    int inner_rank;     /* of a scan: how many of the other axes are inside the row's in the result */
+    bool watched;       /* its one result must arrive in one store, which a memcpy does not promise */
     bool interruptible; /* it writes only memory that a failure discards, so it may stop halfway */
     uint64_t scalars[PROGRAM_MAX_SCALAR_WORDS];
     instruction instructions[PROGRAM_MAX_INSTRUCTIONS];
@@ -202,6 +207,9 @@ const program_access *program_heaviest_load(const program *p);
 
 /* Lists the axes along which an access moves, from its smallest stride to its largest. Returns how many. */
 int access_axis_order(const program *p, const program_access *a, int *order);
+
+/* Whether some load of the program may read the memory that a store writes. */
+bool access_may_be_loaded(const program *p, const program_access *store);
 
 /* Whether a step along `outer` takes the access to where the next step along `inner` would. */
 static inline bool access_continues(const program *p, const program_access *a, int inner, int outer) {

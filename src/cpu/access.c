@@ -218,10 +218,3 @@ void access_copy(const block *b, const program_access *store, const program_acce
     copy_part(b, &(guarded_copy){load, side_of(b, store), side_of(b, load), element_size(load), bypass},
               &part);
 }
-
-bool access_may_be_loaded(const program *p, const program_access *store) {
-    for (const program_access *a = p->accesses; a < p->accesses + p->access_count; a++)
-        if (a->role == ACCESS_LOAD && a->buffer == store->buffer)
-            return true;
-    return false;
-}

@@ -40,6 +40,3 @@ static inline const program_access *access_read_by(const program *p, const instr
                                                    access_role role) {
     return in->code == CODE_READ && p->accesses[in->slot].role == role ? &p->accesses[in->slot] : NULL;
 }
-
-/* Whether some load of the program may read the memory that a store writes. */
-bool access_may_be_loaded(const program *p, const program_access *store);

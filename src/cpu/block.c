@@ -1,7 +1,7 @@
 /* The shape of a program's blocks, and their order. */
 #include "cpu/block.h"
 
-#include "cpu/access.h"
+#include "cpu/loops.h"
 
 enum {
     /* A transposing tile reaches this far along both sides' memory, so that it uses whole cache lines. */

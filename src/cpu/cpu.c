@@ -11,9 +11,9 @@
 #include "cpu/cache.h"
 #include "cpu/custom.h"
 #include "cpu/layers.h"
+#include "cpu/machine.h"
 #include "cpu/reduce.h"
 #include "cpu/scan.h"
-#include "cpu/steps.h"
 
 enum {
     /* Layers that overlap must meet in a first-level cache. */

@@ -1,7 +1,7 @@
 /* Running custom operations through their host functions. */
 #pragma once
 
-#include "cpu/steps.h"
+#include "cpu/machine.h"
 
 /* Keeps the values that call `number` reads in their registers until it has run. */
 void custom_link(step_list *list, const program *p, int number);

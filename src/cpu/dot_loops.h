@@ -19,4 +19,4 @@ typedef struct dot_loops {
 typedef const dot_loops dot_table[DTYPE_COUNT];
 
 /* Those of the chosen set. They are NULL but for float32 and float64. */
-const dot_loops *loops_dot(tarry_dtype dtype);
+static inline const dot_loops *loops_dot(tarry_dtype dtype) { return &loops_chosen()->dots[dtype]; }

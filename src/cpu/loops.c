@@ -34,9 +34,9 @@
     extern reducer_table reducers_##name;
 WIDTHS(DECLARE)
 
-#define SET(name, ...)                                             \
-    {#name,         operations_##name, casts_##name, pairs_##name, \
-     planes_##name, reducers_##name,   sorts_##name, fouriers_##name},
+#define SET(name, ...)                                                                \
+    {#name,           operations_##name, casts_##name, pairs_##name,   planes_##name, \
+     reducers_##name, dots_##name,       sorts_##name, fouriers_##name},
 static const loop_set sets[] = {WIDTHS(SET)};
 
 static const loop_set *chosen;
@@ -75,12 +75,6 @@ const reducer_loops *loops_reducer(const loop_set *set, reducer kind, tarry_dtyp
     while (set > sets && !set->reducers[kind][dtype].merge)
         set--;
     return &set->reducers[kind][dtype];
-}
-
-#define DOTS(name, ...) dots_##name,
-const dot_loops *loops_dot(tarry_dtype dtype) {
-    static const dot_loops *const tables[] = {WIDTHS(DOTS)};
-    return &tables[loops_chosen() - sets][dtype];
 }
 
 #define LISTED(name, ...) " " #name

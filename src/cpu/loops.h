@@ -93,6 +93,7 @@ typedef struct loop_set {
     lane_loop *const (*pairs)[PAIR_KINDS];
     plane_loop *const *planes;
     const reducer_loops (*reducers)[DTYPE_COUNT];
+    const struct dot_loops *dots; /* by dtype; see cpu/dot_loops.h */
     const sort_loops *const *sorts;
     const fourier_loops *const *fouriers;
 } loop_set;

@@ -12,6 +12,7 @@
 #include "cpu/band.h"
 #include "cpu/cache.h"
 #include "cpu/dot_loops.h"
+#include "cpu/machine.h"
 #include "cpu/move.h"
 #include "cpu/stages.h"
 

@@ -14,9 +14,9 @@
 #include "base/interrupt.h"
 #include "base/workers.h"
 #include "cpu/compact.h"
+#include "cpu/machine.h"
 #include "cpu/rows.h"
 #include "cpu/scan_loops.h"
-#include "cpu/steps.h"
 
 /* The least that a chunk holds, in all and along the row, so that its totals take little memory. */
 enum { CHUNK_POINTS = 1 << 14, CHUNK_STEPS = 256 };
@@ -72,8 +72,8 @@ static void prepare_steps(step_list *list, const program *p, int first, int seco
             parts[number] = STEP_RUN;
         if (parts[number] && in->code == CODE_REDUCE)
             parts[number] = STEP_GIVEN;
-        for (int k = 0; parts[number] % STEP_GIVEN && k < OP_MAX_ARITY && in->operands[k] != PROGRAM_NONE;
-             k++)
+        bool runs = parts[number] == STEP_RUN || parts[number] == STEP_WANTED;
+        for (int k = 0; runs && k < instruction_arity(in); k++)
             parts[in->operands[k]] = STEP_RUN;
     }
     steps_prepare(list, p, parts);

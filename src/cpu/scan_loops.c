@@ -1,13 +1,12 @@
 /* Stamping the loops of scans and scatters from the functions of kernels/. */
 #include "cpu/scan_loops.h"
 
-#include "cpu/loops/stamp.h"
-#include "scalar/reducers.h"
+#include "cpu/loops/tree.h"
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types
-#define STATE(T, name) name##_state_##T
-#define ABSORB(T, name, state, value) ((state) = name##_merge_##T(state, name##_one_##T(value, 0)))
-#define RESULT(T, name, base, state) name##_result_##T(name##_merge_##T(base, state))
+
+#define ABSORB(T, name, state, value) ((state) = MERGE(T, name, state, name##_one_##T(value, 0)))
+#define RESULT(T, name, base, state) name##_result_##T(MERGE(T, name, base, state))
 
 #define SCAN_LOOPS(T, name)                                                                           \
     DEFINE_##name(T) static void clear_##name##_##T(void *states, int64_t count) {                    \

@@ -3,7 +3,7 @@
  * memory. */
 #pragma once
 
-#include "cpu/steps.h"
+#include "cpu/machine.h"
 
 /* The guard of an instruction that is such a selection, or NULL. */
 const program_access *select_guard(const program *p, const instruction *in);

@@ -21,20 +21,13 @@ static bool access_varies(const program *p, int slot) {
     return false;
 }
 
-static int arity_of(const instruction *in) {
-    int arity = 0;
-    while (arity < OP_MAX_ARITY && in->operands[arity] != PROGRAM_NONE)
-        arity++;
-    return arity;
-}
-
 static void classify(division *d) {
     const program *p = d->program;
     for (int number = 0; number < p->instruction_count; number++) {
         const instruction *in = &p->instructions[number];
         bool accesses = in->code == CODE_READ || in->code == CODE_WRITE;
         d->varies[number] = accesses && access_varies(p, in->slot);
-        for (int k = 0; !accesses && in->code != CODE_REDUCE && k < arity_of(in); k++)
+        for (int k = 0; !accesses && in->code != CODE_REDUCE && k < instruction_arity(in); k++)
             d->varies[number] |= d->varies[in->operands[k]];
         if (in->code == CODE_REDUCE)
             d->out->reductions[d->out->reduction_count++] = (int16_t)number;
@@ -49,7 +42,7 @@ const program_access *stages_index_access(const program *p, const instruction *r
 
 static void need_operands(division *d, int number, step_part part) {
     const instruction *in = &d->program->instructions[number];
-    int needed = in->code == CODE_REDUCE && stages_index_access(d->program, in) ? 1 : arity_of(in);
+    int needed = in->code == CODE_REDUCE && stages_index_access(d->program, in) ? 1 : instruction_arity(in);
     for (int k = 0; k < needed; k++)
         d->parts[in->operands[k]] = (uint8_t)max64(d->parts[in->operands[k]], part);
 }
@@ -86,7 +79,7 @@ static void find_factors(const division *d, stage *s) {
         return;
     const program_access *first = access_read_by(p, &p->instructions[product->operands[0]], ACCESS_LOAD);
     const program_access *second =
-        access_read_by(p, &p->instructions[product->operands[arity_of(product) - 1]], ACCESS_LOAD);
+        access_read_by(p, &p->instructions[product->operands[instruction_arity(product) - 1]], ACCESS_LOAD);
     if (!first || !second || first->guard != PROGRAM_NONE || second->guard != PROGRAM_NONE)
         return;
     s->factors[0] = (int)(first - p->accesses);

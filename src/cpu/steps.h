@@ -34,20 +34,15 @@ typedef struct step_list {
     step steps[PROGRAM_MAX_INSTRUCTIONS];
 } step_list;
 
+/* The step that holds an instruction's lanes. */
+static inline int16_t steps_holder(const step_list *list, int number) {
+    return (int16_t)(list->steps[number].code == CODE_BITCAST ? list->steps[number].operands[0] : number);
+}
+
 /* The bytes of a list that a program uses. */
 static inline size_t steps_bytes(const program *p) {
     return offsetof(step_list, steps) + (size_t)p->instruction_count * sizeof(step);
 }
-
-/* One thread's registers. */
-typedef struct machine {
-    const step_list *list;
-    char *registers;
-    size_t capacity; /* lanes in each */
-    lanes values[PROGRAM_MAX_INSTRUCTIONS];
-    bool stored[PROGRAM_MAX_ACCESSES]; /* by the loop that computed the value */
-    int64_t kept_positions[PROGRAM_MAX_ACCESSES];
-} machine;
 
 /* `parts` has a step_part for each instruction, or is NULL to run them all. */
 void steps_prepare(step_list *list, const program *p, const uint8_t *parts);
@@ -57,19 +52,3 @@ bool steps_take_rows(const step_list *list, const program *p);
 
 /* How many lanes a block should have, for the registers to stay in the cache. */
 int steps_block_lanes(const step_list *list);
-
-enum { MACHINE_ALIGNMENT = 64 };
-static inline size_t machine_aligned(size_t bytes) {
-    return (bytes + MACHINE_ALIGNMENT - 1) & -(size_t)MACHINE_ALIGNMENT;
-}
-
-/* The memory that a machine needs for blocks of up to `block_lanes`; a multiple of MACHINE_ALIGNMENT. */
-size_t machine_bytes(const step_list *list, int block_lanes);
-void machine_start(machine *m, const step_list *list, const program *p, int block_lanes, char *memory);
-
-char *machine_register(const machine *m, int number);
-lanes machine_value(const machine *m, int number);
-
-/* Gives every instruction its value over the block; then carries out the writes. */
-void machine_compute(machine *m, const block *b);
-void machine_store(const machine *m, const block *b);

@@ -6,7 +6,18 @@ import re
 import sys
 
 ROOT = pathlib.Path(__file__).resolve().parents[2]
-FOLDERS = ["base", "src/memory", "bindings/python/core"]
+FOLDERS = [
+    "base",
+    "jit/program",
+    "bindings/python/core",
+    "src/cpu",
+    "src/graph",
+    "src/interop",
+    "src/lower",
+    "src/memory",
+    "src/module",
+    "src/transfer",
+]
 
 COMMENT_OR_STRING = re.compile(r'/\*.*?\*/|"(?:\\.|[^"\\\n])*"', re.DOTALL)
 # A function or a variable, as clang-format lays out a definition. The group is its name.

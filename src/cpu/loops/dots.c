@@ -5,7 +5,6 @@
 /* Longer rows are halved, so that few products are added one after another. */
 enum { VECTOR_BYTES = 32, LONGEST_LEAF = 1024 };
 
-#define EACH(count) INDEPENDENT for (int64_t i = 0; i < (count); i++)
 #define VECTOR_AT(T, x, at) (*(const vector_##T *)((x) + (at)))
 #define VECTOR_PRODUCT(T, at) (VECTOR_AT(T, x, at) * VECTOR_AT(T, y, at))
 

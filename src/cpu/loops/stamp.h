@@ -46,6 +46,8 @@ enum { DTYPES(DTYPE_OF) };
 #define UNROLLED _Pragma("GCC unroll 4")
 #endif
 
+#define EACH(count) INDEPENDENT for (int64_t i = 0; i < (count); i++)
+
 /* Defines a lane_loop. In `expression`, OPERAND(k, type) is the current lane of operand k. */
 #define LANE_LOOP(name, arity, result, expression)                                           \
     static void name(void *out, const lanes *operands, int groups) {                         \

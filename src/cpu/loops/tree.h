@@ -7,7 +7,6 @@
 
 #define STATE(T, name) name##_state_##T
 #define MERGE(T, name, a, b) name##_merge_##T(a, b)
-#define EACH(count) INDEPENDENT for (int64_t i = 0; i < (count); i++)
 
 /* The state of 1, 2, 4 and 8 of the values `x` that lie `gap` apart, from number `at`. */
 #define TREE_1(T, name, at, gap) name##_one_##T(x[at], 0)
