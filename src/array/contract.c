@@ -68,7 +68,8 @@ static node *arranged(factor f, const label_list *order) {
     return node_view(f.value, &v);
 }
 
-/* Over the axes whose labels are in a set. Only floats keep the dtype that they accumulate in. */
+/* The sum over the axes whose labels are in a set. Narrow floats stay float32, and any other dtype is cast
+ * back. */
 static factor summed(factor f, label_set set) {
     reduction along = {0};
     for (int axis = 0; axis < f.axes.count; axis++)
@@ -102,7 +103,8 @@ static factor pair_drop(pair *p) {
     return (factor){0};
 }
 
-/* Of two loads of one size a kernel follows the first. That is b, whose columns lie as the result's do. */
+/* A kernel takes the order of its axes from the first of two loads of one size. So b goes first, since its
+ * columns lie as the result's do. */
 static node *times(node *a, node *b, tarry_dtype dtype) {
     node *operands[OP_MAX_ARITY] = {node_cast(b, dtype), node_cast(a, dtype)};
     return node_apply(dtype == TARRY_BOOL ? TARRY_OP_LOGICAL_AND : TARRY_OP_MULTIPLY, operands);

@@ -97,7 +97,8 @@ tarry_array *linalg_identity_like(const tarry_array *a) {
 
 /* ---- Outcomes ---- */
 
-/* The first operand's own batch axes, before any broadcasting. */
+/* What a message needs to name the matrix that failed: the first operand's batch axes, before any
+ * broadcasting. */
 typedef struct culprit {
     linalg_operation operation;
     int rank;

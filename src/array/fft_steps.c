@@ -111,7 +111,7 @@ static node *symmetric_part(node *z, uint32_t axes) {
     return node_scale(APPLY(ADD, z, APPLY(CONJ, negated)), 0.5);
 }
 
-/* Half a spectrum, with that done to the bins along `halved` that are their own negatives. */
+/* Half a spectrum, with symmetric_part applied to the bins along `halved` that are their own negatives. */
 static node *make_symmetric(node *z, int halved, uint32_t others, int64_t length) {
     if (!z)
         return NULL;

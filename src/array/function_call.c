@@ -180,7 +180,7 @@ static tarry_status write_whole(tarry_array *x, node *value) {
     return TARRY_OK;
 }
 
-/* The old values go first, so that they are in no write's way. */
+/* The tape's inputs are dropped first, so that the writes need not copy them. */
 static tarry_status write_arguments(const call *c) {
     const tarry_function *f = c->function;
     drop_all(c->inputs, tape_input_count(&f->tape));

@@ -133,8 +133,8 @@ tarry_status tarry_fresh_seed(uint64_t *seed) {
     return call_status(recording_is_open() ? arena_try(&current.function->arena, push_seed, seed) : TARRY_OK);
 }
 
-/* One seed often serves for several arrays, as seed + 1 and so on. A fixed one is this near by no real
- * chance. */
+/* A program often derives seeds from a fresh one, as seed + 1 and so on, and those are fresh too. A fixed
+ * seed has no real chance of lying this near. */
 static bool is_near(uint64_t seed, uint64_t fresh) { return seed - fresh + SEED_REACH <= 2UL * SEED_REACH; }
 
 node *recording_seed(tarry_device *device, uint64_t seed) {

@@ -108,7 +108,8 @@ void handle_set_node(tarry_array *x, node *n) {
     x->node = n;
 }
 
-/* For its watchers a released handle keeps its value, unless that is memory which must be given back. */
+/* A released handle keeps its value for the recorded functions that read it, unless that is shared memory,
+ * which must be given back. */
 void handle_free(tarry_array *x) {
     if (!x)
         return;

@@ -26,10 +26,10 @@ struct tarry_array {
     uintptr_t seal;                  /* see handle_is_live */
     node *node;                      /* held; under LOCK_GRAPH */
     struct tarry_array *prev, *next; /* the ring of its scope, or NULL; under LOCK_GRAPH */
-    bool is_scoped;                  /* the same fact, which its neighbours' release does not write */
-    bool is_lent;                    /* by tarry_number, so that it is not the caller's to release */
-    uint8_t generation;              /* of its slot; see handle_pool.c */
-    write_run tiny_writes;           /* under LOCK_GRAPH */
+    bool is_scoped;        /* it has a ring; unlike those links, this can be read without the lock */
+    bool is_lent;          /* by tarry_number, so that it is not the caller's to release */
+    uint8_t generation;    /* of its slot; see handle_pool.c */
+    write_run tiny_writes; /* under LOCK_GRAPH */
 
     /* Its dealings with outside code; under LOCK_GRAPH. */
     tarry_sharing sharing; /* if it has any, its node is anchored or empty */
@@ -118,15 +118,15 @@ static inline node *handle_value(const tarry_array *x) {
     return x->node->anchored ? node_clone(x->node) : node_hold(x->node);
 }
 
-/* The same, to build on. Pending work that has grown long is cut first, and a weak scalar
- * goes to the current device. Fails with NULL. */
+/* The same, as the operand of a new node. If the thread's pending work has grown long it is cut first, and a
+ * weak scalar goes to the current device. Fails with NULL. */
 node *handle_operand(const tarry_array *x);
 
-/* How often this thread has called that, which wraps. */
+/* How often this thread has called handle_operand, modulo 2^32. */
 extern _Thread_local uint32_t handle_operands_taken;
 
-/* The same, cast to `dtype`, for an operation on `device`. Fails if x is on another device, if the cast is
- * illegal, or if x is a weak integer that `dtype` cannot hold. */
+/* handle_operand, cast to `dtype`, for an operation on `device`. Fails if x is on another device, if the cast
+ * is illegal, or if x is a weak integer that `dtype` cannot hold. */
 node *handle_operand_as(const tarry_array *x, tarry_dtype dtype, tarry_device *device);
 
 /* The same for an argument, called `what` in messages, that must have rank 0. */

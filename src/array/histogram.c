@@ -73,7 +73,8 @@ static node *has_reached(node *x, node *edges, node *indices) {
                      TARRY_INT64);
 }
 
-/* Arithmetic may miss by one bin, since the edges were rounded. They have the last word. */
+/* Gives one more than each element's bin. Arithmetic may miss by one, since the edges were rounded, so the
+ * guess is then compared with them. */
 static node *even_bins(node *x, node *edges) {
     node *low = node_cast(edge_at(edges, 0), TARRY_FLOAT64);
     node *width = APPLY(SUBTRACT, node_cast(edge_at(edges, edges->size - 1), TARRY_FLOAT64), node_hold(low));
@@ -85,7 +86,7 @@ static node *even_bins(node *x, node *edges) {
     return APPLY(ADD, guess, reached);
 }
 
-/* What lies in no bin gets one more, after the last. */
+/* An element that lies in no bin goes to an extra one after the last, which the caller drops. */
 static node *find_bins(node *x, node *edges, bool evenly_spaced) {
     node *next = evenly_spaced ? even_bins(x, edges) : sort_search(node_hold(edges), node_hold(x), true);
     node *bins = clipped(APPLY(SUBTRACT, next, node_integer_like(next, 1)), edges);

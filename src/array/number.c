@@ -1,8 +1,8 @@
 /* Weak scalars that the caller need not release. Each thread keeps those that it used last, so a loop's
  * constants are made once.
  *
- * In f(g(x), tarry_number(2)), g may run after the 2 is made, and use any number of others. So one that has
- * not yet been passed to a call is spared. */
+ * In f(g(x), tarry_number(2)), g may run after the 2 is made, and use any number of others. So a number that
+ * has not yet been passed to a call is the last to be evicted. */
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>

@@ -102,13 +102,13 @@ void outside_give_back(const tarry_array *x) {
     error_state saved;
     error_suspend(&saved);
     stream_avoid_capture(true);
-    bool parted = execute_detach(x->wrapped, node_range(x->node)) == TARRY_OK;
+    bool is_copied = execute_detach(x->wrapped, node_range(x->node)) == TARRY_OK;
     stream_avoid_capture(false);
     hand_over(x->wrapped, &device_cpu.default_stream, true, false);
     error_resume(&saved);
     /* A release cannot fail, so the values that it could not save fail instead. */
     lock_take(LOCK_ORDER);
-    x->wrapped->lost = !parted;
+    x->wrapped->lost = !is_copied;
     lock_drop(LOCK_ORDER);
 }
 
@@ -258,7 +258,7 @@ static tarry_status give_address(const char *function, tarry_array *x, bool writ
     return call_status(status);
 }
 
-/* An exposure is no part of a handle's value. */
+/* Noting the exposure changes the handle and not its value, so x is const to the caller. */
 tarry_status tarry_data(const tarry_array *x, const void **data, int64_t *strides) {
     return give_address(__func__, (tarry_array *)x, false, (void **)data, strides);
 }

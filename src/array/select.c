@@ -47,7 +47,7 @@ static node *mask_for(const tarry_array *x, const tarry_array *mask, int axis) {
     return handle_operand_as(mask, TARRY_BOOL, handle_first_device(2, (const tarry_array *[]){x, mask}));
 }
 
-/* It borrows the mask, as do the next two that take one. */
+/* This, `expand` and `replace_slices` leave the hold on the mask to their caller. */
 static node *compress(const tarry_array *x, node *mask, int axis) {
     int64_t count, merged[TARRY_MAX_RANK];
     int rank = indices_result_shape(x, axis, mask->rank, 1, &mask->size, merged);
@@ -127,7 +127,8 @@ static tarry_status add_up_counts(node *counts, int64_t *total) {
     return select_count(counts, total);
 }
 
-/* Marks where each run ends. The marks up to a place then count the slices that are over by then. */
+/* The source index of each repeated slice. A mark goes where each slice's repeats end, and the number of
+ * marks up to a place is the index there. */
 static node *repeated_indices(node *counts, int64_t total) {
     if (!total)
         return node_empty_like(counts, TARRY_INT64, 1, &total);

@@ -61,7 +61,8 @@ node *sort_values(node *x, bool descending) {
 
 static node *ranks(node *x) { return sort_indices(sort_indices(x, false), false); }
 
-/* A value's rank in both arrays together, less its rank among the values. Ties go by which array is first. */
+/* A value's place is its rank when both arrays are sorted together, less its rank among the values alone. The
+ * sort is stable, so the order of the two arrays settles ties. */
 static node *search_by_sorting(node *sorted, node *values, bool right) {
     int64_t count = values->size, start = right ? sorted->size : 0;
     node *flat = node_reshape(node_hold(values), 1, &count), *among_values = ranks(node_hold(flat));

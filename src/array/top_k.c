@@ -1,5 +1,5 @@
-/* Recording top_k. A long row is cut into runs. Its first k elements lie in the k runs whose own first
- * elements come first, so one reduction and two short sorts find them. */
+/* Recording top_k. A long row is cut into runs. Its k best elements lie in the k runs whose own best elements
+ * are best, so one reduction and two short sorts find them. */
 #include <inttypes.h>
 #include <math.h>
 
@@ -24,8 +24,9 @@ static node *reshape_rows(request *r, node *x, int64_t outer, int64_t inner) {
     return node_reshape(x, r->rank + (inner > 0), r->shape);
 }
 
-/* Of each run, along the last axis. A NaN wins both reductions, but is the least only where all are NaN. */
-static node *first_elements(node *runs, bool largest) {
+/* The best element of each run, along the last axis. A NaN counts as the greatest, so for the least it is
+ * replaced by an infinity, unless the whole run is NaN. */
+static node *best_elements(node *runs, bool largest) {
     if (!runs)
         return NULL;
     reduction along = {.axes = 1U << (runs->rank - 1)};
@@ -47,9 +48,9 @@ static node *candidates(request *r, node *rows) {
     tarry_device *device = rows->device;
     int last = r->rank - 1;
     int64_t runs = r->length / r->run, covered = runs * r->run, rest = r->length - covered;
-    node *firsts =
-        first_elements(reshape_rows(r, node_slice(rows, last, 0, covered), runs, r->run), r->largest);
-    node *best = sort_values(node_slice(sort_indices(firsts, r->largest), last, 0, r->k), false);
+    node *bests =
+        best_elements(reshape_rows(r, node_slice(rows, last, 0, covered), runs, r->run), r->largest);
+    node *best = sort_values(node_slice(sort_indices(bests, r->largest), last, 0, r->k), false);
     node *starts = node_expand(APPLY(MULTIPLY, best, node_int64_beside(best, r->run)), -1);
     node *within =
         reshape_rows(r, APPLY(ADD, starts, node_index(device, 1, &r->run, 0, NULL)), r->k * r->run, 0);

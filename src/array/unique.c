@@ -15,7 +15,8 @@
  * each of the CPU's threads to have its own. */
 enum { FEWEST_COUNTED = 1 << 15, ELEMENTS_PER_BIN = 4, MOST_GPU_BINS = 1 << 21, MOST_CPU_BINS = 1 << 16 };
 
-/* The last two results need a sort's order, and counting gives all but the last. */
+/* The order of the results. A sort gives the first two from its values, and needs its indices for the others.
+ * Counting gives all but INDICES. */
 enum { VALUES, COUNTS, INVERSE, INDICES };
 
 /* It borrows a sorted vector, and the order that gave it if indices or the inverse are wanted. */

@@ -74,18 +74,19 @@ static tarry_status write_exclusive(tarry_array *dst, const placement *p, node *
                                                                         : write_memory(dst->node, p, value);
 }
 
-/* Outside code may overwrite its memory once the call returns, and a host function's failure must leave dst
- * as it was. On the CPU, one element is written sooner than it is recorded. A recorded function's call sees
- * to all that. */
+/* Whether a write may stay pending. One that reads outside memory may not, since that can change once the
+ * call returns. Nor may one that calls a host function, whose failure must leave dst as it was. One element
+ * on the CPU takes less time to write than to record. In a recorded function all of this waits for its calls.
+ */
 static bool can_record(const tarry_array *dst, const node *value) {
     if (recording_number() && value->device == dst->device)
         return true;
     int beneath = node_beneath(value) |
                   (value->size < dst->node->size ? node_beneath(dst->node) & BENEATH_OUTSIDE_MEMORY : 0);
-    bool is_poke = value->size == 1 && !dst->device->gpu && dst->node->kind == NODE_STORED &&
-                   dst->node->size > 1 && !(beneath & BENEATH_REDUCTION);
+    bool is_one_element = value->size == 1 && !dst->device->gpu && dst->node->kind == NODE_STORED &&
+                          dst->node->size > 1 && !(beneath & BENEATH_REDUCTION);
     return value->device == dst->device && !(beneath & (BENEATH_OUTSIDE_MEMORY | BENEATH_HOST_FUNCTION)) &&
-           !is_poke;
+           !is_one_element;
 }
 
 static tarry_status record_write(tarry_array *dst, const placement *p, node *value) {
@@ -132,8 +133,8 @@ static tarry_status finish_assign(tarry_array *dst, const view *region, tarry_st
     return call_status(value ? write_placed(dst, &p, value) : error_status());
 }
 
-/* Whether a write to all of dst comes to sharing src's node, as `x += y` does. Arithmetic shares no memory.
- */
+/* Whether a write to all of dst can just take src's node, as in `x += y`. A result of arithmetic is never a
+ * view, so the two then share no memory. */
 static bool can_take_over(const tarry_array *dst, const tarry_array *src) {
     return src->node->kind == NODE_APPLY && !dst->sharing && !recordings_open && src->dtype == dst->dtype &&
            shape_equal(src->rank, src->shape, dst->rank, dst->shape) && can_record(dst, src->node);

@@ -5,8 +5,9 @@
 #include "base/stats.h"
 #include "execute/eager.h"
 
-/* A step that spells out an array's borders and corners has fewer writes than the first. The second lets in
- * NPBench's loops over slices; the Python tests' random_loops shows whether a loop of steps is let in. */
+/* A run turns eager after MOST_RECORDED writes, which is more than one step of a stencil takes to set its
+ * borders and corners. It ends if more than MOST_OPERANDS are taken between two writes. That admits the loops
+ * over slices in NPBench; bindings/python/tests/random_loops shows if it admits a loop of steps too. */
 enum { MOST_RECORDED = 16, MOST_OPERANDS = 64 };
 
 void write_run_count_element(tarry_array *dst) {
@@ -17,8 +18,9 @@ void write_run_count_element(tarry_array *dst) {
     stats_count(TARRY_STAT_LAUNCHES);
 }
 
-/* Whether a write shows that the run is a loop of steps, whose schedules repeat: its region has come before,
- * with others between, or is most of the array. The region to look out for changes ever more seldom. */
+/* Whether a write shows that the run is a loop of steps, whose schedules repeat. It does if its region is the
+ * watched one, and either another was written since or it is most of the array. A new region is watched each
+ * time that the run's length doubles. */
 static bool comes_round(write_run *run, const placement *p, int64_t size, int64_t whole) {
     uint32_t region = (uint32_t)p->offset * TINY_MAX_SIZE + (uint32_t)size, last = run->last;
     bool is_watched = size > 1 && region == run->watched;

@@ -8,7 +8,8 @@ enum {
     /* A band that is read again should stay in a second-level cache, but still use whole lines of it. */
     REUSED_POINTS = 1 << 16,
     FEWEST_REUSED_COLUMNS = 64,
-    /* The slices of a fan then lie pages apart, and the processor fetches ahead in all of them at once. */
+    /* A block that is read where it lies may be this large. The slices of a fan then lie pages apart, and the
+       processor fetches ahead in all of them at once. */
     STREAMED_BYTES = 64 << 10
 };
 

@@ -10,9 +10,9 @@ enum {
 };
 _Static_assert(BLOCK_MAX_LANES >= CROSSED_RUN_MOST * CROSSED_RUN_MOST, "a transposing tile must fit a block");
 
-/* What a program moves, and what it stores. A part of a staged transfer is slower if it counts as far. A
- * result that is stored past the caches must be read from memory by whoever uses it next, so it must be too
- * large to have stayed in them. */
+/* Thresholds on the bytes that a program moves, and on those that it stores. The first is above one part of a
+ * staged transfer, which is slower if it counts as far. A result that is stored past the caches must be read
+ * from memory by whoever uses it next, so it must be too large to have stayed in them. */
 enum { FAR_BYTES = 4 << 20, BEYOND_BYTES = 12 << 20, BEYOND_STORED_BYTES = 4 << 20 };
 
 /* Whether an earlier load reads much the same memory, as the neighbours in a stencil do. */

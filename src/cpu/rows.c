@@ -46,7 +46,7 @@ bool rows_are_gathered(const program *p, const instruction *in) {
            lie_in_rows(a, dtypes[in->dtype].size);
 }
 
-/* The axes may have been put in another order since, and the pieces are then single elements. */
+/* If the axes were reordered after the rows were recognised, it copies single elements. */
 void rows_gather(const block *b, const instruction *in, char *to) {
     addressing a = addressing_of(b->program, in);
     int size = dtypes[in->dtype].size, outer = lie_in_rows(a, size), place[BLOCK_MAX_RANK] = {0};

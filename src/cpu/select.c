@@ -23,7 +23,7 @@ static const program_access *unread_load(const machine *m, const block *b, int n
                                            : NULL;
 }
 
-/* The side's own register may be another value's by the time that this one is used. */
+/* Copies a side's lanes, since its own register may be reused before the selection's value is. */
 static lanes take_side(const machine *m, const block *b, int side, char *space, int size) {
     const program_access *load = unread_load(m, b, side);
     if (load)

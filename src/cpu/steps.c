@@ -8,7 +8,8 @@
 #include "cpu/select.h"
 #include "jit/program/registers.h"
 
-/* As a last use: the value outlives the block's instructions, or its register has been handed on. */
+/* A step's `last_use` if its value is needed after the block's instructions, or if its register has been
+ * released. */
 enum { UNTIL_STORED = PROGRAM_MAX_INSTRUCTIONS };
 
 /* Registers get most of a first-level cache, unless that would leave too few lanes to repay a dispatch. */
@@ -130,8 +131,8 @@ static bool ends_reading(const step_list *list, const program *p, int number, co
     return true;
 }
 
-/* Where a store may land on a load, a value that still lies in memory could be replaced before it is stored.
- */
+/* Finds the loops that may write straight to their store, and whether loads may be used where they lie. They
+ * may not if one store could replace a loaded value that another has yet to copy. */
 static void link_writes(step_list *list, const program *p) {
     int writes = 0;
     bool writes_memory = false;

@@ -44,8 +44,8 @@ static void move_to(node *leaf, const node *copy) {
         node_store(leaf, copy->storage, copy->offset, strides);
 }
 
-/* `copies` is room for a node for each leaf. They are stored alone, since a write that came along would want
- * the same leaves moved first. */
+/* `copies` is room for a node for each leaf. Nothing else is stored with them: a pending write that was would
+ * ask for the same leaves to be moved first. */
 static tarry_status move_leaves(int count, node *const *leaves, node **copies) {
     tarry_status status = TARRY_OK;
     for (int i = 0; i < count; i++)
@@ -86,8 +86,8 @@ static node *first_reader(const readers *r) { return next_reader(r, r->storage->
 
 #define EACH_READER(r, leaf) for (node *leaf = first_reader(r); leaf; leaf = next_reader(r, leaf->next))
 
-/* They stop reading the memory in one of two ways: each leaf moves, or each held value above those leaves is
- * stored. */
+/* Readers can stop reading the memory in two ways: each leaf moves to a copy, or each held value above those
+ * leaves is stored. This is the cheaper way, and the bytes that it takes. */
 typedef struct way_out {
     const readers *readers;
     double budget;   /* counting stops once the bytes reach this */
@@ -139,7 +139,8 @@ static tarry_status separate_one(node *reader, bool by_leaves) {
     return status;
 }
 
-/* A small view of a much larger storage is not, since reclaiming may move it while it is being written. */
+/* Whether a leaf may be written where it lies. A small view of a much larger storage may not, since
+ * reclaiming could move it meanwhile. */
 static bool is_writable(const node *n) {
     return n->kind == NODE_STORED && storage_is_private(n->storage) &&
            node_bytes(n) > n->storage->bytes / COST_MUCH_LARGER &&
@@ -226,9 +227,9 @@ static tarry_status separate_readers(const readers *r) {
     return status;
 }
 
-/* Readers that are in no write's way still cost each write a look, so filling shared memory row by row while
- * keeping a view of each would take quadratic time. Counts the looks past a write's first few, and returns
- * whether those spent on this alias have come to cost as much as moving its readers would. */
+/* Each write has to look at every reader, even those that it does not overlap. So filling shared memory row
+ * by row, while keeping a view of each row, would take quadratic time. This counts the looks beyond a write's
+ * first few, and returns whether those at this storage have cost as much as moving its readers would. */
 static bool is_costly_to_pass(storage *s, int64_t *passed) {
     enum { FREE_LOOKS = 256 };
     range all;

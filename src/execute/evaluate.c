@@ -11,7 +11,7 @@ typedef struct evaluation {
     bool is_optional;
 
     tarry_device *device; /* whose roots are in hand */
-    bool is_done, has_sheltered;
+    bool is_done, has_moved_views;
 } evaluation;
 
 /* A write runs in place only if nothing else reads its ground's storage. Small views of that move away first.
@@ -57,9 +57,9 @@ static tarry_status attempt(arena *a, void *context) {
     if (run_is_in_the_way(&s))
         return run_await(&s);
     node_list views = {0};
-    if (!e->has_sheltered)
+    if (!e->has_moved_views)
         list_views_in_the_way(&s, &views);
-    e->has_sheltered = true;
+    e->has_moved_views = true;
     if (views.count)
         return execute_move(a, &views);
     reuse_remember(&s, e->search == ROOTS_NEARBY);
@@ -187,8 +187,8 @@ tarry_status execute_roots(int count, const root_list *lists, bool optional) {
         LIST_EACH (lists[i], each)
             node_drop(each->node);
     }
-    /* Not sooner, when the later lists' roots would pass for values that handles hold, and be stored
-     * together. */
+    /* This waits for the last list. Until then the later lists' roots are held, so reclaiming would take them
+     * for values of the program's, and store them all together. */
     if (!status && !optional && count)
         execute_reclaim_behind(window_of_thread());
     return status;

@@ -6,7 +6,7 @@
 
 /* ---- evaluate.c ---- */
 
-/* Make the nodes ready. */
+/* Store the nodes, unless they are empty or weak. */
 tarry_status execute_store(node *n);
 tarry_status execute_store_many(int count, node *const *nodes);
 

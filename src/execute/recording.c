@@ -114,8 +114,8 @@ static bool is_due(const window *w) {
     return w->count >= (w->examined < COST_SEGMENT_LENGTH ? min64(next, COST_SEGMENT_LENGTH) : next);
 }
 
-/* Only a loop's first cut is eager. If its rhythm breaks, it may have been the inner loop of a longer step.
- */
+/* Only a loop's first cut may come early, for heavy steps. If its rhythm then breaks, what was cut may have
+ * been the inner loop of a longer step, and the search must see all of that. */
 tarry_status execute_bound_recording(void) {
     window *w = window_of_thread();
     if (!is_due(w))

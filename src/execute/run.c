@@ -5,7 +5,7 @@
 #include "base/workers.h"
 #include "execute/execute.h"
 
-/* Its address tells the threads apart. */
+/* Its address stands for the thread in a storage's `overwriter`. */
 static _Thread_local char this_thread;
 
 typedef struct run {

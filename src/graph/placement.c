@@ -136,8 +136,9 @@ static void sort_axes(placement *sorted, view *back, const placement *p) {
     }
 }
 
-/* Looks for a reshape of x of which a sorted placement is a view. The longest rows that its strides allow
- * leave the most room, so only that shape is tried. If it fits, reshapes x. */
+/* Looks for a reshape of x of which a sorted placement is a view. Only the shape with the longest rows that
+ * its strides allow is tried, since a walk is least likely to run over the end of those. If it fits, reshapes
+ * x. */
 static bool reshape_for_view(node **x, view *v, const placement *sorted) {
     int rank = 0;
     int64_t shape[TARRY_MAX_RANK + 1], row = (*x)->size;

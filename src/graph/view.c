@@ -159,9 +159,10 @@ node *node_broadcast(node *x, int rank, const int64_t *shape) {
     return NULL;
 }
 
-/* Deals x's axes out to the new ones from the innermost, joining those that follow each other evenly. */
+/* Finds strides for the new shape, if there are any. From the innermost, x's axes join a run for as long as
+ * each continues the one before, and each new axis takes its extent from that run. */
 static bool reshape_strides(const node *x, int rank, const int64_t *shape, int64_t *strides) {
-    int64_t left = 1, stride = 1; /* of the run being dealt out */
+    int64_t left = 1, stride = 1; /* of the run that the new axes are taken from */
     int source = x->rank;
     for (int axis = rank - 1; axis >= 0; axis--) {
         while (left % shape[axis]) {

@@ -62,7 +62,7 @@ void history_add(history *h, moment use, bool writes) {
     }
     int place = reader_place(h, use.stream);
     if (place == HISTORY_READERS) {
-        /* The new reader stands for the oldest, by waiting for it. */
+        /* The list is full. The new reader waits for the oldest, and so can take its place. */
         moment oldest = h->readers[0];
         moment_await(oldest, use.stream);
         if (use.tick != TICK_OPEN)

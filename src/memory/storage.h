@@ -64,7 +64,7 @@ static inline storage *storage_retain(storage *s) {
     return s;
 }
 
-/* Whether it is Tarry's alone, so that a value which nothing else reads may be overwritten there. */
+/* Whether it is Tarry's alone, so that a value there may be overwritten once nothing else reads it. */
 static inline bool storage_is_private(const storage *s) { return s->owned && !s->region && !s->frozen; }
 
 /* A forked child does not count the pins of its parent's threads, which will never finish there. */

@@ -8,7 +8,7 @@
 #include "memory/callback.h"
 #include "memory/moment.h"
 
-/* By the device's slot. They are moments for the sake of the references. */
+/* By the device's slot. They are moments, with no tick, because a moment counts a reference to its stream. */
 static _Thread_local moment current[1 + DEVICE_MAX_GPUS];
 static pthread_key_t thread_exit;
 

@@ -34,7 +34,7 @@ static tarry_dtype wire_dtype(const copy *c) {
 static bool needs_scratch(const copy *c, const copy_side *side, tarry_dtype wire) {
     if (!side->stream)
         return false;
-    /* Something must turn the bytes into 0 and 1, and only staging does so by itself. */
+    /* Bools must become 0 or 1 on the way. Staging does that by itself; on any other route a kernel must. */
     const copy_side *host = host_side(c);
     bool tidies = c->to.dtype == TARRY_BOOL && c->from.dtype == TARRY_BOOL && (!host || is_pinned(host)) &&
                   side->stream == first_stream(c);

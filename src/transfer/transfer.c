@@ -94,7 +94,7 @@ static tarry_status send_value(node *value, copy *c, storage *to) {
     if (value->kind != NODE_STORED && !(node_beneath(value) & BENEATH_REDUCTION) &&
         dtypes[c->to.dtype].size <= dtypes[value->dtype].size)
         source = node_cast(source, c->to.dtype);
-    /* What costs nothing to make again does not stay stored. */
+    /* A constant or a range is stored through a copy, so that it takes no memory afterwards. */
     if (source && source->kind != NODE_STORED && !source->operand_count)
         source = node_copy(source);
     tarry_status status = source ? execute_store(source) : error_status();

@@ -87,7 +87,8 @@ static bool make_room(call *c, Py_ssize_t count) {
     return c->operands;
 }
 
-/* A view's value would be stale after a write, and would make the write copy what it reads. */
+/* Views of what is written drop the values that they keep. Those would be stale afterwards, and would make
+ * the write copy the memory that they read. */
 static void prepare_writes(const call *c) {
     if (c->target) {
         view_drop_values(owner_of(c->target));
@@ -224,7 +225,8 @@ static bool read_shared_memory(call *c, const tarry_array *result) {
     return true;
 }
 
-/* What an evaluation stored is then there for the next call. */
+/* A view keeps the value that the call made for it, so that what an evaluation stored is there for the next
+ * call. */
 static void keep_values_of_views(call *c) {
     for (call_operand *operand = c->operands; operand < c->operands + c->count; operand++) {
         array_object *x = operand->array;

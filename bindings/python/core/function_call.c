@@ -1,8 +1,8 @@
 /* Calling a recorded function. The package chooses the recording, and builds the containers. */
 #include "function.h"
 
-/* The recording took the inputs to be apart, and to be owners. That shows only if one is written, or if a
- * view of one is returned. */
+/* The recording assumed that the inputs are owners, and that no two are the same. That matters only if one is
+ * written, or if a view of one is returned. */
 static bool fits_recording(const function *f, PyObject *const *inputs) {
     bool fits = true;
     for (const result *r = f->results; r < f->results + f->result_count; r++)

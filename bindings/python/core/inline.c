@@ -2,7 +2,7 @@
  * fast. Such a scalar borrows a handle that only describes it, and gets its own when a call first needs one.
  *
  * Nothing here waits, evaluates or runs a finalizer before it has its answer, so it keeps the GIL and takes
- * no turn. What is not plainly the same as the usual call is left to that. */
+ * no turn. Any case whose result might differ from the usual call's is declined, and goes to that call. */
 #include "core.h"
 
 #include <string.h>

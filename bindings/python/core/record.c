@@ -115,7 +115,8 @@ static bool are_small_integers(PyObject *object, integer_list *list) {
     return are;
 }
 
-/* roll(x, shifts, axes). Gives None unless it has an array, and one plain integer for each of another. */
+/* roll(x, shifts, axes). Gives None, for the package to handle, unless x is an array and the others are as
+ * many plain integers. */
 static PyObject *core_roll(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count) {
     integer_list shifts, axes;
     bool is_plain = count == 3 && is_array(arguments[0]) && are_small_integers(arguments[1], &shifts) &&

@@ -51,7 +51,8 @@ static void TYPED(merge_exchange)(BITS (*keys)[LANES], int length) {
                 TYPED(order_pair)(keys[i], keys[i + d]);
 }
 
-/* These keys can be turned back into their elements: a negative float's other bits are inverted. */
+/* The network sorts keys alone, so they must turn back into their elements. For floats they are the bits,
+ * with all but the sign inverted if that is set. */
 static bool TYPED(by_network)(sort_order order, const sort_move *m, int rows, int length, void *scratch) {
     BITS(*keys)[LANES] = scratch, *all = scratch, has_ties = 0;
     const BITS top = (BITS)order.top, inverted = top ? (BITS)~SIGN : 0,
