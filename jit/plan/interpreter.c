@@ -24,6 +24,10 @@ typedef struct encoder {
     /* By instruction. A bitcast has no register, and its operand holds its value. */
     int16_t holders[PROGRAM_MAX_INSTRUCTIONS], last_uses[PROGRAM_MAX_INSTRUCTIONS];
     uint8_t passes[PROGRAM_MAX_INSTRUCTIONS];
+
+    /* Casts and operations read a scalar from its word of the table, so it may need no register either. */
+    bool has_register[PROGRAM_MAX_INSTRUCTIONS];
+    uint16_t scalar_words[PROGRAM_MAX_INSTRUCTIONS];
 } encoder;
 
 #define EACH_OPERAND(i, k) for (int k = 0; k < OP_MAX_ARITY && (i)->operands[k] != PROGRAM_NONE; k++)
@@ -50,9 +54,13 @@ static void note_last_uses(encoder *e) {
         const instruction *i = &e->program->instructions[number];
         e->holders[number] = (int16_t)(i->code == CODE_BITCAST ? e->holders[i->operands[0]] : number);
         e->last_uses[number] = i->code == CODE_REDUCE ? FOR_GOOD : PROGRAM_NONE;
+        e->has_register[number] =
+            i->code == CODE_SCALAR ? size_of(i) > 8 : i->code != CODE_BITCAST && i->code != CODE_WRITE;
         EACH_OPERAND(i, k) {
-            int16_t *last = &e->last_uses[e->holders[i->operands[k]]];
-            *last = (int16_t)max64(*last, i->code == CODE_REDUCE ? FOR_GOOD : number);
+            int holder = e->holders[i->operands[k]];
+            int64_t last = max64(e->last_uses[holder], i->code == CODE_REDUCE ? FOR_GOOD : number);
+            e->last_uses[holder] = (int16_t)last;
+            e->has_register[holder] |= i->code == CODE_REDUCE || i->code == CODE_WRITE;
         }
     }
 }
@@ -66,14 +74,14 @@ static void place_values(encoder *e) {
         const instruction *i = &instructions[number];
         EACH_OPERAND(i, k) {
             int holder = e->holders[i->operands[k]];
-            if (e->last_uses[holder] != number)
+            if (e->last_uses[holder] != number || !e->has_register[holder])
                 continue;
             registers_release(&e->pool, holder, size_of(&instructions[holder]));
             e->last_uses[holder] = FOR_GOOD;
         }
         if (i->code == CODE_REDUCE)
             e->pool.places[number] = registers_add(&e->pool, size_of(i));
-        else if (i->code != CODE_BITCAST && i->code != CODE_WRITE)
+        else if (e->has_register[number])
             registers_take(&e->pool, number, size_of(i));
     }
 }
@@ -103,9 +111,12 @@ static void append_space(encoder *e) {
     }
     for (int i = 0; i < p->access_count; i++)
         append_access(e, &p->accesses[i]);
-    for (const instruction *i = p->instructions; i < p->instructions + p->instruction_count; i++)
-        for (int word = 0; i->code == CODE_SCALAR && word < size_of(i) / 8; word++)
+    for (int number = 0; number < p->instruction_count; number++) {
+        const instruction *i = &p->instructions[number];
+        e->scalar_words[number] = (uint16_t)e->word_count;
+        for (int word = 0; i->code == CODE_SCALAR && 8 * word < size_of(i); word++)
             append(e, (interpreter_word){.bits = p->scalars[i->slot + word]});
+    }
 }
 
 /* Each has a stack of `depth` states for each thread. */
@@ -145,34 +156,28 @@ static interpreter_step access_step(const encoder *e, const instruction *i) {
     return step;
 }
 
-/* `*word` is where the next wide scalar lies. */
-static interpreter_step scalar_step(const encoder *e, const instruction *i, unsigned *word) {
-    interpreter_step step = {.function = STEP_SCALAR + size_class(i), .operands = *word};
-    int size = size_of(i);
-    *word += (unsigned)size / 8;
-    if (size < 8)
-        step.operands = (unsigned)e->program->scalars[i->slot];
+static interpreter_step computing_step(const encoder *e, const instruction *i) {
+    interpreter_step step = {.function = interpreter_function(i)};
+    EACH_OPERAND(i, k) {
+        int holder = e->holders[i->operands[k]];
+        unsigned where = e->has_register[holder] ? operand_place(e, i, k) : e->scalar_words[holder];
+        step.operands |= where << k * INTERPRETER_PLACE_BITS;
+        step.scalars |= !e->has_register[holder] << k;
+    }
     return step;
 }
 
 static void append_steps(encoder *e) {
     const program *p = e->program;
-    unsigned scalar_word = (unsigned)(2 * p->rank + p->access_count * (2 + p->rank));
     for (int number = 0; number < p->instruction_count; number++) {
         const instruction *i = &p->instructions[number];
-        interpreter_step step = {0};
-        if (i->code == CODE_BITCAST || i->code == CODE_REDUCE)
-            continue;
-        if (i->code == CODE_READ || i->code == CODE_WRITE) {
-            step = access_step(e, i);
-        } else if (i->code == CODE_SCALAR) {
-            step = scalar_step(e, i, &scalar_word);
-        } else {
-            step.function = interpreter_function(i);
-            EACH_OPERAND(i, k)
-            step.operands |= operand_place(e, i, k) << k * INTERPRETER_PLACE_BITS;
-        }
         bool writes = i->code == CODE_WRITE;
+        if (i->code == CODE_REDUCE || !(e->has_register[number] || writes))
+            continue;
+        interpreter_step step = {.function = STEP_SCALAR + size_class(i),
+                                 .operands = e->scalar_words[number]};
+        if (i->code != CODE_SCALAR)
+            step = i->code == CODE_READ || writes ? access_step(e, i) : computing_step(e, i);
         bool writes_rows = writes && p->row_rank && !access_moves_along_row(p, &p->accesses[i->slot]);
         step.place = writes ? operand_place(e, i, 0) : (unsigned)e->pool.places[number];
         step.pass = writes ? e->header->passes + writes_rows : e->passes[number];
@@ -264,7 +269,7 @@ bool interpreter_encode(interpreter_launch *out, const program *p, const kernel_
 }
 
 /* A launch, and some ten machine instructions for each unit of cost, or fifty where a thread takes a few
- * points at a time. These are counted, not timed: `./dev bench --parts interpreter` gives the times. */
+ * points at a time. `./dev bench --parts interpreter` gives the times to compare with. */
 double interpreter_seconds(const program *p) {
     double each = p->row_rank ? 2e-12 : 0.4e-12;
     return 5e-6 + (double)program_size(p) * (plan_code_cost(p) + p->access_count * p->rank) * each;

@@ -79,6 +79,8 @@ static tarry_dtype operand_dtype(const instruction *i, int k) {
 static void write_function(FILE *out, const instruction *i) {
     const char *from = source_type(i->from), *to = source_type(i->dtype);
     fprintf(out, " \\\n    X(%d, %s, ", interpreter_function(i), to);
+    for (int k = 0; k < OP_MAX_ARITY; k++)
+        fprintf(out, "%s, ", i->code == CODE_CAST ? from : source_type(operand_dtype(i, k)));
     if (i->code == CODE_CAST) {
         fprintf(out, "CAST(%s, %s, OPERAND(0, %s)))", from, to, from);
         return;

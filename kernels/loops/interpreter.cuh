@@ -3,7 +3,7 @@
  * register, in groups of consecutive points, so steps need no barrier. The generator defines
  *
  *     TYPES(X)          X(dtype, type)
- *     QUICK(X)          X(function, result type, expression), where OPERAND(k, type) is an operand's lane
+ *     QUICK(X)          X(function, result type, three operand types, expression of OPERAND(k, type))
  *     OTHERS_<type>(X)  the same, for the other functions on one type
  *     REDUCERS(X)       X(function, name, type, result type)
  *
@@ -30,18 +30,37 @@ INLINE char *register_at(u32 place) { return (char *)registers + place * table.h
 struct Registers {
     char *result;
     const char *operands[3];
+    bool is_scalar[3];
 
     __device__ __forceinline__ explicit Registers(interpreter_step step) : result(register_at(step.place)) {
 #pragma unroll
-        for (int k = 0; k < 3; k++)
-            operands[k] =
-                register_at((step.operands >> k * INTERPRETER_PLACE_BITS) % (1 << INTERPRETER_PLACE_BITS));
+        for (int k = 0; k < 3; k++) {
+            const u32 place = (step.operands >> k * INTERPRETER_PLACE_BITS) % (1 << INTERPRETER_PLACE_BITS);
+            is_scalar[k] = step.scalars >> k & 1;
+            operands[k] = is_scalar[k] ? (const char *)(table.words + place) : register_at(place);
+        }
+    }
+
+    template <class T> __device__ __forceinline__ T lane_of(int k, u32 lane) const {
+        return ((const T *)operands[k])[is_scalar[k] ? 0 : lane];
+    }
+
+    /* In one vector: lane by lane, four threads would meet in each bank of shared memory. */
+    template <class T> __device__ __forceinline__ Group<T> group_of(int k, u32 group) const {
+        if (is_scalar[k]) {
+            const T one = *(const T *)operands[k];
+            return {{one, one, one, one}};
+        }
+        return ((const Group<T> *)operands[k])[group];
     }
 };
 
+/* Threads that go lane by lane start at different ones, and so in different banks. */
+INLINE u32 staggered(u32 lane) { return lane ^ (threadIdx.x / 4 + threadIdx.x / 16) % GROUP; }
+
 // clang-format off
-#define OPERAND(k, type) ((const type *)r.operands[k])[lane]
-#define FOR_LANE(function, type, ...) case function: ((type *)r.result)[lane] = __VA_ARGS__; break;
+#define OPERAND(k, type) r.lane_of<type>(k, lane)
+#define FOR_LANE(function, type, A, B, C, ...) case function: ((type *)r.result)[lane] = __VA_ARGS__; break;
 
 /* One function for each type of operand, since compile time grows faster than a function does. */
 #define DEFINE_OTHERS(dtype, type)                                                \
@@ -49,23 +68,28 @@ struct Registers {
         const Registers r(step);                                                  \
         EACH_GROUP(points)                                                        \
             _Pragma("unroll 1")                                                   \
-            for (u32 lane = group * GROUP; lane < (group + 1) * GROUP; lane++)    \
+            for (u32 i = group * GROUP; i < (group + 1) * GROUP; i++) {           \
+                const u32 lane = staggered(i);                                    \
                 switch (step.function) { OTHERS_##type(FOR_LANE) }                \
+            }                                                                     \
     }
 TYPES(DEFINE_OTHERS)
 #define CALL_OTHERS(dtype, type) case dtype: return compute_##type(step, points);
 #undef OPERAND
 
-#define OPERAND(k, type) ((const Group<type> *)r.operands[k])[group].at[lane]
-#define FOR_GROUPS(function, type, ...)                \
-    case function:                                     \
-        EACH_GROUP(points) {                           \
-            Group<type> values;                        \
-            _Pragma("unroll")                          \
-            for (int lane = 0; lane < GROUP; lane++)   \
-                values.at[lane] = __VA_ARGS__;         \
-            ((Group<type> *)r.result)[group] = values; \
-        }                                              \
+#define OPERAND(k, type) group_##k.at[lane]
+#define FOR_GROUPS(function, type, A, B, C, ...)              \
+    case function:                                            \
+        EACH_GROUP(points) {                                  \
+            const Group<A> group_0 = r.group_of<A>(0, group); \
+            const Group<B> group_1 = r.group_of<B>(1, group); \
+            const Group<C> group_2 = r.group_of<C>(2, group); \
+            Group<type> values;                               \
+            _Pragma("unroll")                                 \
+            for (int lane = 0; lane < GROUP; lane++)          \
+                values.at[lane] = __VA_ARGS__;                \
+            ((Group<type> *)r.result)[group] = values;        \
+        }                                                     \
         return;
 // clang-format on
 

@@ -20,11 +20,12 @@ enum { STEP_SCALAR = 0, STEP_STORE = 5, STEP_LOAD = 12, STEP_INDEX = 19, STEP_GU
 /* A register holds one value for each of a block's lanes. Its place is counted in bytes for each lane. */
 typedef struct interpreter_step {
     unsigned function : 12;
-    unsigned pass : 4;   /* the first in which it runs; of a store, the only one */
-    unsigned place : 16; /* of its result, or of what it stores */
+    unsigned pass : 4;    /* the first in which it runs; of a store, the only one */
+    unsigned place : 13;  /* of its result, or of what it stores */
+    unsigned scalars : 3; /* a bit for each operand that is a word of the table, and not a register */
 
-    /* The places of its operands, lowest first; or an access; or a scalar of up to 4 bytes; or the word at
-     * which a wider one starts. */
+    /* The places or words of its operands, lowest first; or an access; or the word at which a scalar starts.
+     */
     unsigned operands;
 } interpreter_step;
 
@@ -64,8 +65,10 @@ enum {
 /* The words are, in this order:
  *
  *     axes        for each: its extent, and (2^64 - 1) / extent
- *     accesses    for each: its origin, an interpreter_access, and a stride for each axis, in bytes if it is
- * of memory scalars     those of more than 4 bytes reductions steps */
+ *     accesses    for each: its origin, an interpreter_access, and a stride for each axis (bytes, in memory)
+ *     scalars     one word each, or two
+ *     reductions  one word each
+ *     steps       one word each */
 typedef struct interpreter_table {
     interpreter_header header;
     interpreter_word words[INTERPRETER_WORDS];

@@ -188,12 +188,12 @@ template <class T> INLINE void fill(char *lanes, const T value, const Points &po
 
 INLINE void fill(interpreter_step step, const Points &points) {
     char *const lanes = register_at(step.place);
-    const interpreter_word *const wide = table.words + (step.function > STEP_SCALAR + 2 ? step.operands : 0);
+    const interpreter_word *const words = table.words + step.operands;
     switch (step.function - STEP_SCALAR) {
-    case 0: return fill(lanes, (u8)step.operands, points);
-    case 1: return fill(lanes, (u16)step.operands, points);
-    case 2: return fill(lanes, (u32)step.operands, points);
-    case 3: return fill(lanes, wide[0].bits, points);
-    default: return fill(lanes, u128{wide[0].bits, wide[1].bits}, points);
+    case 0: return fill(lanes, (u8)words[0].bits, points);
+    case 1: return fill(lanes, (u16)words[0].bits, points);
+    case 2: return fill(lanes, (u32)words[0].bits, points);
+    case 3: return fill(lanes, words[0].bits, points);
+    default: return fill(lanes, u128{words[0].bits, words[1].bits}, points);
     }
 }
