@@ -18,7 +18,7 @@ static tarry_gpu_mode read_mode(void) {
     static const char *const names[] = {"auto", "compile", "interpret"};
     const char *name = getenv("TARRY_GPU_MODE");
     for (tarry_gpu_mode mode = 0; mode <= TARRY_GPU_INTERPRET; mode++) {
-        if (name && *name ? strcmp(name, names[mode]) == 0 : mode == TARRY_GPU_COMPILE) {
+        if (name && *name ? strcmp(name, names[mode]) == 0 : mode == TARRY_GPU_AUTO) {
             atomic_compare_exchange_strong(&chosen_mode, &(tarry_gpu_mode){MODE_UNREAD}, mode);
             return chosen_mode;
         }
