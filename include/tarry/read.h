@@ -33,7 +33,8 @@ bool tarry_try_get(const tarry_array *x, int64_t position, void *out);
 bool tarry_try_set(tarry_array *x, int64_t position, const void *value);
 
 /* An operation on one or two values of `dtype`, as the CPU computes it; `b` is NULL for one. Returns the
- * dtype of the result, which it writes to `out`, or -1 if the operation would convert its operands first. */
+ * dtype of the result, or -1 if the operation would convert its operands first. The result is written to
+ * `out`, and takes up to 16 bytes. */
 tarry_dtype tarry_try_apply(tarry_op op, tarry_dtype dtype, const void *a, const void *b, void *out);
 
 /* Writes all elements, cast to `as`, to `out` in row-major order, and has finished when it returns.

@@ -139,13 +139,13 @@ bool inline_apply(tarry_op op, Py_ssize_t count, PyObject *const *operands, PyOb
     if (!is_inline(known) || count > 2 || op == TARRY_OP_POW || functions_being_recorded)
         return false;
     tarry_dtype dtype = as_array(known)->dtype;
-    uint64_t a, b, bits = 0;
+    uint64_t a, b, bits[2] = {0}; /* the result may be complex */
     if (!bits_in(dtype, operands[0], &a) || (count == 2 && !bits_in(dtype, operands[1], &b)))
         return false;
-    dtype = tarry_try_apply(op, dtype, &a, count == 2 ? &b : NULL, &bits);
-    if (!can_be_inline(dtype) || !survives_widening(dtype, bits))
+    dtype = tarry_try_apply(op, dtype, &a, count == 2 ? &b : NULL, bits);
+    if (!can_be_inline(dtype) || !survives_widening(dtype, bits[0]))
         return false;
-    *result = make(dtype, bits);
+    *result = make(dtype, bits[0]);
     return true;
 }
 
