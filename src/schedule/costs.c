@@ -49,13 +49,17 @@ int cost_length(const node *n, int new_leaves, int constants) {
     return (n->kind == NODE_REDUCE ? REDUCTION : 1) + COST_LEAF_LENGTH * new_leaves + constants;
 }
 
-/* The CPU computes a piece across each block that meets it, and a block is hundreds of elements wide. */
+/* The CPU computes a piece across each block that meets it, and a block is hundreds of elements wide. That is
+ * not worth a kernel of its own while those blocks are few among the rest. */
 double cost_share_of_piece(const node *whole, const node *piece) {
-    enum { BLOCK_WIDTH = 256 };
+    enum { BLOCK_WIDTH = 256, FEW = 16 };
+    double share = (double)piece->size / (double)whole->size;
+    if (whole->device->gpu)
+        return share;
     int64_t width = piece->rank ? piece->shape[piece->rank - 1] : 1;
-    int64_t computed =
-        whole->device->gpu ? width : max64(width, min64(whole->shape[whole->rank - 1], BLOCK_WIDTH));
-    return (double)piece->size / (double)width * (double)computed / (double)whole->size;
+    int64_t computed = max64(width, min64(whole->shape[whole->rank - 1], BLOCK_WIDTH));
+    double widened = share * (double)computed / (double)width;
+    return widened * FEW < 1 ? share : widened;
 }
 
 /* Within the limit, and of a size that the program already uses. */
