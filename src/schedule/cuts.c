@@ -1,6 +1,8 @@
 /* Grouping a loop's steps into segments, and marking what each cut stores. */
 #include "schedule/cuts.h"
 
+#include <string.h>
+
 #include "schedule/costs.h"
 #include "schedule/loop.h"
 
@@ -13,6 +15,7 @@ typedef struct cutter {
     loop loop;
     const int *next_steps; /* NULL if there is no loop */
     odd_kinds odd;
+    bool has_refused; /* an odd segment, for want of room */
 
     /* For each entry of the segment in hand: a reduction or write that it is a function of, or NULL; and the
      * value of an earlier step that it stands on. */
@@ -138,6 +141,7 @@ static bool admit_odd(cutter *c, int first, int end) {
     for (size_t i = 0; i < sizeof c->odd.hashes / sizeof own; i++)
         if (!c->odd.hashes[i] || c->odd.hashes[i] == own)
             return (c->odd.hashes[i] = own);
+    c->has_refused = true;
     return false;
 }
 
@@ -328,6 +332,17 @@ static void find_steps(cutter *c, const window *w) {
         c->next_steps = NULL;
 }
 
+static void find_ends(cutter *c, cuts *made) {
+    bool is_steady = false;
+    made->count = made->steady = 0;
+    for (int cut = 0; (cut = next_cut(c, cut, &is_steady)); is_steady = false) {
+        made->ends[made->count++] = c->trace.points[cut].entry;
+        made->steady = is_steady ? made->count : made->steady;
+    }
+}
+
+/* A loop that shows too many odd segments at first sight gets none: any few would seldom repay their kernels.
+ */
 cuts cuts_find(const snapshot *s, cut_mode mode, const window *w) {
     cuts made = {.segments = ARENA_NEW(s->arena, int, s->count),
                  .stored = ARENA_NEW(s->arena, bool, s->count)};
@@ -339,10 +354,11 @@ cuts cuts_find(const snapshot *s, cut_mode mode, const window *w) {
     find_steps(&c, w);
     made.usual = c.next_steps ? c.loop.usual : (step_kind){0};
     made.ends = arena_take(s->arena, c.trace.count * sizeof(int));
-    bool is_steady = false;
-    for (int cut = 0; (cut = next_cut(&c, cut, &is_steady)); is_steady = false) {
-        made.ends[made.count++] = c.trace.points[cut].entry;
-        made.steady = is_steady ? made.count : made.steady;
+    bool is_first_sight = !c.odd.hashes[0];
+    find_ends(&c, &made);
+    if (is_first_sight && c.has_refused) {
+        memset(&c.odd, 0xFF, sizeof c.odd);
+        find_ends(&c, &made);
     }
     made.odd = c.odd;
     if (made.count)

@@ -107,27 +107,45 @@ static int count_renewed(const trace *t, int first, int end) {
     return renewed;
 }
 
-/* Takes the shortest stretch between the repeats of a point for the usual step. The evidence for that is the
- * length that its copies cover, and less if it renews only a part of the state or ends at a large frontier.
+/* The shortest stretch between the repeats of a point. Of several kinds of that length, a majority wins. */
+static int find_usual(const trace *t, const int *next, int first, int *sample) {
+    int period = INT32_MAX, lead = 0;
+    for (int i = first; next[i]; i = next[i])
+        period = (int)min64(period, next[i] - i);
+    for (int i = first; next[i]; i = next[i]) {
+        if (next[i] - i == period) {
+            *sample = lead ? *sample : i;
+            lead += trace_hash(t, i, period) == trace_hash(t, *sample, period) ? 1 : -1;
+        }
+    }
+    return period;
+}
+
+/* Whether different operations lead to the repeats of a point, as the ends of different steps do. */
+static bool is_join(const trace *t, const int *next, int first) {
+    for (int i = next[first]; next[i]; i = next[i])
+        if (trace_hash(t, i - 1, 1) != trace_hash(t, next[i] - 1, 1))
+            return true;
+    return false;
+}
+
+/* The evidence that steps begin at the repeats of a point is the length that the usual one's copies cover. It
+ * is less if the point is no join, or the step renews only a part of the state or ends at a large frontier.
  */
 static double weigh(const trace *t, const int *next, int first, const point *smallest, loop *l) {
-    int period = INT32_MAX;
-    for (int i = first; next[i]; i = next[i]) {
-        l->sample = next[i] - i < period ? i : l->sample;
-        period = (int)min64(period, next[i] - i);
-    }
+    int period = find_usual(t, next, first, &l->sample);
     if (!next[first] || period < l->usual.opening || period > COST_LONGEST_SEGMENT)
         return 0;
     int end = l->sample + period;
     l->usual = kind_at(t, l->sample, period, l->usual.opening);
     double covered = 0;
-    for (int i = end; next[i]; i = next[i])
-        if (next[i] - i == period && trace_hash(t, i, period) == l->usual.hash)
+    for (int i = first; next[i]; i = next[i])
+        if (i != l->sample && next[i] - i == period && trace_hash(t, i, period) == l->usual.hash)
             covered += (double)trace_length(t, i, next[i]);
     if (covered == 0)
         return 0;
     const point *after = &t->points[end];
-    return covered * count_renewed(t, l->sample, end) /
+    return covered * (is_join(t, next, first) ? 1 : 0.75) * count_renewed(t, l->sample, end) /
            (double)max64(max64(after->arrays, smallest->arrays), 1) *
            (point_is_near(after, smallest) ? 1 : (double)smallest->bytes / (double)after->bytes);
 }

@@ -176,7 +176,6 @@ def statistics(xp, steps, end_of_step):
     return [x, *map(float, log)]
 
 
-@large
 @pytest.mark.parametrize(
     ("loop", "steps", "most"),
     [
