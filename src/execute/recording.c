@@ -3,6 +3,7 @@
 #include "execute/execute.h"
 #include "schedule/costs.h"
 #include "schedule/cuts.h"
+#include "schedule/habit.h"
 #include "schedule/trace.h"
 
 static uint64_t add_to_checksum(uint64_t sum, const node *n) {
@@ -144,12 +145,19 @@ static tarry_status finish_log(arena *a, void *context) {
     return execute_roots(logged.count > 1, &logged, true);
 }
 
+static tarry_status store_late_state(arena *a, void *device) {
+    root_list state = habit_learn(a, window_of_thread(), device);
+    return execute_roots(state.count > 0, &state, true);
+}
+
 /* Steps that share a segment are left to the search, which lets the last one take a few more. */
 tarry_status execute_catch_up(const node *asked) {
     window *w = window_of_thread();
     tarry_status status = w->usual.count == w->rhythm.count ? keep_rhythm(w) : TARRY_OK;
     if (!status && w->usual.count && w->count >= (w->is_looping ? 2 : 3) * w->usual.count)
         status = arena_run(search_and_cut, &(cut_mode){CUT_TAIL});
+    if (!status && w->habit.count)
+        status = arena_run(store_late_state, asked->device);
     bool reads_log = w->is_looping && asked->window == w && is_logged(asked);
     w->is_looping = false;
     return !status && reads_log ? arena_run(finish_log, w) : status;

@@ -28,6 +28,17 @@ typedef struct rhythm {
     uint64_t stored[RHYTHM_MOST_OPERATIONS / 64]; /* a bit for each that the cut stored */
 } rhythm;
 
+enum { HABIT_MOST_VALUES = 256 };
+
+/* The pending values that were held at the thread's last evaluation, and which such values a loop's state is.
+ */
+typedef struct habit {
+    int count;
+    uint64_t orders[HABIT_MOST_VALUES], checksum;
+    uint64_t known; /* the checksum of those that `is_state` is about, or 0 */
+    bool is_state[HABIT_MOST_VALUES];
+} habit;
+
 typedef struct window {
     node *nodes;
     double elements; /* of all its nodes */
@@ -35,11 +46,11 @@ typedef struct window {
     int examined; /* how many it had when it was last examined for a cut, or fewer if it has shrunk since */
     uint64_t evaluated;   /* the order of its last node at the time of the thread's last evaluation */
     int length_evaluated; /* how many it had then, or 0 if it has been cut or searched since */
-    bool has_reused;      /* that evaluation stored a value because it was used again */
     bool is_looping;      /* it has been cut since then */
     step_kind usual;      /* of the loop that was cut last */
     odd_kinds odd;        /* of that loop */
     rhythm rhythm;
+    habit habit;
 } window;
 
 window *window_of_thread(void);

@@ -162,7 +162,7 @@ static bool have_same_rows(const partition *p, int reduction, int other) {
 
 static bool is_wanted(const partition *p, int number) {
     store_reason why = p->reasons[number];
-    return why == STORE_ASKED || why == STORE_CUT || why == STORE_REUSED;
+    return why == STORE_ASKED || why == STORE_CUT || why == STORE_STATE || why == STORE_REUSED;
 }
 
 /* Unrelated values share a kernel only if both were asked for or are a loop's state, and are not better

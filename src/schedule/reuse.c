@@ -3,24 +3,22 @@
 
 #include "schedule/costs.h"
 #include "schedule/cuts.h"
+#include "schedule/habit.h"
 #include "schedule/standing.h"
 
 /* The orders of nodes that were computed and not stored. A newer one may take an older one's place. */
 enum { REMEMBERED = 4096 };
 static uint64_t computed[REMEMBERED];
 
-static bool was_computed(const node *n) { return computed[n->order % REMEMBERED] == n->order; }
+bool reuse_was_computed(const node *n) { return computed[n->order % REMEMBERED] == n->order; }
 
 void reuse_remember(const snapshot *s, bool is_asked) {
-    bool has_reused = false;
-    for (const entry *e = s->entries; s->has_survivors && e < s->entries + s->count; e++) {
-        has_reused |= e->root == STORE_REUSED;
+    for (const entry *e = s->entries; s->has_survivors && e < s->entries + s->count; e++)
         if (e->operand_count && !e->root)
             computed[e->node->order % REMEMBERED] = e->node->order;
-    }
     window *w = window_of_thread();
     if (is_asked && w->nodes) {
-        w->has_reused = has_reused;
+        habit_note(w);
         w->evaluated = w->nodes->prev->order;
         w->length_evaluated = w->count;
     }
@@ -39,7 +37,7 @@ static bool is_written_array(const entry *e) {
 
 static bool has_old_work(const snapshot *s) {
     for (const entry *e = s->entries; e < s->entries + s->count; e++)
-        if (e->operand_count && was_computed(e->node))
+        if (e->operand_count && reuse_was_computed(e->node))
             return true;
     return false;
 }
@@ -51,7 +49,7 @@ seam *reuse_find_seam(snapshot *s) {
     *found = (seam){s, standing_of_entries(s), ARENA_NEW(s->arena, int64_t, s->count), NULL};
     for (int i = s->count - 1; i >= 0; i--) {
         const entry *e = &s->entries[i];
-        if (!e->operand_count || !found->standings[i].share || was_computed(e->node))
+        if (!e->operand_count || !found->standings[i].share || reuse_was_computed(e->node))
             continue;
         int64_t size =
             max64(found->growth[i], e->node->holds && !snapshot_asks_for(s, i) ? e->node->size : 1);
@@ -81,7 +79,7 @@ static bool may_be_state(seam *at, int number) {
 
 static bool is_used_again(const seam *at, int number) {
     const entry *e = &at->snapshot->entries[number];
-    return at->growth[number] && e->operand_count && was_computed(e->node) &&
+    return at->growth[number] && e->operand_count && reuse_was_computed(e->node) &&
            at->standings[number].stays_pending;
 }
 
@@ -137,7 +135,7 @@ void reuse_add_roots(seam *at, bool grows) {
     for (int i = 0; i < s->count; i++) {
         const entry *e = &s->entries[i];
         reused[i] = reused[i] || (grows && !has_state && is_extended(at, i)) ||
-                    (is_written_array(e) && was_computed(e->node) && at->standings[i].share >= 0.5) ||
+                    (is_written_array(e) && reuse_was_computed(e->node) && at->standings[i].share >= 0.5) ||
                     (is_used_again(at, i) && at->standings[i].share >= 0.5 && (e->survives || !grows) &&
                      cost_favours_reusing(s->device, e->node, measure_of(at, i)));
     }
@@ -160,7 +158,7 @@ void reuse_keep_reductions(snapshot *s) {
     for (int i = 0; i < s->count; i++) {
         entry *e = &s->entries[i];
         if (e->node->kind != NODE_REDUCE || !e->affordable ||
-            !(cost_favours_keeping(e->node) || was_computed(e->node)))
+            !(cost_favours_keeping(e->node) || reuse_was_computed(e->node)))
             continue;
         standings = standings ? standings : standing_of_entries(s);
         if (standings[i].share && standings[i].stays_pending)

@@ -8,6 +8,9 @@
  * thread had recorded by then. */
 void reuse_remember(const snapshot *s, bool is_asked);
 
+/* Whether a pending value is among those. */
+bool reuse_was_computed(const node *n);
+
 /* Where a snapshot's new work meets what an earlier evaluation computed. NULL if it has none of that. */
 typedef struct seam seam;
 seam *reuse_find_seam(snapshot *s);

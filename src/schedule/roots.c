@@ -5,6 +5,7 @@
 
 #include "graph/call.h"
 #include "graph/view.h"
+#include "schedule/habit.h"
 #include "schedule/heirs.h"
 #include "schedule/reuse.h"
 
@@ -24,14 +25,14 @@ static bool has_bystanders(const snapshot *s) {
 
 /* A loop's state is chosen first, since storing it lets go of most that its heirs would keep alive. What
  * follows a reduction is better kept than the reduction, so reductions come last. */
-static void add_roots(snapshot *s, root_search search, bool has_state) {
+static void add_roots(snapshot *s, root_search search) {
     seam *at = reuse_find_seam(s);
     bool grows = at && search == ROOTS_NEARBY && reuse_finds_growth(at);
     root_list wider;
     snapshot_list_roots(s, &wider);
     int asked = wider.count;
     bool heirs_matter = search != ROOTS_NEARBY || heirs_list(s, grows, &wider);
-    if (grows && (!has_state || wider.count > asked))
+    if (grows)
         reuse_list_state(s->arena, s->device, &wider);
     if (wider.count > asked) {
         snapshot_take(s, s->arena, &wider, s->into, NULL);
@@ -70,17 +71,15 @@ static void add_siblings(snapshot *s) {
         snapshot_take(s, s->arena, &chosen, s->into, NULL);
 }
 
-/* A loop that reads would widen its snapshot to its state at every step, so it starts with that. */
 static void choose(snapshot *s, arena *a, const root_list *roots, const target *into, root_search search) {
-    bool has_state = search == ROOTS_NEARBY && window_of_thread()->has_reused;
     root_list first = {roots->items, roots->count, roots->count};
-    if (has_state)
-        reuse_list_state(a, roots->items[0].node->device, &first);
+    if (search == ROOTS_NEARBY)
+        habit_add_roots(a, window_of_thread(), &first);
     snapshot_take(s, a, &first, into, NULL);
     for (int i = 0; search == ROOTS_ONLY && i < s->count; i++)
         s->entries[i].affordable = false;
     if (search != ROOTS_ONLY && s->has_survivors)
-        add_roots(s, search, has_state);
+        add_roots(s, search);
     if (!has_bystanders(s))
         return;
     root_list chosen;

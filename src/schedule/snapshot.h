@@ -10,6 +10,7 @@
 #define STORE_REASONS(X)                                                      \
     X(STORE_ASKED, "asked for")                                               \
     X(STORE_HELD, "a handle has it, and it is cheaper stored than pending")   \
+    X(STORE_STATE, "the loop's next step will use it")                        \
     X(STORE_REUSED, "an earlier evaluation computed it too")                  \
     X(STORE_REDUCED, "a reduction that outlives this evaluation")             \
     X(STORE_CUT, "where a long graph is cut")                                 \

@@ -278,6 +278,19 @@ def test_a_solver_that_reads_its_residual_computes_each_stencil_once():
     assert run(solve, 30).instructions <= 1.2 * run(solve, 30, stepwise=True).instructions
 
 
+@pytest.mark.parametrize("reads_state", [True, False])
+@in_a_new_thread
+def test_a_loop_that_reads_its_state_stores_it_with_each_read(reads_state):
+    x, follower, other = (xp.asarray(np.linspace(0, 1, 2000)) for _ in range(3))
+    for step in range(8):
+        x = x * 0.9 + 0.1
+        follower = follower * 0.5 + x
+        float(xp.sum((x if reads_state else other) * step))
+    before = launches()
+    xp.eval(x, follower)
+    assert (launches() == before) == reads_state
+
+
 def test_a_costly_operand_of_a_large_broadcast_is_computed_once():
     def weigh(xp, steps, end_of_step):
         random = np.random.default_rng(0)
