@@ -21,7 +21,6 @@ static void *leave(void *unused) {
 }
 
 static void queue_and_leave(void) {
-    plain_need_gpu();
     const char *architecture = tarry_current_device()->gpu->device.architecture;
     digest name = queue_name(architecture, "", 0);
     queue_note(name, 0);
@@ -32,6 +31,8 @@ static void queue_and_leave(void) {
 }
 
 PlainTest(any_thread_may_exit_during_the_first_compile) {
+    if (!plain_child_succeeds(plain_need_gpu)) /* a GPU does not survive a fork */
+        plain_skip("needs a GPU");
     setenv("TARRY_CACHE_BYTES", "0", 1);
     for (microseconds = 4000; microseconds <= 64000; microseconds *= 2)
         require(plain_child_succeeds(queue_and_leave));

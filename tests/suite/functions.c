@@ -79,7 +79,8 @@ ScopedTest(functions, many_calls_of_many_small_kernels_become_a_graph_with_the_s
                                      &results[i]));
     }
     tarry_function_release(f);
-    cr_assert(before < 0 || graph_launches() == before + 7);
+    int graphs = tarry_current_gpu_mode() == TARRY_GPU_INTERPRET ? 0 : 7; /* a graph has compiled kernels */
+    cr_assert(before < 0 || graph_launches() == before + graphs);
     for (int i = 0; i < CALLS; i++) {
         cr_assert_eq(element(results[i], TARRY_DIMS(7)), i + (i % 2 ? 7 : SIZE - 1 - 7));
         cr_assert_eq(element(results[i], TARRY_DIMS(SIZE - 1)), i + (i % 2 ? SIZE - 1 : 0));
