@@ -1,4 +1,4 @@
-"""Prints the speed of Fourier transforms on one CPU thread, over NumPy's, as the table in docs/fft.md."""
+"""Prints the speed of Fourier transforms on one CPU thread, over NumPy's, as a table."""
 
 import functools
 import os

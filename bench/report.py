@@ -199,11 +199,14 @@ def cpu_targets(results: Results) -> Iterator[list[str]]:
 def program_targets(results: Results) -> Iterator[list[str]]:
     times = field(results, "us", "programs")
     yield from worst("a program's speed ÷ that with an eval per step", speedups(times, over="stepwise"), 0.95)
-    if results["device"] == "cpu":
+    on_cpu = results["device"] == "cpu"
+    if gains := speedups(times, "tarry1", over="numpy") if on_cpu else speedups(times):
+        name = "programs, one thread's speed ÷ NumPy's" if on_cpu else "programs' speed ÷ best peer's"
+        mean = statistics.geometric_mean(gains.values())
+        yield target(f"{name}, geometric mean of {len(gains)}", mean, ">=", 2.5 if on_cpu else 1.7)
+        yield from worst(name, gains, 1)
+    if on_cpu:
         return
-    if gains := speedups(times):
-        name = f"programs' speed ÷ best peer's, geometric mean of {len(gains)}"
-        yield target(name, statistics.geometric_mean(gains.values()), ">=", 0.9)
     if gains := speedups(times, "function", over="jaxloop"):
         name = "a recorded function's speed ÷ JAX's whole loop"
         yield target(

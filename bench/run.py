@@ -1,4 +1,4 @@
-"""Times Tarry against its peers on one device, checks its results, and writes JSON, Markdown and a chart.
+"""Times Tarry against its peers on one device, checks its results, and writes JSON, Markdown and charts.
 
 On a GPU the peers are CuPy, PyTorch, torch.compile and JAX; on the CPU, NumPy and numexpr.
 The exit status is 1 if Tarry failed or gave a wrong result. A missed target is only reported.
@@ -166,11 +166,9 @@ class Benchmark:
         peers = [worker for worker in self.workers if worker.name not in report.OURS]
         has_jax = any(peer.name == "jax" for peer in peers)
         whole_loops = [Worker("jaxloop", self.results["halvings"], self.scratch)] if has_jax else []
+        ways = ["tarry", "stepwise", "function", *(["tarry1"] if self.results["device"] == "cpu" else [])]
         ours = {
-            name: [
-                Worker(who, self.results["halvings"], self.scratch)
-                for who in ("tarry", "stepwise", "function")
-            ]
+            name: [Worker(who, self.results["halvings"], self.scratch) for who in ways]
             for name in self.chosen(programs.every())
         }
         fresh = [worker for own in ours.values() for worker in own] + whole_loops
@@ -311,7 +309,7 @@ def parse_options() -> argparse.Namespace:
     add("--native", default="tarry_bench", metavar="PATH", help="the C benchmark, for baselines and sweep")
     add("--seed", type=int, default=1, help="of the sweep (1)")
     add("--seconds", type=float, default=math.inf, help="stop after this long, and report what there is")
-    add("--redraw", type=Path, metavar="JSON", help="measure nothing; write the table and chart of a run")
+    add("--redraw", type=Path, metavar="JSON", help="measure nothing; write the tables and charts of a run")
     return parser.parse_args()
 
 
@@ -355,8 +353,9 @@ def main() -> int:
     text = report.markdown(results)
     (options.output / "results.md").write_text(text)
     print(text)
-    if report.shares(results):
-        (options.output / "chart.svg").write_text(chart.svg(results))
+    for draw in chart.bandwidth, chart.programs:
+        if picture := draw(results):
+            (options.output / f"{draw.__name__}.svg").write_text(picture)
     wrong = any(verdict != "ok" for checks in report.checks(results).values() for verdict in checks.values())
     return int(wrong or any(error["contender"] in report.OURS for error in results["errors"]))
 
