@@ -156,7 +156,7 @@ tarry_status execute_catch_up(const node *asked) {
     tarry_status status = w->usual.count == w->rhythm.count ? keep_rhythm(w) : TARRY_OK;
     if (!status && w->usual.count && w->count >= (w->is_looping ? 2 : 3) * w->usual.count)
         status = arena_run(search_and_cut, &(cut_mode){CUT_TAIL});
-    if (!status && w->habit.count)
+    if (!status)
         status = arena_run(store_late_state, asked->device);
     bool reads_log = w->is_looping && asked->window == w && is_logged(asked);
     w->is_looping = false;

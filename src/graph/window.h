@@ -12,7 +12,8 @@ typedef struct step_kind {
     uint64_t hash, opening_hash;
 } step_kind;
 
-/* The hashes of a loop's odd segments: those of a few usual steps and what ends their run. Zeros follow them.
+/* The hashes of a loop's odd segments: those of a few usual steps and what ends their run. Zeros follow them,
+ * or ones if it may have no more.
  */
 typedef struct odd_kinds {
     uint64_t hashes[4];
@@ -28,14 +29,15 @@ typedef struct rhythm {
     uint64_t stored[RHYTHM_MOST_OPERATIONS / 64]; /* a bit for each that the cut stored */
 } rhythm;
 
-enum { HABIT_MOST_VALUES = 256 };
+enum { HABIT_MOST_VALUES = 256, HABITS = 4 };
 
-/* The pending values that were held at the thread's last evaluation, and which such values a loop's state is.
+/* The work that came before one of the thread's last evaluations, and the pending values of it that were
+ * held.
  */
 typedef struct habit {
+    uint64_t checksum;
     int count;
-    uint64_t orders[HABIT_MOST_VALUES], checksum;
-    uint64_t known; /* the checksum of those that `is_state` is about, or 0 */
+    uint64_t orders[HABIT_MOST_VALUES]; /* the last time that it came */
     bool is_state[HABIT_MOST_VALUES];
 } habit;
 
@@ -50,7 +52,8 @@ typedef struct window {
     step_kind usual;      /* of the loop that was cut last */
     odd_kinds odd;        /* of that loop */
     rhythm rhythm;
-    habit habit;
+    unsigned habits_noted;
+    habit habits[HABITS]; /* a step may read several times */
 } window;
 
 window *window_of_thread(void);

@@ -13,26 +13,42 @@ typedef struct held_values {
     node *nodes[HABIT_MOST_VALUES];
 } held_values;
 
-/* Those recorded since the last evaluation, latest first. A view is a node only while its base is pending. */
+/* Of a stored array these may be no nodes, so they come and go between steps. */
+static bool is_rearrangement(const node *n) { return n->kind == NODE_VIEW || n->kind == NODE_RESHAPE; }
+
+/* Those recorded since the last evaluation, latest first. The checksum is of all the step's work. */
 static void list_held(const window *w, held_values *held) {
     held->checksum = held->count = 0;
-    node *n = w->nodes ? w->nodes->prev : NULL;
-    for (; n && n->order > w->evaluated && held->count < HABIT_MOST_VALUES;
+    for (node *n = w->nodes ? w->nodes->prev : NULL; n && n->order > w->evaluated;
          n = n == w->nodes ? NULL : n->prev) {
-        if (n->holds && n->kind != NODE_VIEW) {
+        if (is_rearrangement(n))
+            continue;
+        held->checksum = (held->checksum + 2 * trace_operation(n) + !n->holds) * 1021;
+        if (n->holds && held->count < HABIT_MOST_VALUES)
             held->nodes[held->count++] = n;
-            held->checksum = (held->checksum + trace_operation(n)) * 1021;
-        }
     }
+}
+
+/* The habit of the work since the last evaluation, or NULL. */
+static habit *find_habit(window *w, held_values *held) {
+    list_held(w, held);
+    for (habit *h = w->habits; held->count && h < w->habits + HABITS; h++)
+        if (h->checksum == held->checksum && h->count == held->count)
+            return h;
+    return NULL;
 }
 
 void habit_note(window *w) {
     held_values held;
-    list_held(w, &held);
-    w->habit.count = held.count;
-    w->habit.checksum = held.checksum;
+    habit *h = find_habit(w, &held);
+    if (!h && held.count) {
+        h = &w->habits[w->habits_noted++ % HABITS];
+        h->checksum = held.checksum;
+        h->count = held.count;
+        memset(h->is_state, 0, held.count);
+    }
     for (int place = 0; place < held.count; place++)
-        w->habit.orders[place] = held.nodes[place]->order;
+        h->orders[place] = held.nodes[place]->order;
 }
 
 static bool may_store(const node *n, const tarry_device *device) {
@@ -49,22 +65,17 @@ static int place_as_state(const habit *h, const node *n) {
     return -1;
 }
 
-/* Where the reads compute none of the state, its steps are left to share kernels. */
 root_list habit_learn(arena *a, window *w, const tarry_device *device) {
-    habit *h = &w->habit;
     held_values held;
-    list_held(w, &held);
+    habit *h = find_habit(w, &held);
     root_list used = {0}, state = {0};
-    if (held.count && held.checksum == h->checksum)
+    if (h)
         reuse_list_state(a, device, &used);
     bool is_late = false;
     LIST_EACH (used, each)
         is_late |= reuse_was_computed(each->node) && !each->node->holds;
-    if (!is_late)
+    if (!is_late) /* the reads compute none of the state, so its steps may share kernels */
         return state;
-    if (h->known != h->checksum)
-        memset(h->is_state, 0, sizeof h->is_state);
-    h->known = h->checksum;
     LIST_EACH (used, each) {
         int place = place_as_state(h, each->node);
         if (place >= 0 && may_store(each->node, device)) {
@@ -75,12 +86,10 @@ root_list habit_learn(arena *a, window *w, const tarry_device *device) {
     return state;
 }
 
-void habit_add_roots(arena *a, const window *w, root_list *roots) {
-    if (!w->habit.known)
-        return;
+void habit_add_roots(arena *a, window *w, root_list *roots) {
     held_values held;
-    list_held(w, &held);
-    for (int place = 0; held.checksum == w->habit.known && place < held.count; place++)
-        if (w->habit.is_state[place] && may_store(held.nodes[place], roots->items[0].node->device))
+    const habit *h = find_habit(w, &held);
+    for (int place = 0; h && place < h->count; place++)
+        if (h->is_state[place] && may_store(held.nodes[place], roots->items[0].node->device))
             *LIST_PUSH(a, *roots) = (root){held.nodes[place], STORE_STATE};
 }

@@ -8,9 +8,9 @@
 /* Notes what the program holds, at an evaluation that it asked for. */
 void habit_note(window *w);
 
-/* If the program holds the like of that again, learns which of the earlier values were its state, and lists
- * those. Stored by themselves, they leave this step the same kernels as the later ones. */
+/* If the program has recorded the same step again, learns which of the earlier values were its state, and
+ * lists those. Stored by themselves, they leave this step the same kernels as the later ones. */
 root_list habit_learn(arena *a, window *w, const tarry_device *device);
 
 /* Adds this step's state to a read's roots. */
-void habit_add_roots(arena *a, const window *w, root_list *roots);
+void habit_add_roots(arena *a, window *w, root_list *roots);

@@ -107,7 +107,7 @@ static int count_renewed(const trace *t, int first, int end) {
     return renewed;
 }
 
-/* The shortest stretch between the repeats of a point. Of several kinds of that length, a majority wins. */
+/* The shortest stretch between the repeats of a point. A kind that is most of those wins the vote. */
 static int find_usual(const trace *t, const int *next, int first, int *sample) {
     int period = INT32_MAX, lead = 0;
     for (int i = first; next[i]; i = next[i])

@@ -291,6 +291,35 @@ def test_a_loop_that_reads_its_state_stores_it_with_each_read(reads_state):
     assert (launches() == before) == reads_state
 
 
+def test_a_solver_that_reads_twice_in_a_step_moves_no_more_than_with_evals():
+    def solve(xp, steps, end_of_step):
+        r = p = xp.asarray(np.random.default_rng(0).random((64, 64)))
+        x, rr = xp.zeros((64, 64)), float(xp.sum(r * r))
+        for _ in range(steps):
+            q = xp.pad(p, 1)
+            ap = p * 4.1 - q[:-2, 1:-1] - q[2:, 1:-1] - q[1:-1, :-2] - q[1:-1, 2:]
+            alpha = rr / float(xp.sum(p * ap))
+            x, r, before = x + alpha * p, r - alpha * ap, rr
+            rr = float(xp.sum(r * r))
+            p = r + rr / before * p
+            end_of_step(x, r, p)
+        return [x]
+
+    assert run(solve, 40).bytes_moved <= 1.2 * run(solve, 40, stepwise=True).bytes_moved
+
+
+@in_a_new_thread
+def test_other_work_is_not_taken_for_the_state_of_an_earlier_loop():
+    x, side = xp.ones((64, 64)), xp.asarray(np.linspace(0, 1, 64))
+    for _ in range(6):
+        x = x * 0.9 + 0.1
+        float(xp.sum(x))
+    before = xp.stats()["bytes_in_use"]
+    table = side[:, None] + side * 2
+    float(xp.sum(table))
+    assert xp.stats()["bytes_in_use"] - before < table.nbytes
+
+
 def test_a_costly_operand_of_a_large_broadcast_is_computed_once():
     def weigh(xp, steps, end_of_step):
         random = np.random.default_rng(0)
