@@ -11,6 +11,12 @@ _OPERATORS = "+++-*/^"
 _IN_PLACE = {"+": "add", "-": "subtract", "*": "multiply", "/": "divide", "^": "bitwise_xor"}
 
 
+def _is_part_of(part, whole):
+    """An empty part shares no memory, so it is known by its base."""
+    base = getattr(part, "base", None)
+    return np.may_share_memory(part, whole) or (base is not None and base is whole.base and not part.size)
+
+
 def write(p, x, statement, key, source):
     """`source` gives the model's value for x[key]."""
 
@@ -23,7 +29,7 @@ def write(p, x, statement, key, source):
             raise Unspecified from None  # which of two errors comes first
         if not x.flags.writeable:
             # Assigning a region to itself writes nothing, and need not be refused.
-            raise Unspecified if np.may_share_memory(source(), x.value) else ValueError
+            raise Unspecified if _is_part_of(source(), x.value) else ValueError
         return result
 
     written = p.attempt(statement, value)
