@@ -2,19 +2,19 @@
 #include "execute/execute.h"
 
 tarry_status execute_pinned(int count, const storage_use *uses, tarry_status (*task)(void *), void *context) {
-    for (const storage_use *use = uses; use < uses + count; use++) {
-        if (use->storage) {
-            storage_add_pins(storage_retain(use->storage), 1);
-            region_activate(use->storage);
+    for (int i = 0; i < count; i++) {
+        if (uses[i].storage) {
+            storage_add_pins(storage_retain(uses[i].storage), 1);
+            region_activate(uses[i].storage);
         }
     }
     lock_drop(LOCK_GRAPH);
     tarry_status status = task(context);
     lock_take(LOCK_GRAPH);
-    for (const storage_use *use = uses; use < uses + count; use++) {
-        if (use->storage && storage_add_pins(use->storage, -1) == 0)
+    for (int i = 0; i < count; i++) {
+        if (uses[i].storage && storage_add_pins(uses[i].storage, -1) == 0)
             lock_wake(LOCK_GRAPH);
-        storage_release(use->storage);
+        storage_release(uses[i].storage);
     }
     return status;
 }
