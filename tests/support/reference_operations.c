@@ -177,7 +177,8 @@ static number apply_complex(tarry_op op, tarry_dtype dtype, number a, number b) 
     case TARRY_OP_IMAG: return cimagl(a);
     case TARRY_OP_LOG: return clogl(a);
     case TARRY_OP_LOG10: return clogl(a) / logl(10);
-    case TARRY_OP_LOG1P: return cabsl(a) < 0.5 ? 2 * catanhl(a / (2 + a)) : clogl(a + 1);
+    case TARRY_OP_LOG1P: /* Clang would add 1 + 0i, and lose the sign of an imaginary zero. */
+        return cabsl(a) < 0.5 ? 2 * catanhl(a / (2 + a)) : clogl(a - -1);
     case TARRY_OP_LOG2: return clogl(a) / logl(2);
     case TARRY_OP_MULTIPLY: return complex_product(a, b, dtype);
     case TARRY_OP_NEGATIVE: return -a;
