@@ -27,7 +27,8 @@ template <class T> INLINE T shuffle(T value, int lane) {
 
 /* The sum of the integers of the block's earlier threads. A barrier must separate two calls. */
 template <int BLOCK_THREADS, class T> INLINE T sum_before(T value) {
-    __shared__ T totals[BLOCK_THREADS / WARP];
+    /* These are read as vectors. Unaligned, one would take in a neighbour, which racecheck reports. */
+    __shared__ __attribute__((aligned(16))) T totals[BLOCK_THREADS / WARP];
     const u32 lane = threadIdx.x % WARP;
     T sum = value;
 #pragma unroll
