@@ -1,7 +1,6 @@
 /* Fourier transforms by cuFFT. A plan owns only its tables: each run gives it a stream and a workspace. */
 #include <stdlib.h>
 
-#include "base/stack.h"
 #include "gpu/wait.h"
 #include "library/fft.h"
 #include "library/nvidia.h"
@@ -92,8 +91,7 @@ static tarry_status try_to_plan(planning *job) {
     return TARRY_OK;
 }
 
-static tarry_status make_plan(void *context) {
-    planning *job = context;
+static tarry_status make_plan(planning *job) {
     gpu_plan *p = job->plan;
     const fft_layout *l = job->layout;
     const gpu *g = p->plan.gpu;
@@ -112,7 +110,7 @@ static tarry_status make_plan(void *context) {
     return check(job->result, "plan", l);
 }
 
-/* Planning may compile, which needs a large stack. Fails with NULL. */
+/* Fails with NULL. */
 static gpu_plan *take_plan(const gpu *g, const fft_layout *l) {
     plan_key key = {{transforms[l->kind][l->is_double].type, l->outer, l->inner, l->lengths[0], l->lengths[1],
                      l->lengths[2]}};
@@ -120,7 +118,7 @@ static gpu_plan *take_plan(const gpu *g, const fft_layout *l) {
     if (p || !(p = error_malloc(sizeof *p)))
         return p;
     *p = (gpu_plan){.plan = {.gpu = g, .key = key, .destroy = destroy}};
-    if (!stack_run(make_plan, &(planning){.plan = p, .layout = l}))
+    if (!make_plan(&(planning){.plan = p, .layout = l}))
         return p;
     free(p);
     return NULL;

@@ -9,7 +9,6 @@
 
 #include "base/library.h"
 #include "base/lock.h"
-#include "base/stack.h"
 
 enum { OLDEST_CUDA = 12 };
 
@@ -63,20 +62,18 @@ tarry_status nvidia_leave(const nvidia_handle *h, const char *name, int result) 
                   : TARRY_OK;
 }
 
-static tarry_status create(void *handle) {
-    nvidia_handle *h = handle;
+static tarry_status create(nvidia_handle *h) {
     const char *name = h->library->create;
     return nvidia_enter(h, name) ? error_status()
                                  : nvidia_leave(h, name, ((int (*)(void **))h->function)(&h->native));
 }
 
-/* The first one starts the library, which may need more stack than the caller's thread has. */
 static nvidia_handle *new_handle(nvidia_library *library, const gpu *g) {
     nvidia_handle *h = error_malloc(sizeof *h);
     if (!h)
         return NULL;
     *h = (nvidia_handle){.library = library, .gpu = g};
-    if (!stack_run(create, h))
+    if (!create(h))
         return h;
     free(h);
     return NULL;

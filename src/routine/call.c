@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/interrupt.h"
+#include "base/stack.h"
 #include "routine/parts.h"
 
 routine *routine_new_call(const library_call *call) {
@@ -46,12 +47,31 @@ static library_run bind_call(const library_call *call, native_stream stream, cha
     return run;
 }
 
+/* A GPU's libraries need more stack than the caller's thread may have, so they are called on one of Tarry's.
+ */
+typedef struct request {
+    const library_call *call;
+    library_run run;
+    int64_t workspace_bytes;
+} request;
+
+static tarry_status measure_workspace(void *context) {
+    request *q = context;
+    q->workspace_bytes = library_rows[q->call->function]->workspace_bytes(q->call, &q->run);
+    return q->workspace_bytes < 0 ? error_status() : TARRY_OK;
+}
+
+static tarry_status queue_on_gpu(void *context) {
+    const request *q = context;
+    return library_rows[q->call->function]->run_on_gpu(q->call, &q->run);
+}
+
 int64_t routine_measure_scratch(const routine *r, native_stream stream, char *const *addresses) {
     const library_row *row = r->call ? library_rows[r->call->call.function] : NULL;
     if (!row || !row->workspace_bytes)
         return r->scratch_bytes;
-    library_run run = bind_call(&r->call->call, stream, addresses);
-    return row->workspace_bytes(&r->call->call, &run);
+    request q = {.call = &r->call->call, .run = bind_call(&r->call->call, stream, addresses)};
+    return (r->gpu ? stack_run(measure_workspace, &q) : measure_workspace(&q)) ? -1 : q.workspace_bytes;
 }
 
 static tarry_status run_on_gpu(const routine *r, library_run *run) {
@@ -60,8 +80,9 @@ static tarry_status run_on_gpu(const routine *r, library_run *run) {
     int count = 0;
     for (; count < t->kernel_count && (kernels[count] = routine_borrow_call_kernel(r, count)); count++)
         run->kernels[count] = kernels[count]->function;
-    tarry_status status =
-        count < t->kernel_count ? error_status() : library_rows[t->call.function]->run_on_gpu(&t->call, run);
+    tarry_status status = count < t->kernel_count
+                              ? error_status()
+                              : stack_run(queue_on_gpu, &(request){.call = &t->call, .run = *run});
     while (count)
         kernel_cache_return(kernels[--count]);
     return status;

@@ -166,6 +166,9 @@ cublasStatus_t cublasGemmEx(cublasHandle_t handle, cublasOperation_t transa, cub
                             const void *B, cudaDataType Btype, int ldb, const void *beta, void *C,
                             cudaDataType Ctype, int ldc, cublasComputeType_t computeType,
                             cublasGemmAlgo_t algo) {
+    volatile char frame[128 << 10]; /* the real one overflows a stack of 64 KiB too */
+    for (size_t i = sizeof frame; i; i -= 1024)
+        frame[i - 1] = 0;
     return cublasGemmStridedBatchedEx(handle, transa, transb, m, n, k, alpha, A, Atype, lda, 0, B, Btype, ldb,
                                       0, beta, C, Ctype, ldc, 0, 1, computeType, algo);
 }
