@@ -21,9 +21,9 @@ extern "C" __global__ void __launch_bounds__(LINALG_THREADS) tarry_kernel(const 
         T x = number((R)(row == column), 0);
         if (c.from.data && row < c.rows && column < c.columns && is_in_part(c.part, row, column))
             x = c.was_not_finite && *c.was_not_finite
-                    ? number(BITCAST(u32, f32, 0x7fc00000), 0)
+                    ? number(NOT_A_NUMBER, 0)
                     : ((const T *)c.from.data)[row * c.from.row_step + column * c.from.column_step];
-        if (c.not_finite && !is_finite(x))
+        if (c.not_finite && (c.keeps_infinities ? isnan(rough_magnitude(x)) : !is_finite(x)))
             *c.not_finite = 1, x = number(0, 0);
         tile[i][j] = x;
     }

@@ -8,6 +8,7 @@ typedef PART R;
 
 #define IS_SINGLE (sizeof(R) == 4)
 #define EPSILON ((R)(IS_SINGLE ? 0x1p-23 : 0x1p-52))
+#define NOT_A_NUMBER ((R)BITCAST(u32, f32, 0x7fc00000))
 
 #ifdef __cplusplus
 #define MATH(name, ...) name(__VA_ARGS__)

@@ -81,6 +81,7 @@ typedef struct linalg_copy {
     linalg_side from, to;
     i32 rows, columns;
     linalg_part part;
+    bool keeps_infinities;     /* so that only NaNs count as not finite */
     i32 *not_finite;           /* if not null, such elements set it and become 0 */
     const i32 *was_not_finite; /* if not null and set, all of `part` becomes NaN */
 } linalg_copy;
@@ -88,7 +89,7 @@ typedef struct linalg_copy {
 typedef struct linalg_ending {
     u64 first_block;
     const linalg_reports *reports;
-    i8 *outcome;
+    i8 *outcome, outcome_if_not_finite;
     const void *from;
     void *values;
     i32 value_parts;

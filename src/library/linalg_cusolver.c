@@ -1,7 +1,6 @@
 /* Decompositions of large matrices by cuSOLVER, one after another in one workspace. */
 #include <stdlib.h>
 
-#include "base/stack.h"
 #include "library/cusolver.h"
 #include "library/linalg.h"
 #include "library/nvidia.h"
@@ -129,10 +128,9 @@ int64_t linalg_cusolver_workspace_bytes(const library_call *call, const library_
                         max64(max64((int64_t)j.device_bytes, (int64_t)j.q_elements * j.element_bytes), 1);
 }
 
-/* LAPACK's QR passes a NaN on to its results, but cuSOLVER's can lose it. */
+/* LAPACK's LU and QR pass a NaN on to their results. cuSOLVER does not promise that, so it is given none. */
 static tarry_status copy(const job *j, const linalg_move *move, int64_t index, bool is_load) {
-    bool is_checked = linalg_needs_finite(&j->problem) || j->problem.operation == LINALG_QR;
-    i32 *report = is_checked ? &j->reports->not_finite : NULL;
+    i32 *report = move == &j->problem.loads[1] ? NULL : &j->reports->not_finite;
     linalg_side own = {j->a + move->place * j->element_bytes, move->down, move->across};
     linalg_side outside = {move->data ? (char *)move->data + index * move->step * j->element_bytes : NULL,
                            move->row_step, move->column_step};
@@ -141,6 +139,7 @@ static tarry_status copy(const job *j, const linalg_move *move, int64_t index, b
                      .rows = move->rows,
                      .columns = move->columns,
                      .part = move->part,
+                     .keeps_infinities = operations[j->problem.operation] == solve,
                      .not_finite = is_load ? report : NULL,
                      .was_not_finite = is_load ? NULL : report};
     int64_t tiles = divide_up(c.rows, LINALG_TILE) * divide_up(c.columns, LINALG_TILE);
@@ -153,6 +152,7 @@ static tarry_status end(const job *j, int64_t index) {
     int64_t value_bytes = (int64_t)p->value_parts * dtype_alignment(j->call->operands[0].dtype);
     linalg_ending e = {.reports = j->reports,
                        .outcome = p->outcomes ? p->outcomes + index : NULL,
+                       .outcome_if_not_finite = linalg_needs_finite(p) ? LINALG_NOT_FINITE : LINALG_DONE,
                        .from = has_pivots ? j->a : j->values,
                        .values = p->values ? (char *)p->values + index * value_bytes : NULL,
                        .value_parts = p->value_parts,
@@ -161,8 +161,7 @@ static tarry_status end(const job *j, int64_t index) {
     return library_launch(j->call, j->run, ENDING_KERNEL, 1, LINALG_THREADS, &e);
 }
 
-static tarry_status decompose_all(void *context) {
-    job *j = context;
+static tarry_status decompose_all(job *j) {
     const linalg_problem *p = &j->problem;
     for (int64_t index = 0; index < p->count; index++)
         if (gpu_call(j->call->gpu, fill, j->reports, 0, sizeof *j->reports, j->run->stream) ||
@@ -185,12 +184,11 @@ static void place_in_scratch(job *j) {
     j->on_device = j->a + p->size * j->element_bytes;
 }
 
-/* cuSOLVER does some of its work on the host, and the caller's thread may have little stack. */
 tarry_status linalg_by_cusolver(const library_call *call, const library_run *run) {
     job j;
     bool failed = prepare(&j, call, run) || !(j.on_host = error_malloc(j.host_bytes));
     place_in_scratch(&j);
-    failed = failed || stack_run(decompose_all, &j);
+    failed = failed || decompose_all(&j);
     free(j.on_host);
     nvidia_return(j.handle);
     return failed ? error_status() : TARRY_OK;

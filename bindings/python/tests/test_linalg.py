@@ -229,8 +229,19 @@ def test_a_matrix_that_is_not_finite_is_an_error_or_gives_nans(n, bad):
             function(a)
         result = numpy.asarray(function(a, check=False))
         assert numpy.isfinite(result[0]).all() and numpy.isnan(result[1]).all()
-    for result in linalg.det(a), linalg.matrix_norm(a, ord=2), linalg.qr(a).R:
-        assert numpy.isfinite(numpy.asarray(result)).reshape(2, -1).all(axis=1).tolist() == [True, False]
+    results = {"det": linalg.det(a), "norm": linalg.matrix_norm(a, ord=2), "qr": linalg.qr(a).R}
+    if numpy.isnan(bad):
+        results |= {"inv": linalg.inv(a), "solve": linalg.solve(a, numpy.ones(n))}
+    for name, result in results.items():
+        finite = numpy.isfinite(numpy.asarray(result)).reshape(2, -1).all(axis=1)
+        assert finite.tolist() == [True, False], name
+
+
+def test_a_large_system_keeps_an_infinity_and_a_right_hand_sides_nan_to_themselves():
+    a, b = numpy.eye(50), numpy.ones((50, 2))
+    a[-1, -1], b[0, 0] = numpy.inf, numpy.nan
+    x = numpy.asarray(linalg.solve(a, b))
+    assert numpy.isnan(x[0, 0]) and x[:, 1].tolist() == [1] * 49 + [0]
 
 
 def test_a_recorded_function_checks_at_each_call():
