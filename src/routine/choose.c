@@ -7,9 +7,8 @@
 #include "jit/compile/queue.h"
 #include "routine/parts.h"
 
-/* In seconds of interpreting. A program that takes LARGE is queued at its first run. Once its runs have taken
- * PATIENCE, which is about one compile, the next waits, while the device works through those before it. */
-static const double LARGE = 200e-6, PATIENCE = 60e-3;
+/* A program that takes so many seconds to interpret is queued at its first run. */
+static const double LARGE = 200e-6;
 
 enum { MODE_UNREAD = -1 };
 static _Atomic tarry_gpu_mode chosen_mode = MODE_UNREAD;
@@ -54,8 +53,10 @@ static bool must_compile(tarry_gpu_mode mode) {
 
 static int smallest(unsigned editions) { return editions ? __builtin_ctz(editions) : PROGRAM_NONE; }
 
-static bool is_worth_waiting_for(job_history h) {
-    return h.state == JOB_DONE || (h.state != JOB_FAILED && h.seconds > PATIENCE);
+/* Once a program's runs have taken as long as its compile, the next waits, while the device works through
+ * those before it. */
+static bool is_worth_waiting_for(job_history h, appraisal cost) {
+    return h.state == JOB_DONE || (h.state != JOB_FAILED && h.seconds > cost.compile_seconds);
 }
 
 /* The edition for a run, or PROGRAM_NONE if it should have its own kernel. Only a run that `is_real` counts,
@@ -73,9 +74,10 @@ static int weigh(gpu *g, const part *t, tarry_gpu_mode mode, bool is_real) {
     if (kernel_cache_has(g, &t->launch->key))
         return PROGRAM_NONE;
     h.seconds += is_real ? 0 : cost.seconds;
-    if (is_real && h.state == JOB_NOTED && !is_worth_waiting_for(h) && (h.runs > 1 || h.seconds > LARGE))
+    if (is_real && h.state == JOB_NOTED && !is_worth_waiting_for(h, cost) &&
+        (h.runs > 1 || h.seconds > LARGE))
         h.state = queue_add(job, routine_source(t, NULL), g->device.architecture, true);
-    return is_worth_waiting_for(h) ? PROGRAM_NONE : edition;
+    return is_worth_waiting_for(h, cost) ? PROGRAM_NONE : edition;
 }
 
 /* Whatever fails here, one path or the other is still open. */

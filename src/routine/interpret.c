@@ -1,5 +1,6 @@
 /* Running a GPU's part on the interpreter. Its table is encoded anew for each run, since few runs need one.
  */
+#include <math.h>
 #include <stdlib.h>
 
 #include "base/error.h"
@@ -26,12 +27,22 @@ static bool encode(workspace *w, const part *t, const original *o, const gpu_ope
     return interpreter_encode(&w->launch, p, &w->form, t->launch->splits);
 }
 
+/* At the low end of what NVRTC 13 takes for the kernels of `./dev bench`. A reduction has its code several
+ * times.
+ */
+static double compile_seconds(const program *p) {
+    return 60e-3 + p->instruction_count * (p->row_rank ? 6e-3 : 1.5e-3);
+}
+
 appraisal routine_appraise(const part *t) {
     workspace *w = malloc(sizeof *w);
-    appraisal sum = {w ? ~0U : 0, 0};
+    appraisal sum = {.editions = w ? ~0U : 0};
     for (const original *o = t->originals; o && sum.editions; o = o->next) {
         sum.editions &= encode(w, t, o, NULL) ? interpreter_editions_for(&w->program) : 0;
-        sum.seconds += sum.editions ? interpreter_seconds(&w->program) : 0;
+        if (sum.editions) {
+            sum.seconds += interpreter_seconds(&w->program);
+            sum.compile_seconds = fmax(sum.compile_seconds, compile_seconds(&w->program));
+        }
     }
     free(w);
     return sum;

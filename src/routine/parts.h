@@ -81,8 +81,8 @@ kernel *routine_borrow_kernel(gpu *g, const part *t, const tarry_custom *const *
 
 /* What the interpreter would make of a part. With no memory to find out, it cannot run it. */
 typedef struct appraisal {
-    unsigned editions; /* a bit for each that can run it */
-    double seconds;
+    unsigned editions;               /* a bit for each that can run it */
+    double seconds, compile_seconds; /* of a run, and of the part's own kernel */
 } appraisal;
 appraisal routine_appraise(const part *t);
 
