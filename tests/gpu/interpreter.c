@@ -82,7 +82,13 @@ ScopedTest(interpreter, what_would_take_longer_than_a_compile_waits) {
     start();
     tarry_array *ramp = tarry_arange(tarry_int(0), tarry_int(1 << 30), tarry_int(1), TARRY_INT64);
     cr_assert(is_explained_as_interpreted(chain(ramp, 1)));
-    cr_assert_not(is_explained_as_interpreted(tarry_sum(chain(ramp, 40), TARRY_DIMS(0), false)));
+
+    /* Many cheap operations are slower to compile, and a few costly ones slower to run. */
+    cr_assert(is_explained_as_interpreted(tarry_sum(chain(ramp, 40), TARRY_DIMS(0), false)));
+    tarry_array *costly = tarry_cast(ramp, TARRY_FLOAT64);
+    for (int i = 0; i < 8; i++)
+        costly = tarry_exp(tarry_negative(costly));
+    cr_assert_not(is_explained_as_interpreted(tarry_sum(costly, TARRY_DIMS(0), false)));
 }
 
 ScopedTest(interpreter, a_scan_waits_for_its_kernel_in_every_mode) {
