@@ -28,6 +28,11 @@ file(GLOB sources CONFIGURE_DEPENDS base/*.c jit/*/*.c src/*/*.c)
 add_library(tarry_objects OBJECT ${sources} embedded.c)
 target_link_libraries(tarry_objects PRIVATE tarry_internal)
 
+# GCC would clear and copy structs with `rep stos` and `rep movs`, whose start-up is half the cost of a new node.
+if(CMAKE_C_COMPILER_ID STREQUAL GNU AND CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$")
+  target_compile_options(tarry_objects PRIVATE -mstringop-strategy=libcall)
+endif()
+
 set(tarry_extra_objects "")
 include(cmake/cpu.cmake)
 set(objects $<TARGET_OBJECTS:tarry_objects> ${tarry_extra_objects})
