@@ -151,6 +151,19 @@ if(NOT TARRY_SANITIZE)
   endforeach()
 endif()
 
+# The real compilers' sweeps for older and other GPUs are a run of their own. A sanitized build skips them.
+if(standin_back_end AND NOT TARRY_SANITIZE)
+  set(other_gpus "hiprtc/*|nvrtc/*_for_sm_75")
+  set_property(TEST host.cpu APPEND PROPERTY ENVIRONMENT "CRITERION_TEST_PATTERN=!(${other_gpus})")
+  add_test(NAME other_gpus.cpu COMMAND test_host --filter "@(${other_gpus})")
+  configure_run(other_gpus.cpu cpu)
+endif()
+
+# These repeat what other runs test, for another target. `./dev test` leaves them to `./dev test --all`.
+get_directory_property(repeats TESTS)
+list(FILTER repeats INCLUDE REGEX "^(suite.standin_hip|interpreted.standin|other_gpus.cpu)$")
+set_property(TEST ${repeats} PROPERTY LABELS repeat)
+
 # Each vector width has maths functions of its own, and the suite meets only the widest. A sanitized build has none.
 if(NOT TARRY_SANITIZE)
   foreach(width IN LISTS vector_widths)

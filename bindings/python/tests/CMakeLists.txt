@@ -23,4 +23,5 @@ foreach(back_end cpu ${gpu_back_ends})
   add_test(NAME ${run} COMMAND ${${back_end}_launcher} ${Python_EXECUTABLE} -m pytest -q --capture=sys ${${back_end}_selection}
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   configure_run(${run} ${back_end} PYTHONPATH=${PROJECT_BINARY_DIR}/python)
+  set_property(TEST ${run} PROPERTY COST 100) # it is long and keeps to one core, so it starts first
 endforeach()
