@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/error.h"
@@ -167,7 +168,7 @@ static void close_with_thread(void *unused) { (void)unused, close_queue(); }
  * from atexit ran. But exit begins with the destructors of the thread that calls it, which is nearly always
  * the main one. */
 __attribute__((constructor)) static void watch_main_thread(void) {
-    if (gettid() == getpid())
+    if (syscall(SYS_gettid) == getpid())
         __cxa_thread_atexit_impl(close_with_thread, NULL, &queue);
 }
 
