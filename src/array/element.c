@@ -27,6 +27,7 @@ bool tarry_try_set(tarry_array *x, int64_t position, const void *value) {
     char *element = value ? address_at(x, position) : NULL;
     bool can_write = element && !x->sharing && !x->node->exposures && execute_is_exclusive(x->node);
     if (can_write) {
+        node_begin_change(x->node);
         cpu_convert(element, x->dtype, value, x->dtype, 1);
         write_run_count_element(x);
     }

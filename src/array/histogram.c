@@ -4,6 +4,7 @@
 #include "array/indices.h"
 #include "array/scatter.h"
 #include "array/sort.h"
+#include "array/tally.h"
 #include "graph/gather.h"
 #include "graph/rearrange.h"
 
@@ -29,7 +30,7 @@ static tarry_status find_length(const tarry_array *x, node *bins, int64_t *lengt
     if (!bins->size || (!has_sign && dtypes[x->dtype].largest < (double)*length))
         return TARRY_OK;
     uint64_t greatest = 0;
-    if (indices_farthest(bins, 0, &greatest))
+    if (tally_farthest(bins, 0, &greatest))
         return error_status();
     if (greatest > INT64_MAX && has_sign)
         return fail(TARRY_ERROR_ARGUMENT, "an element is negative: %" PRId64, (int64_t)greatest);

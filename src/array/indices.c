@@ -4,9 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "execute/eager.h"
-#include "graph/reduce.h"
-#include "transfer/transfer.h"
+#include "array/tally.h"
 
 tarry_status indices_check(const tarry_array *indices, tarry_index_mode mode) {
     if (mode < TARRY_INDEX_CHECKED || mode > TARRY_INDEX_WRAP)
@@ -14,22 +12,6 @@ tarry_status indices_check(const tarry_array *indices, tarry_index_mode mode) {
     if (!dtype_is_integer(indices->dtype))
         return fail(TARRY_ERROR_DTYPE, "indices must be integers, not %s", dtypes[indices->dtype].name);
     return TARRY_OK;
-}
-
-tarry_status indices_farthest(node *indices, int64_t shift, uint64_t *farthest) {
-    if (indices->kind == NODE_CONSTANT) {
-        *farthest = indices->value.words[0] + (uint64_t)shift;
-        return TARRY_OK;
-    }
-    node *shifted =
-        node_cast(APPLY(ADD, node_hold(indices), node_integer_like(indices, shift)), TARRY_UINT64);
-    node *greatest = node_reduce(REDUCER_GREATEST, shifted, (reduction){.axes = UINT32_MAX});
-    bool is_tiny;
-    tarry_status status = greatest && !eager_store(greatest, NULL, &is_tiny)
-                              ? transfer_element(greatest, TARRY_UINT64, farthest)
-                              : error_status();
-    node_drop(greatest);
-    return status;
 }
 
 typedef struct indexed_axis {
@@ -42,7 +24,7 @@ static tarry_status check_within(node *indices, const void *context) {
     const indexed_axis *x = context;
     int64_t extent = x->shape[x->axis], shift = indices->dtype == TARRY_INT64 ? extent : 0;
     uint64_t farthest = 0;
-    if (indices_farthest(indices, shift, &farthest))
+    if (tally_farthest(indices, shift, &farthest))
         return error_status();
     if (farthest < (uint64_t)extent + (uint64_t)shift)
         return TARRY_OK;

@@ -11,10 +11,6 @@ tarry_status indices_check(const tarry_array *indices, tarry_index_mode mode);
 /* The indices, of 64 bits and within an axis of x, which has an element unless they have none. */
 node *indices_inside(const tarry_array *indices, const tarry_array *x, int axis, tarry_index_mode mode);
 
-/* Waits for the greatest of index + shift, taken as unsigned. The indices have 64 bits, are not empty, and
- * stay the caller's. */
-tarry_status indices_farthest(node *indices, int64_t shift, uint64_t *farthest);
-
 /* The shape of what tarry_take_along_axis takes, and the axes of x that it walks. Fails if there is none. */
 tarry_status indices_along_axis(const tarry_array *indices, const tarry_array *x, int axis, int64_t *shape,
                                 int64_t *sources);

@@ -144,6 +144,7 @@ tarry_status outside_share(tarry_array *x, tarry_stream *stream) {
         handle_end_exposure(x);
         if (execute_make_exclusive(&x->node) || region_join(x->node->storage))
             return error_status();
+        node_begin_change(x->node);
         x->node->anchored = true;
     }
     x->sharing = TARRY_SHARING_WRITE_THROUGH;

@@ -1,22 +1,13 @@
 /* Recording selections, and their inverses, which are scans with a gather after them. */
-#include "array/select.h"
-
 #include <inttypes.h>
 
 #include "array/indices.h"
+#include "array/tally.h"
 #include "array/write.h"
 #include "graph/gather.h"
 #include "graph/rearrange.h"
 #include "graph/scan.h"
 #include "graph/scatter.h"
-#include "transfer/transfer.h"
-
-tarry_status select_count(node *x, int64_t *count) {
-    *count = 0;
-    if (x && !x->size)
-        return TARRY_OK;
-    return transfer_reduced(REDUCER_SUM, node_cast(node_hold(x), TARRY_UINT64), TARRY_INT64, count);
-}
 
 /* The row-major positions at which a mask is true. */
 static node *true_positions(node *mask, int64_t count) {
@@ -27,7 +18,7 @@ static node *true_positions(node *mask, int64_t count) {
 static node *flatnonzero(const tarry_array *x) {
     node *mask = node_cast(handle_operand(x), TARRY_BOOL);
     int64_t count;
-    if (!select_count(mask, &count))
+    if (!tally_sum(mask, &count))
         return true_positions(mask, count);
     node_drop(mask);
     return NULL;
@@ -51,7 +42,7 @@ static node *mask_for(const tarry_array *x, const tarry_array *mask, int axis) {
 static node *compress(const tarry_array *x, node *mask, int axis) {
     int64_t count, merged[TARRY_MAX_RANK];
     int rank = indices_result_shape(x, axis, mask->rank, 1, &mask->size, merged);
-    if (rank < 0 || select_count(mask, &count))
+    if (rank < 0 || tally_sum(mask, &count))
         return NULL;
     node *slices = node_reshape(handle_operand(x), rank, merged);
     if (rank == 1)
@@ -88,7 +79,7 @@ static node *replace_slices(const tarry_array *x, node *mask, int axis, const ta
     int after = x->rank - axis - mask->rank, own_axis = values->rank - after - 1;
     bool varies = own_axis >= 0 && values->shape[own_axis] != 1;
     int64_t count = 1, shape[TARRY_MAX_RANK];
-    if (varies && select_count(mask, &count))
+    if (varies && tally_sum(mask, &count))
         return NULL;
     int rank = indices_result_shape(x, axis, mask->rank, 1, &count, shape);
     node *source = rank < 0 ? NULL : write_operand(x, rank, shape, values);
@@ -118,13 +109,13 @@ tarry_array *tarry_place(const tarry_array *x, const tarry_array *mask, int axis
 /* Waits for the sum of int64 counts. Fails if one is negative, or so large that the sum could wrap. */
 static tarry_status add_up_counts(node *counts, int64_t *total) {
     uint64_t greatest = 0;
-    if (counts->size && indices_farthest(counts, 0, &greatest))
+    if (counts->size && tally_farthest(counts, 0, &greatest))
         return error_status();
     if (greatest > INT64_MAX)
         return fail(TARRY_ERROR_ARGUMENT, "a count is negative: %" PRId64, (int64_t)greatest);
     if (greatest > (uint64_t)(INT64_MAX / max64(counts->size, 1)))
         return fail(TARRY_ERROR_SHAPE, "a count is too large: %" PRIu64, greatest);
-    return select_count(counts, total);
+    return tally_sum(counts, total);
 }
 
 /* The source index of each repeated slice. A mark goes where each slice's repeats end, and the number of

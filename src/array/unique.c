@@ -1,7 +1,7 @@
 /* Recording the distinct elements of an array: those of its sort that differ from the one before, or for
  * integers that lie close together, those whose bins are not empty. */
-#include "array/select.h"
 #include "array/sort.h"
+#include "array/tally.h"
 #include "execute/execute.h"
 #include "graph/call.h"
 #include "graph/gather.h"
@@ -24,7 +24,7 @@ static tarry_status find_runs(const tarry_array *x, node *sorted, node *order, b
                               node **results) {
     int64_t count, size = sorted->size;
     node *heads = sort_run_bounds(sorted, false, equal_nan);
-    if (select_count(heads, &count)) {
+    if (tally_sum(heads, &count)) {
         node_drop(heads);
         return error_status();
     }
@@ -93,7 +93,7 @@ static tarry_status by_counting(const tarry_array *x, node *flat, bin_range rang
     node *filled = node_cast(node_hold(counts), TARRY_BOOL);
     int64_t count;
     tarry_status status =
-        !counts || execute_store_many(1, &counts) ? error_status() : select_count(filled, &count);
+        !counts || execute_store_many(1, &counts) ? error_status() : tally_sum(filled, &count);
     if (!status) {
         node *places =
             node_compact(node_index(bins->device, 1, &range.count, 0, NULL), node_hold(filled), count);

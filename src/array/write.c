@@ -40,7 +40,8 @@ void write_whole_placement(const tarry_array *dst, placement *p) {
 }
 
 /* `p` counts in the leaf's storage. */
-static tarry_status write_memory(const node *leaf, const placement *p, node *value) {
+static tarry_status write_memory(node *leaf, const placement *p, node *value) {
+    node_begin_change(leaf);
     if (value->device == leaf->device && !leaf->storage->region &&
         eager_copy(value, leaf->storage->data + p->offset * dtypes[leaf->dtype].size, p->strides))
         return TARRY_OK;

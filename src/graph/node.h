@@ -80,6 +80,14 @@ typedef enum scatter_spread {
     SCATTER_SELECTS /* nor is this one's, which has a mask in their place, and appends where that is true */
 } scatter_spread;
 
+/* A reduction of all of a node's elements, each cast to `dtype` and shifted; see array/tally.h. */
+typedef struct tally {
+    bool is_known;
+    int8_t reducer, dtype;
+    int64_t shift;
+    uint64_t answer;
+} tally;
+
 typedef struct node node;
 
 typedef struct edge {
@@ -116,6 +124,7 @@ struct node {
     tarry_custom *custom; /* counted, for as long as it has operands */
     storage *storage;
     scalar value;
+    tally tally; /* the last that was read */
 
     /* It lives while it has a hold, from a handle or a running call, or a user. */
     int holds;
@@ -163,6 +172,10 @@ void node_store(node *n, storage *s, int64_t offset, const int64_t *strides);
 /* A new leaf. It takes its own reference to the storage. */
 node *node_stored(storage *s, tarry_dtype dtype, int rank, const int64_t *shape, int64_t offset,
                   const int64_t *strides);
+
+/* Called by the only holder of a leaf, as it changes the leaf's elements in place or lets outside code do so.
+ */
+static inline void node_begin_change(node *leaf) { leaf->tally.is_known = false; }
 
 /* Another leaf that reads the same elements. */
 static inline node *node_clone(const node *leaf) {

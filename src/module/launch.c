@@ -96,6 +96,7 @@ static tarry_status make_writable(tarry_array *x) {
     bool must_move = x->node->kind == NODE_STORED && !node_is_dense(x->node);
     if (!must_move && !execute_is_exclusive(x->node) && execute_make_exclusive(&x->node))
         return error_status();
+    node_begin_change(x->node);
     return make_dense(&x->node);
 }
 

@@ -105,6 +105,14 @@ def test_a_kernel_writes_only_the_arrays_passed_and_sees_symbols():
 
 
 @on_gpu
+def test_a_kernel_may_change_an_array_that_was_counted():
+    x, y, z = (xp.asarray([0, 1, 0, 0], dtype=xp.float32) for _ in range(3))
+    assert xp.nonzero(z)[0].tolist() == [1]
+    xp.Module(SOURCE).kernel(*STEP)(1, 4, 1, x, y, z)
+    assert xp.nonzero(z)[0].tolist() == [0, 1, 2, 3]
+
+
+@on_gpu
 def test_values_of_any_dtype_and_structs_are_passed():
     out = xp.zeros(3)
     kernel = xp.Module(SOURCE).kernel("values", "bytes[16], complex64, bfloat16, float64*")
