@@ -13,6 +13,8 @@ enum {
     SPLIT_BLOCKS = 2048,    /* and split until there are this many, unless each has many results to save */
     FEWEST_SPLIT_STEPS = 4, /* per block, so that the second launch pays */
     IDLE_BLOCKS = 256,      /* with fewer, a block that is split off anyway may take a single step */
+    SMALL_PROGRAM =
+        1 << 16, /* below this many points idle steps cost nothing, so similar sizes share a kernel */
     MOST_PARTIAL_BYTES = 8 << 20
 };
 
@@ -162,7 +164,10 @@ static int64_t share_rows(kernel_form *form, const program *p, const program_acc
     if (across)
         gather_narrow_teams(form, p, lead, patches);
     int64_t steps = divide_up(patches, (int64_t)form->team * most_repeat);
-    form->repeat = (int16_t)divide_up(patches, form->team * steps);
+    int64_t repeat = divide_up(patches, form->team * steps);
+    while (program_size(p) < SMALL_PROGRAM && repeat < most_repeat && repeat & (repeat - 1))
+        repeat++;
+    form->repeat = (int16_t)repeat;
     return steps;
 }
 
