@@ -12,7 +12,8 @@ enum {
     WIDE_ROWS = 4,   /* of a patch whose rows are whole vectors */
     NARROW_ROWS = 8, /* of any other */
     PATCH_COST = 4 * PLAN_KERNEL_COST,
-    WORD_BYTES = 8, /* in which narrow elements are stored at any address */
+    WORD_BYTES = 8,   /* the fewest in which narrow elements are stored */
+    SKEWED_LANES = 8, /* the most that are stored together at any address */
     FEWEST_TAPS = 3,
     FEWEST_POINTS = 1 << 18
 };
@@ -71,8 +72,8 @@ static int choose_axis_1(const kernel_form *form) {
     return chosen;
 }
 
-/* The lanes with which every store is one aligned vector. Elements of one or two bytes take a word in any
- * case. */
+/* The lanes with which every store is one aligned vector. Elements of one or two bytes take at least a word
+ * in any case. */
 static int choose_lanes(program *p, int ideal) {
     int lanes = ideal, narrowest = WORD_BYTES;
     while (lanes > p->extents[0] || (p->rank > 1 && p->extents[0] % lanes))
@@ -86,7 +87,9 @@ static int choose_lanes(program *p, int ideal) {
         is_dense &= a->strides[0] == 1;
     }
     int word = narrowest < 4 ? WORD_BYTES / narrowest : 1;
-    return !is_dense ? 1 : lanes < ideal && lanes < word && word <= p->extents[0] ? word : lanes;
+    if (!is_dense || lanes >= ideal || lanes >= word || word > p->extents[0])
+        return is_dense ? lanes : 1;
+    return min64(ideal, p->extents[0]) >= SKEWED_LANES ? SKEWED_LANES : word;
 }
 
 static void choose_patch(kernel_form *form, program *p, int multiprocessors) {
@@ -121,7 +124,8 @@ static void plan_accesses(kernel_form *form, program *p) {
         if (a->role != ACCESS_STORE)
             continue;
         out->width = (int8_t)(form->overlaps ? 1 : width_along(p, a, 0, lanes));
-        out->shifted = (int8_t)(out->width < lanes && lanes * element_size(a) == WORD_BYTES);
+        out->shifted = (int8_t)(out->width < lanes && lanes <= SKEWED_LANES && element_size(a) < 4 &&
+                                lanes * element_size(a) >= WORD_BYTES);
         form->exchanges = (int16_t)(form->exchanges || out->shifted);
     }
     window_plan_widths(form, p);

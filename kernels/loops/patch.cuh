@@ -174,8 +174,8 @@ template <class A, int WIDTH> INLINE int lane_of(int n) {
     return A::ALONG && WIDTH > 1 ? n % LANES_1 * LANES_0 + n / LANES_1 : n;
 }
 
-#if PTX_ARCH && defined(REDUCTIONS)
-/* NVRTC would reach a byte by way of a half word, and a reduction has no time for the second instruction. */
+#if PTX_ARCH
+/* NVRTC would reach a byte by way of a half word. Reductions and stencils have no time for that. */
 INLINE u32 byte_of(u32 word, int i) {
     const u32 byte = __byte_perm(word, 0, 0x4440 + i);
     __builtin_assume(byte < 256);

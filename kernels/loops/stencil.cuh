@@ -9,7 +9,7 @@
  *
  *     OVERLAPS  the last patch along axis 0 is moved back
  *     RAGGED    instead, the points after the last whole patch have a thread each
- *     SKEWED    some store is 8 bytes of narrow elements, at any address
+ *     SKEWED    some store is 8 or 16 bytes of narrow elements, at any address
  */
 #include "loops/patch.cuh"
 #if SKEWED
@@ -46,6 +46,16 @@ template <Rule RULE, int CHANNELS> INLINE Index fold(Index at, Index limit) {
 template <int COUNT, class T> INLINE Vector<T, COUNT> load(const T *address) {
     typedef Vector<T, COUNT> V;
     V vector;
+#if PTX_ARCH
+    /* NVRTC splits a vector of narrow elements into words if the kernel also loads pairs of them. */
+    if constexpr (V::BYTES == 16 && sizeof(T) < 4) {
+        u32 *const to = vector.words[0].parts;
+        asm volatile("ld.global.v4.u32 {%0, %1, %2, %3}, [%4];"
+                     : "=r"(to[0]), "=r"(to[1]), "=r"(to[2]), "=r"(to[3])
+                     : "l"(address));
+        return vector;
+    }
+#endif
     if constexpr (COUNT == 1 && (LOOSE || sizeof(T) == alignof(T)))
         vector.at[0] = *address;
     else
@@ -112,7 +122,13 @@ template <class A> struct Window {
         R run;
 #pragma unroll
         for (int i = 0; i < R::WORDS; i++)
-            run.words[i] = __funnelshift_r(parts[i], parts[i + 1], (u32)distance * (32 / PER_WORD));
+            run.words[i] = parts[i] =
+                __funnelshift_r(parts[i], parts[i + 1], (u32)distance * (32 / PER_WORD));
+#if PTX_ARCH
+#pragma unroll
+        for (int i = 0; sizeof(T) == 1 && i < COUNT; i++)
+            run.at[i] = byte_of(parts[i / 4], i % 4);
+#endif
         return run;
     }
 };

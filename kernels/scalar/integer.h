@@ -15,7 +15,16 @@
 
 INLINE T TYPED(add)(T a, T b) { return (T)((WORD)a + (WORD)b); }
 INLINE T TYPED(subtract)(T a, T b) { return (T)((WORD)a - (WORD)b); }
+#if WIDTH < 32 && PTX_ARCH
+/* NVRTC would narrow this to 16 bits, and then spend an instruction on the sign of each factor. */
+INLINE T TYPED(multiply)(T a, T b) {
+    u32 product;
+    asm("mul.lo.u32 %0, %1, %2;" : "=r"(product) : "r"((u32)a % (1 << WIDTH)), "r"((u32)b));
+    return (T)product;
+}
+#else
 INLINE T TYPED(multiply)(T a, T b) { return (T)((WORD)a * (WORD)b); }
+#endif
 INLINE T TYPED(square)(T x) { return TYPED(multiply)(x, x); }
 INLINE T TYPED(negative)(T x) { return TYPED(subtract)(0, x); }
 INLINE T TYPED(positive)(T x) { return x; }
