@@ -8,13 +8,12 @@ enum {
     STATE_BYTES = 64,       /* of accumulators per thread, where there is a choice */
     MOST_SINGLE_LOADS = 32, /* in flight, each of which takes a register */
     LARGEST_TEAM = 1024,
-    FEW_POINTS = 32,        /* a row this short has too many results for them to be stored singly */
-    BUSY_BLOCKS = 1024,     /* with fewer, rows are shared more widely */
-    SPLIT_BLOCKS = 2048,    /* and split until there are this many, unless each has many results to save */
-    FEWEST_SPLIT_STEPS = 4, /* per block, so that the second launch pays */
-    IDLE_BLOCKS = 256,      /* with fewer, a block that is split off anyway may take a single step */
-    SMALL_PROGRAM =
-        1 << 16, /* below this many points idle steps cost nothing, so similar sizes share a kernel */
+    FEW_POINTS = 32,         /* a row this short has too many results for them to be stored singly */
+    BUSY_BLOCKS = 1024,      /* with fewer, rows are shared more widely */
+    SPLIT_BLOCKS = 2048,     /* and split until there are this many, unless each has many results to save */
+    FEWEST_SPLIT_STEPS = 4,  /* per block, so that the second launch pays */
+    IDLE_BLOCKS = 256,       /* with fewer, a block that is split off anyway may take a single step */
+    SMALL_PROGRAM = 1 << 16, /* with fewer points, idle patches cost nothing */
     MOST_PARTIAL_BYTES = 8 << 20
 };
 
@@ -165,6 +164,7 @@ static int64_t share_rows(kernel_form *form, const program *p, const program_acc
         gather_narrow_teams(form, p, lead, patches);
     int64_t steps = divide_up(patches, (int64_t)form->team * most_repeat);
     int64_t repeat = divide_up(patches, form->team * steps);
+    /* A power of two lets similar sizes share a kernel. */
     while (program_size(p) < SMALL_PROGRAM && repeat < most_repeat && repeat & (repeat - 1))
         repeat++;
     form->repeat = (int16_t)repeat;

@@ -12,7 +12,7 @@ enum {
     WIDE_ROWS = 4,   /* of a patch whose rows are whole vectors */
     NARROW_ROWS = 8, /* of any other */
     PATCH_COST = 4 * PLAN_KERNEL_COST,
-    WORD_BYTES = 8,   /* the fewest in which narrow elements are stored */
+    WORD_BYTES = 8,   /* the fewest bytes in which narrow elements are stored */
     SKEWED_LANES = 8, /* the most that are stored together at any address */
     FEWEST_TAPS = 3,
     FEWEST_POINTS = 1 << 18
@@ -72,8 +72,9 @@ static int choose_axis_1(const kernel_form *form) {
     return chosen;
 }
 
-/* The lanes with which every store is one aligned vector. Elements of one or two bytes take at least a word
- * in any case. */
+/* The lanes with which every store is one aligned vector. If that would be less than a word of narrow
+ * elements, they are skewed instead: eight where they fit, so that fewer of the loads are of neighbours
+ * beside the patch. */
 static int choose_lanes(program *p, int ideal) {
     int lanes = ideal, narrowest = WORD_BYTES;
     while (lanes > p->extents[0] || (p->rank > 1 && p->extents[0] % lanes))

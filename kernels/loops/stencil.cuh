@@ -52,7 +52,8 @@ template <int COUNT, class T> INLINE Vector<T, COUNT> load(const T *address) {
         u32 *const to = vector.words[0].parts;
         asm volatile("ld.global.v4.u32 {%0, %1, %2, %3}, [%4];"
                      : "=r"(to[0]), "=r"(to[1]), "=r"(to[2]), "=r"(to[3])
-                     : "l"(address));
+                     : "l"(address)
+                     : "memory");
         return vector;
     }
 #endif

@@ -16,7 +16,8 @@
 INLINE T TYPED(add)(T a, T b) { return (T)((WORD)a + (WORD)b); }
 INLINE T TYPED(subtract)(T a, T b) { return (T)((WORD)a - (WORD)b); }
 #if WIDTH < 32 && PTX_ARCH
-/* NVRTC would narrow this to 16 bits, and then spend an instruction on the sign of each factor. */
+/* NVRTC would narrow this to 16 bits, and then spend an instruction on the sign of each factor. Masking the
+ * first, which is usually the array, lets one instruction take it from its word. */
 INLINE T TYPED(multiply)(T a, T b) {
     u32 product;
     asm("mul.lo.u32 %0, %1, %2;" : "=r"(product) : "r"((u32)a % (1 << WIDTH)), "r"((u32)b));

@@ -22,7 +22,7 @@ static bool may_change_unseen(const node *n) {
     return node_beneath(n) & BENEATH_OUTSIDE_MEMORY || (n->storage && n->storage->exported);
 }
 
-/* A cast often lasts for just one call, so an operand that is held keeps the answer. */
+/* A cast often lasts for just one call, so its operand keeps the answer, if something holds that. */
 static tarry_status ask(node *x, reducer kind, int64_t shift, uint64_t *answer) {
     node *keeper = x->kind == NODE_CAST && node_operand(x, 0)->holds ? node_operand(x, 0) : x;
     tally t = keeper->tally;

@@ -124,7 +124,7 @@ struct node {
     tarry_custom *custom; /* counted, for as long as it has operands */
     storage *storage;
     scalar value;
-    tally tally; /* the last that was read */
+    tally tally; /* the last one computed */
 
     /* It lives while it has a hold, from a handle or a running call, or a user. */
     int holds;
@@ -173,8 +173,7 @@ void node_store(node *n, storage *s, int64_t offset, const int64_t *strides);
 node *node_stored(storage *s, tarry_dtype dtype, int rank, const int64_t *shape, int64_t offset,
                   const int64_t *strides);
 
-/* Called by the only holder of a leaf, as it changes the leaf's elements in place or lets outside code do so.
- */
+/* Called before a leaf's elements are changed in place, or outside code may change them. */
 static inline void node_begin_change(node *leaf) { leaf->tally.is_known = false; }
 
 /* Another leaf that reads the same elements. */

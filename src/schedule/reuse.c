@@ -153,15 +153,31 @@ void reuse_keep_copied_writes(snapshot *s) {
             s->entries[e->operands[0]].root = STORE_HELD;
 }
 
+/* An extreme or a count is the same in any order. */
+static bool is_exact(const node *reduction) {
+    return reduction->reducer == REDUCER_LEAST || reduction->reducer == REDUCER_GREATEST ||
+           !dtype_is_inexact(reduction->dtype);
+}
+
+static bool may_depend_on_order(const node *reduction) {
+    return !is_exact(reduction) || node_beneath(node_operand(reduction, 0)) & BENEATH_REDUCTION;
+}
+
 void reuse_keep_reductions(snapshot *s) {
     const standing *standings = NULL;
-    for (int i = 0; i < s->count; i++) {
+    bool *is_summarised = ARENA_NEW(s->arena, bool, s->count);
+    for (int i = s->count - 1; i >= 0; i--) {
         entry *e = &s->entries[i];
-        if (e->node->kind != NODE_REDUCE || !e->affordable ||
-            !(cost_favours_keeping(e->node) || reuse_was_computed(e->node)))
-            continue;
-        standings = standings ? standings : standing_of_entries(s);
-        if (standings[i].share && standings[i].stays_pending)
-            e->root = STORE_REDUCED;
+        const node *n = e->node;
+        if (n->kind == NODE_REDUCE && e->affordable &&
+            (cost_favours_keeping(n) || reuse_was_computed(n) ||
+             (is_summarised[i] && may_depend_on_order(n)))) {
+            standings = standings ? standings : standing_of_entries(s);
+            if (standings[i].share && standings[i].stays_pending)
+                e->root = STORE_REDUCED;
+        }
+        if ((n->kind == NODE_REDUCE && n->size == 1 && is_exact(n)) || (is_summarised[i] && !e->root))
+            for (int k = 0; k < e->operand_count; k++)
+                is_summarised[e->operands[k]] = true;
     }
 }

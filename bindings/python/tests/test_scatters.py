@@ -176,3 +176,17 @@ def test_a_histogram_agrees_with_its_edges(bins):
 def test_functions_with_at_are_still_functions():
     assert pickle.loads(pickle.dumps(xp.add)) is xp.add
     assert xp.maximum.__name__ == "maximum"
+
+
+@pytest.mark.parametrize("axis", [0, 1])
+def test_counts_and_extremes_of_short_sums_agree_with_their_elements(axis):
+    a = random.random((20000, 6), "f4")
+    a /= a.sum(1, keepdims=True)  # so that the sums differ only by rounding
+    x = xp.asarray(a if axis else a.T.copy())
+    mask = x.sum(axis) > 1
+    count = xp.nonzero(mask)[0].size
+    xp.eval(mask)
+    assert count == np.count_nonzero(np.asarray(mask))
+    for _ in range(8):
+        sums = xp.asarray(random.standard_normal(x.shape, "f4")).sum(axis)
+        assert int(xp.histogram(sums)[0].sum()) == sums.size
