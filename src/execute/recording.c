@@ -29,13 +29,18 @@ static void take(arena *a, node *n, bool is_stored, root_list *roots) {
     window_remove(n);
 }
 
+/* Of a node that comes after `i` operations. */
+static bool rhythm_stores(const rhythm *r, const node *n, int i) {
+    return n->kind != NODE_VIEW && r->stored[i / 64] >> i % 64 & 1;
+}
+
 /* A loop's next segment is the same as its last, and needs no search. */
 static tarry_status cut_in_rhythm(arena *a, void *context) {
     window *w = context;
     root_list roots = {0};
     for (int i = 0; i < w->rhythm.count && w->nodes;) {
         bool is_operation = w->nodes->kind != NODE_VIEW;
-        take(a, w->nodes, is_operation && w->rhythm.stored[i / 64] >> i % 64 & 1, &roots);
+        take(a, w->nodes, rhythm_stores(&w->rhythm, w->nodes, i), &roots);
         i += is_operation;
     }
     w->is_looping = true;
@@ -68,6 +73,7 @@ static void learn_rhythm(window *w, const snapshot *s, const cuts *c, int segmen
         r.count++;
         stores |= c->stored[i];
     }
+    r.soonest = r.wanted + COST_FEW_NODES;
     r.wanted += (int)max64((int64_t)r.wanted * c->usual.count / max64(r.count, 1), r.wanted / 4);
     w->rhythm = stores ? r : (rhythm){0}; /* if it stores nothing, the loop is longer than it seems */
 }
@@ -105,6 +111,28 @@ static tarry_status keep_rhythm(window *w) {
     return status;
 }
 
+/* Whether a handle is on a value that the rhythm does not store. */
+static bool holds_temporaries(const window *w) {
+    int i = 0;
+    for (const node *n = w->nodes; n && i < w->rhythm.count; n = n->next) {
+        if (n->holds && !rhythm_stores(&w->rhythm, n, i))
+            return true;
+        i += n->kind != NODE_VIEW;
+    }
+    return false;
+}
+
+/* When a loop of heavy steps runs again, its GPU is idle until the first cut. That need not wait for the next
+ * step, if the step would change nothing. */
+static bool can_start_early(window *w) {
+    if (w->is_looping || w->has_looked_early || !w->rhythm.count || w->count < w->rhythm.soonest)
+        return false;
+    w->has_looked_early = true;
+    const tarry_device *device = w->nodes->device;
+    return device && device->gpu && w->nodes->order > w->evaluated &&
+           cost_is_worth_starting(device, w->elements) && is_in_rhythm(w) && !holds_temporaries(w);
+}
+
 /* A loop that evaluates each step by itself is left to do so. */
 static bool is_due(const window *w) {
     if (w->count <= w->length_evaluated + w->length_evaluated / 4 && w->count < COST_LONGEST_SEGMENT)
@@ -119,6 +147,8 @@ static bool is_due(const window *w) {
  * been the inner loop of a longer step, and the search must see all of that. */
 tarry_status execute_bound_recording(void) {
     window *w = window_of_thread();
+    if (can_start_early(w))
+        return arena_run(cut_in_rhythm, w);
     if (!is_due(w))
         return TARRY_OK;
     w->examined = w->count;
@@ -159,6 +189,6 @@ tarry_status execute_catch_up(const node *asked) {
     if (!status)
         status = arena_run(store_late_state, asked->device);
     bool reads_log = w->is_looping && asked->window == w && is_logged(asked);
-    w->is_looping = false;
+    w->is_looping = w->has_looked_early = false;
     return !status && reads_log ? arena_run(finish_log, w) : status;
 }

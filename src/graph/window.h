@@ -23,8 +23,9 @@ enum { RHYTHM_MOST_OPERATIONS = 4096 };
 
 /* The last segment that was cut from a window, if a loop will make the same again. */
 typedef struct rhythm {
-    int count;  /* of its operations, which are its nodes but for views; or 0 */
-    int wanted; /* the nodes that the window must have for it to be cut */
+    int count;   /* of its operations, which are its nodes but for views; or 0 */
+    int wanted;  /* the nodes that the window must have for it to be cut */
+    int soonest; /* the same, for the first cut of a loop of heavy steps */
     uint64_t checksum;
     uint64_t stored[RHYTHM_MOST_OPERATIONS / 64]; /* a bit for each that the cut stored */
 } rhythm;
@@ -46,11 +47,12 @@ typedef struct window {
     double elements; /* of all its nodes */
     int count;
     int examined; /* how many it had when it was last examined for a cut, or fewer if it has shrunk since */
-    uint64_t evaluated;   /* the order of its last node at the time of the thread's last evaluation */
-    int length_evaluated; /* how many it had then, or 0 if it has been cut or searched since */
-    bool is_looping;      /* it has been cut since then */
-    step_kind usual;      /* of the loop that was cut last */
-    odd_kinds odd;        /* of that loop */
+    uint64_t evaluated;    /* the order of its last node at the time of the thread's last evaluation */
+    int length_evaluated;  /* how many it had then, or 0 if it has been cut or searched since */
+    bool is_looping;       /* it has been cut since then */
+    bool has_looked_early; /* for that first cut */
+    step_kind usual;       /* of the loop that was cut last */
+    odd_kinds odd;         /* of that loop */
     rhythm rhythm;
     unsigned habits_noted;
     habit habits[HABITS]; /* a step may read several times */

@@ -223,6 +223,26 @@ def test_a_heavy_loop_starts_after_a_few_steps_and_sooner_when_it_is_run_again()
         assert float(u[0]) == 1
 
 
+@large
+@pytest.mark.skipif(ON_CPU, reason="the CPU does not work while it records")
+@in_a_new_thread
+def test_a_gpu_starts_on_a_known_loop_before_its_second_step_is_recorded():
+    def step(u):
+        u = relax(u)
+        for _ in range(20):
+            u = u * 0.5 + 0.5
+        return u
+
+    start = xp.ones(1 << 27, dtype=xp.float32) * 2
+    xp.eval(start)
+    for steps in (12, 2):
+        u, before = start, launches()
+        for _ in range(steps):
+            u = step(u)
+        assert launches() > before
+        assert float(u[0]) == 1
+
+
 def delay_line(line):
     return xp.concat([line[1:], xp.tanh(line[:1] + line[-1:])])
 
