@@ -147,7 +147,7 @@ class Trial:
         self.contender.release()
 
     def prepare(self, name: str) -> None:
-        """Makes the inputs of the workload that `large`, `small` or `read` is to time."""
+        """Makes the inputs of the workload that `large`, `steady` or `read` is to time."""
         self._release()
         self.workload = find_workload(name, self.halvings)
         self.function = self.contender.build(self.workload)
@@ -205,7 +205,8 @@ class Trial:
             times.append(time.perf_counter() - start)
         return 1e6 * statistics.median(times)
 
-    def small(self) -> float | None:
+    def steady(self) -> float | None:
+        """Microseconds for a call that has been made before."""
         if not self.function:
             return None
         return microseconds(functools.partial(self.function, *self.inputs), self.contender.wait, 1000)

@@ -50,6 +50,7 @@ GPU_PEERS, CPU_PEERS = ["cupy", "torch", "compile", "jax"], ["numpy", "numexpr1"
 REFERENCES = ["torch", "cupy", "jax", "compile", "numpy"]  # the first that takes part checks the results
 
 PATIENCE = 45  # seconds to wait for an answer
+LONGEST_REPEATED = 5000  # µs of a product that is timed in several rounds
 
 # What tarry_bench prints: a name, a value and its unit, a ratio, and perhaps a target for that.
 NATIVE_ROW = re.compile(r"(\S.*?) +([\d.]+) (\S+) +([\d.]+)(?: +([<>]=) ([\d.]+)( +MISSED)?)?")
@@ -159,7 +160,12 @@ class Benchmark:
     def time_large(self, part: str, among: list[Workload]) -> None:
         for name in self.chosen(among):
             ready = self.together(self.workers, name, "prepare", name)
-            self.record(part, name, self.in_turn(ready, name, "large"))
+            row = self.in_turn(ready, name, "large")
+            # A card slows itself under a large product, by an amount that depends on what ran just before.
+            if part == "products" and all(each["us"] < LONGEST_REPEATED for each in row.values()):
+                for who, us in self.by_turns(ready, name, "steady").items():
+                    row[who] |= {"us": us, "gbs": row[who]["gbs"] * row[who]["us"] / us}
+            self.record(part, name, row)
 
     def programs(self) -> None:
         """Tarry gets new processes for each program, so that it shares no kernel with another."""
@@ -237,7 +243,7 @@ class Benchmark:
 
     def latency(self) -> None:
         ready = self.together(self.workers, "latency", "warm", SMALL.name)
-        for name, request in (("evaluated", "small"), ("one element read", "read")):
+        for name, request in (("evaluated", "steady"), ("one element read", "read")):
             self.record("latency", name, self.by_turns(ready, name, request))
         for module in ("tarry", "numpy"):
             source = f"from time import perf_counter as now; t = now(); import {module}; print(now() - t)"
@@ -246,7 +252,7 @@ class Benchmark:
     def ladder(self) -> None:
         for name in self.chosen(LADDER):
             ready = self.together(self.workers, name, "warm", name)
-            self.record("ladder", name, self.in_turn(ready, name, "small"))
+            self.record("ladder", name, self.in_turn(ready, name, "steady"))
 
     def transfers(self) -> None:
         for name in TRANSFERS:
