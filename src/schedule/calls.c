@@ -11,17 +11,22 @@ static int beneath(const snapshot *s, int number, node_kind kind) {
 }
 
 /* A view or reshape of a value that is stored in any case needs no memory of its own. */
-int calls_source(const snapshot *s, int operand) {
-    int viewed = beneath(s, operand, NODE_VIEW), source = beneath(s, viewed, NODE_RESHAPE);
+int calls_source(const snapshot *s, const entry *call, int which) {
+    int operand = call->operands[which], viewed = beneath(s, operand, NODE_VIEW),
+        source = beneath(s, viewed, NODE_RESHAPE);
     const entry *e = &s->entries[source];
     if (entry_is_leaf(e))
         return source == viewed ? source : operand;
-    return e->node->kind == NODE_CALL || e->root ? source : operand;
+    bool is_stored = e->node->kind == NODE_CALL || e->root;
+    for (int i = 0; i < call->operand_count; i++)
+        is_stored |= call->operands[i] == source && source == viewed;
+    return is_stored ? source : operand;
 }
 
-location calls_locate(const snapshot *s, int operand, location where) {
+location calls_locate(const snapshot *s, const entry *call, int which, location where) {
+    int operand = call->operands[which];
     const node *n = s->entries[operand].node;
-    if (n->kind != NODE_VIEW || calls_source(s, operand) == operand)
+    if (n->kind != NODE_VIEW || calls_source(s, call, which) == operand)
         return where;
     const node *viewed = s->entries[s->entries[operand].operands[0]].node;
     int64_t dense[TARRY_MAX_RANK], *strides = ARENA_NEW(s->arena, int64_t, n->rank);
@@ -51,5 +56,5 @@ void calls_store(partition *p, int number) {
     k = k ? k : kernel_new(p, KERNEL_CALL, 0, NULL);
     *LIST_PUSH(p->arena, k->outputs) = (output){.entry = number};
     for (int i = 0; i < e->operand_count; i++)
-        kernel_read(p, k, calls_source(p->snapshot, e->operands[i]), STORE_CALLED);
+        kernel_read(p, k, calls_source(p->snapshot, e, i), STORE_CALLED);
 }

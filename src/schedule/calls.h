@@ -8,7 +8,7 @@
 void calls_store(partition *p, int number);
 
 /* The entry in whose memory a call finds an operand: the operand itself, or the one that it is a view of. */
-int calls_source(const snapshot *s, int operand);
+int calls_source(const snapshot *s, const entry *call, int which);
 
 /* Where the operand lies, given the location of that source. */
-location calls_locate(const snapshot *s, int operand, location where);
+location calls_locate(const snapshot *s, const entry *call, int which, location where);

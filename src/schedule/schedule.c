@@ -324,10 +324,10 @@ static library_array call_array(const node *n, const location *where) {
 }
 
 /* An operand that the call does not take as it lies is copied. */
-static tarry_status add_operand(builder *b, library_call *call, int which, int number) {
+static tarry_status add_operand(builder *b, library_call *call, const entry *e, int which) {
     const library_row *row = library_rows[call->function];
-    const node *n = b->snapshot->entries[number].node;
-    location where = calls_locate(b->snapshot, number, b->locations[calls_source(b->snapshot, number)]);
+    const node *n = b->snapshot->entries[e->operands[which]].node;
+    location where = calls_locate(b->snapshot, e, which, b->locations[calls_source(b->snapshot, e, which)]);
     call->operands[which] = call_array(n, &where);
     bool has_layout = !where.strides || (row->accepts && row->accepts(call, which));
     /* NVIDIA's libraries load a complex number whole, and outside memory may align only its parts. */
@@ -362,7 +362,7 @@ static tarry_status add_call(builder *b, const kernel *k) {
     call->settings = first->node->call.settings;
     call->gpu = b->snapshot->device->gpu;
     for (int i = 0; i < first->operand_count; i++)
-        if (add_operand(b, call, i, first->operands[i]))
+        if (add_operand(b, call, first, i))
             return error_status();
     call->in_place = can_call_in_place(b, k, call);
     LIST_EACH (k->outputs, o) {

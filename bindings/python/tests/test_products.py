@@ -114,6 +114,23 @@ def test_a_view_of_a_pending_product_is_not_copied():
     check(scores(x), scores(a))
 
 
+@has_library
+def test_a_pending_factor_is_stored_once_for_its_product_with_itself():
+    a = small("f4", 160, 128)
+    x = xp.asarray(a, copy=True)
+    for gram in (
+        (lambda x: x.T @ x),
+        (lambda x: x @ x.T),
+        (lambda x: x[::-2] @ x.T),
+        (lambda x: x[:, ::-1].T @ x),
+    ):
+        check(gram(x + 1), gram(a + 1))
+    y = x + 1
+    product = y.T @ y
+    del y
+    assert calls(product) == (1, 1)
+
+
 def test_thin_products_fuse_on_both_sides():
     pixels, matrix = xp.asarray(small("u1", 50, 60, 3), copy=True), xp.asarray(small("f4", 3, 3), copy=True)
     assert calls((pixels.astype(xp.float32) @ matrix * 0.5).astype(xp.uint8)) == (0, 1)
