@@ -194,15 +194,17 @@ bool cost_outgrows_cache(const node *leaf) {
 }
 
 /* A row that lies across memory shares the cache with many others, and a lone row leaves a GPU idle. */
-bool cost_allows_two_passes(const node *reduction) {
+bool cost_allows_two_passes(const node *reduction, uint32_t contiguous_axes) {
     enum { LONGEST_COLUMN = 1024, LONGEST_LONE_ROW = 8192 };
     const node *x = node_operand(reduction, 0);
     int last = x->rank - 1;
     while (x->shape[last] == 1)
         last--;
-    return row_size(reduction) <= (!(reduction->reduced >> last & 1) ? LONGEST_COLUMN
-                                   : reduction->size == 1            ? LONGEST_LONE_ROW
-                                                                     : PROGRAM_LONGEST_REUSED_ROW);
+    bool is_across =
+        !(reduction->reduced >> last & 1) || (contiguous_axes && !(contiguous_axes & reduction->reduced));
+    return row_size(reduction) <= (is_across              ? LONGEST_COLUMN
+                                   : reduction->size == 1 ? LONGEST_LONE_ROW
+                                                          : PROGRAM_LONGEST_REUSED_ROW);
 }
 
 /* Each store must fill whole sectors. A small concat is left free to share a kernel with other values. */

@@ -96,7 +96,8 @@ static store_reason add_pieces(partition *p, use *u) {
 
 /* A reduction is computed whole and once, and what a caller reads of it is stored, so its bits never change.
  */
-bool fuse_admits(const partition *p, const use *u, const node *reduction) {
+bool fuse_admits(const partition *p, const use *u, int number) {
+    const node *reduction = partition_node(p, number);
     const kernel *k = u->kernel;
     const space *s = &k->space;
     uint32_t still = map_still_axes(s, u->visit.map), row = space_row(s);
@@ -107,7 +108,7 @@ bool fuse_admits(const partition *p, const use *u, const node *reduction) {
         return !row && kernel_fits(k, k->room, space_guard_count(s), row_rank(reduction));
     bool takes_one_pass = k->has_added_row && !u->under_reduction;
     return space_points(s, still) == row_size(reduction) && (!row || row == still) &&
-           (takes_one_pass || cost_allows_two_passes(reduction));
+           (takes_one_pass || cost_allows_two_passes(reduction, p->measures[number].contiguous_axes));
 }
 
 /* A kernel takes one scan, whole, and then no reduction. It takes the points in the scan's order, which a
@@ -228,7 +229,7 @@ static store_reason expand(partition *p, use *u, bool alone, bool unrolls) {
     kernel *k = u->kernel;
     if (unrolls ? !unroll_fits(p, u, u->visit.number)
                 : n->kind == NODE_REDUCE && !alone &&
-                      (!fuse_admits(p, u, n) || rows_clash(p, k->reduction, u->visit.number)))
+                      (!fuse_admits(p, u, u->visit.number) || rows_clash(p, k->reduction, u->visit.number)))
         return STORE_OTHER_ROWS;
     if (n->kind == NODE_REDUCE && !unrolls && !alone && !rows_fit(p, k, u->visit.number, false))
         return STORE_FULL;

@@ -12,8 +12,9 @@ store_reason fuse_everywhere(partition *p, int number, bool unrolls);
 bool fuse_output(partition *p, kernel *k, int number, use *u);
 bool fuse_new_output(partition *p, kernel *k, int number, int source);
 
-/* Whether a reduction could run over the row of the use's kernel, were it used in the same way. */
-bool fuse_admits(const partition *p, const use *u, const node *reduction);
+/* Whether an entry, which is a reduction, could run over the row of the use's kernel, were it used in the
+ * same way. */
+bool fuse_admits(const partition *p, const use *u, int number);
 
 /* Has a kernel of an entry's shape store it, and compute it for each of its own uses too. */
 bool fuse_shifted_output(partition *p, kernel *k, int number);

@@ -103,8 +103,7 @@ static bool covers_once(const partition *p, const use *u) {
     if (!still)
         return n->size == 1 || (has_shape_of(u->kernel, n) && map_equal(s, u->visit.map, s->map));
     int reduction = p->measures[u->visit.number].reduction;
-    return space_row(s) ? still == space_row(s)
-                        : reduction != MEASURE_NONE && fuse_admits(p, u, partition_node(p, reduction));
+    return space_row(s) ? still == space_row(s) : reduction != MEASURE_NONE && fuse_admits(p, u, reduction);
 }
 
 use *join_find_use(const partition *p, int number) {

@@ -49,7 +49,7 @@ static bool unrolls(const partition *p, int number) {
 static bool follows_unfit_reduction(const partition *p, int number) {
     int reduction = p->measures[number].reduction;
     for (use *u = reduction == MEASURE_NONE ? NULL : p->values[number].uses; u; u = u->next)
-        if (u->points > (double)u->visit.node->size && !fuse_admits(p, u, partition_node(p, reduction)))
+        if (u->points > (double)u->visit.node->size && !fuse_admits(p, u, reduction))
             return !would_unroll(p, reduction, number);
     return false;
 }

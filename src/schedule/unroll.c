@@ -24,7 +24,7 @@ bool unroll_is_better(const partition *p, int reduction, int number, const deman
     const use *only = p->values[number].uses->next ? NULL : p->values[number].uses;
     if (!cost_may_unroll(n) || d->elements < (double)n->size)
         return false;
-    if (only && fuse_admits(p, only, n))
+    if (only && fuse_admits(p, only, reduction))
         return unroll_is_preferred(p, only, reduction);
     EACH_USE (p, number, u)
         if (!unroll_fits(p, u, reduction))
