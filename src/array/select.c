@@ -4,10 +4,18 @@
 #include "array/indices.h"
 #include "array/tally.h"
 #include "array/write.h"
+#include "execute/execute.h"
 #include "graph/gather.h"
 #include "graph/rearrange.h"
 #include "graph/scan.h"
 #include "graph/scatter.h"
+
+/* Another kernel may round a sum differently, so a mask that stands on one is stored before it is counted. */
+static tarry_status count_selected(node *mask, int64_t *count) {
+    if (mask && node_beneath(mask) & BENEATH_REDUCTION && execute_store(mask))
+        return error_status();
+    return tally_sum(mask, count);
+}
 
 /* The row-major positions at which a mask is true. */
 static node *true_positions(node *mask, int64_t count) {
@@ -18,7 +26,7 @@ static node *true_positions(node *mask, int64_t count) {
 static node *flatnonzero(const tarry_array *x) {
     node *mask = node_cast(handle_operand(x), TARRY_BOOL);
     int64_t count;
-    if (!tally_sum(mask, &count))
+    if (!count_selected(mask, &count))
         return true_positions(mask, count);
     node_drop(mask);
     return NULL;
@@ -42,7 +50,7 @@ static node *mask_for(const tarry_array *x, const tarry_array *mask, int axis) {
 static node *compress(const tarry_array *x, node *mask, int axis) {
     int64_t count, merged[TARRY_MAX_RANK];
     int rank = indices_result_shape(x, axis, mask->rank, 1, &mask->size, merged);
-    if (rank < 0 || tally_sum(mask, &count))
+    if (rank < 0 || count_selected(mask, &count))
         return NULL;
     node *slices = node_reshape(handle_operand(x), rank, merged);
     if (rank == 1)
@@ -79,7 +87,7 @@ static node *replace_slices(const tarry_array *x, node *mask, int axis, const ta
     int after = x->rank - axis - mask->rank, own_axis = values->rank - after - 1;
     bool varies = own_axis >= 0 && values->shape[own_axis] != 1;
     int64_t count = 1, shape[TARRY_MAX_RANK];
-    if (varies && tally_sum(mask, &count))
+    if (varies && count_selected(mask, &count))
         return NULL;
     int rank = indices_result_shape(x, axis, mask->rank, 1, &count, shape);
     node *source = rank < 0 ? NULL : write_operand(x, rank, shape, values);
@@ -115,7 +123,7 @@ static tarry_status add_up_counts(node *counts, int64_t *total) {
         return fail(TARRY_ERROR_ARGUMENT, "a count is negative: %" PRId64, (int64_t)greatest);
     if (greatest > (uint64_t)(INT64_MAX / max64(counts->size, 1)))
         return fail(TARRY_ERROR_SHAPE, "a count is too large: %" PRIu64, greatest);
-    return tally_sum(counts, total);
+    return count_selected(counts, total);
 }
 
 /* The source index of each repeated slice. A mark goes where each slice's repeats end, and the number of

@@ -31,7 +31,7 @@ void reuse_add_roots(seam *at, bool grows);
  * and each write would then be computed twice, and not in place. */
 void reuse_keep_copied_writes(snapshot *s);
 
-/* Makes roots of the reductions that outlive the evaluation, unless they are large and new. Even those
- * are kept if an extreme or a count is taken of them. Another kernel might round their sums differently, and
- * a mask would then not match its count. */
+/* Makes roots of the reductions that outlive the evaluation, unless they are large and new. Even those are
+ * kept if an extreme or a count is taken over all of them. Another kernel might round their sums differently,
+ * and the greatest would then be none of the elements. */
 void reuse_keep_reductions(snapshot *s);

@@ -184,7 +184,9 @@ def test_counts_and_extremes_of_short_sums_agree_with_their_elements(axis):
     a /= a.sum(1, keepdims=True)  # so that the sums differ only by rounding
     x = xp.asarray(a if axis else a.T.copy())
     mask = x.sum(axis) > 1
+    before = xp.stats()["bytes_in_use"]
     count = xp.nonzero(mask)[0].size
+    assert xp.stats()["bytes_in_use"] - before < 2 * mask.size  # the sums are not stored
     xp.eval(mask)
     assert count == np.count_nonzero(np.asarray(mask))
     for _ in range(8):
