@@ -43,7 +43,7 @@ typedef struct program_access {
     int guard;        /* an earlier access, or PROGRAM_NONE; stores and indices have none */
     int buffer;       /* which of a run's addresses, aligned to dtype_alignment; or PROGRAM_NONE */
     int phase;        /* that address modulo PROGRAM_ALIGNMENT, which only a GPU needs */
-    bool whole_words; /* a load may read all of each aligned 4-byte word that it touches */
+    bool whole_words; /* a load may read all of each aligned 8-byte word that it touches */
     border_rule rule; /* of a guard */
     uint64_t borders; /* a bit for each; they are earlier accesses, along different axes */
     char *base;       /* the address itself, in the copy that the CPU runs; see program_bind */

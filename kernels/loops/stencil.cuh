@@ -108,23 +108,33 @@ template <class A> struct Window {
         return load<COUNT>(origin + (Index)distance + (Index)along(0, columns));
     }
 
-    /* Narrow elements at any address, from the aligned words that they touch. */
+    /* Narrow elements at any address, from the aligned fours that they touch. Bytes gain nothing from wider
+     * loads, which take more instructions to shift. */
     template <int COUNT> __device__ __forceinline__ auto shifted(Unsigned distance, int columns = 0) const {
         typedef Run<T, COUNT> R;
-        enum { PER_WORD = 4 / sizeof(T) };
-        const u32 lag = (u32)(u64)origin / sizeof(T) % PER_WORD;
+        enum { FOURS = (COUNT + 6) / 4, SIZE = sizeof(T) };
+        const u32 lag = (u32)(u64)origin / SIZE % 4;
         distance += lag + (Unsigned)columns;
-        const u32 *const words = (const u32 *)(origin - lag) + ((Index)distance >> PER_WORD / 2);
-        u32 parts[R::WORDS + 1];
+        const Index first = (Index)distance >> 2;
+        const u32 skew = (u32)distance % 4;
+        u32 parts[SIZE * FOURS + 2] = {};
 #pragma unroll
-        for (int i = 0; i < R::WORDS; i++)
-            parts[i] = words[i];
-        parts[R::WORDS] = distance % PER_WORD > R::WORDS * PER_WORD - COUNT ? words[R::WORDS] : 0;
+        for (int i = 0; i < FOURS; i++) {
+            const bool is_touched = skew + COUNT > 4 * i;
+            if constexpr (SIZE == 1) {
+                parts[i] = is_touched ? ((const u32 *)(origin - lag) + first)[i] : 0;
+            } else {
+                const u64 four = is_touched ? ((const u64 *)(origin - lag) + first)[i] : 0;
+                parts[2 * i] = (u32)four, parts[2 * i + 1] = (u32)(four >> 32);
+            }
+        }
+#pragma unroll
+        for (int i = 0; i <= R::WORDS; i++)
+            parts[i] = skew * SIZE >= 4 ? parts[i + 1] : parts[i];
         R run;
 #pragma unroll
         for (int i = 0; i < R::WORDS; i++)
-            run.words[i] = parts[i] =
-                __funnelshift_r(parts[i], parts[i + 1], (u32)distance * (32 / PER_WORD));
+            run.words[i] = parts[i] = __funnelshift_r(parts[i], parts[i + 1], (u32)distance * 8 * SIZE);
 #if PTX_ARCH
 #pragma unroll
         for (int i = 0; sizeof(T) == 1 && i < COUNT; i++)

@@ -10,7 +10,7 @@
 enum { MEMORY_SHORT = -1 };
 
 static inline int64_t memory_whole_words(int64_t bytes) {
-    return (int64_t)(((uint64_t)bytes + 3) & ~(uint64_t)3);
+    return (int64_t)(((uint64_t)bytes + 7) & ~(uint64_t)7);
 }
 
 /* Memory from the pool of the stream's device, in the stream's order, of whole words though only `bytes` are

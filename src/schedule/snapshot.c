@@ -92,7 +92,7 @@ slot snapshot_describe_slot(const tarry_device *device, storage *memory, char *b
     own.outside = memory && memory->region;
     if (device && device->gpu) {
         own.phase = program_phase(own.address);
-        own.whole_words = memory && (program_phase(base) | storage_readable_bytes(memory)) % 4 == 0;
+        own.whole_words = memory && (program_phase(base) | storage_readable_bytes(memory)) % 8 == 0;
     }
     return own;
 }
