@@ -110,6 +110,14 @@ typedef struct plan {
     box_geometry box;
 } plan;
 
+/* The least power of two that reaches the lesser of `count` and `most`. */
+static inline int power_of_two_for(int64_t count, int most) {
+    int power = 1;
+    while (power < count && power < most)
+        power *= 2;
+    return power;
+}
+
 /* Plans a simplified program. It may reorder and merge the program's axes. */
 void plan_program(plan *out, program *p, int multiprocessors);
 

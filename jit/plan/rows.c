@@ -165,8 +165,8 @@ static int64_t share_rows(kernel_form *form, const program *p, const program_acc
     int64_t steps = divide_up(patches, (int64_t)form->team * most_repeat);
     int64_t repeat = divide_up(patches, form->team * steps);
     /* A power of two lets similar sizes share a kernel. */
-    while (program_size(p) < SMALL_PROGRAM && repeat < most_repeat && repeat & (repeat - 1))
-        repeat++;
+    if (program_size(p) < SMALL_PROGRAM)
+        repeat = min64(power_of_two_for(repeat, most_repeat), most_repeat);
     form->repeat = (int16_t)repeat;
     return steps;
 }

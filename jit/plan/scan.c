@@ -24,13 +24,6 @@ enum {
     POINTS_PER_BIN = 4   /* in a block, to repay clearing and emptying it */
 };
 
-static int power_of_two_for(int64_t count, int most) {
-    int power = 1;
-    while (power < count && power < most)
-        power *= 2;
-    return power;
-}
-
 /* Stores decide, as in every shape. Only an axis that `may_leave_tail` need not hold whole patches. */
 static int choose_lanes(const program *p, int axis, int most, bool may_leave_tail) {
     int lanes = (int)min64(most, width_ideal(p, axis));

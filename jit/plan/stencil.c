@@ -79,17 +79,17 @@ static int choose_lanes(program *p, int ideal) {
     int lanes = ideal, narrowest = WORD_BYTES;
     while (lanes > p->extents[0] || (p->rank > 1 && p->extents[0] % lanes))
         lanes /= 2;
-    bool is_dense = true;
     EACH_ACCESS(p, a) {
         if (a->role != ACCESS_STORE)
             continue;
+        if (a->strides[0] != 1)
+            return 1;
         lanes = width_along(p, a, 0, lanes);
         narrowest = (int)min64(narrowest, element_size(a));
-        is_dense &= a->strides[0] == 1;
     }
     int word = narrowest < 4 ? WORD_BYTES / narrowest : 1;
-    if (!is_dense || lanes >= ideal || lanes >= word || word > p->extents[0])
-        return is_dense ? lanes : 1;
+    if (lanes >= ideal || lanes >= word || word > p->extents[0])
+        return lanes;
     return min64(ideal, p->extents[0]) >= SKEWED_LANES ? SKEWED_LANES : word;
 }
 

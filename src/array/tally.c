@@ -2,20 +2,11 @@
 #include "array/tally.h"
 
 #include "array/handle.h"
-#include "execute/eager.h"
-#include "graph/reduce.h"
 #include "transfer/transfer.h"
 
 static tarry_status compute(node *x, tally *t) {
     node *terms = t->shift ? APPLY(ADD, node_hold(x), node_integer_like(x, t->shift)) : node_hold(x);
-    node *result =
-        node_reduce((reducer)t->reducer, node_cast(terms, TARRY_UINT64), (reduction){.axes = UINT32_MAX});
-    bool is_tiny;
-    tarry_status status = result && !eager_store(result, NULL, &is_tiny)
-                              ? transfer_element(result, TARRY_UINT64, &t->answer)
-                              : error_status();
-    node_drop(result);
-    return status;
+    return transfer_reduced((reducer)t->reducer, node_cast(terms, TARRY_UINT64), TARRY_UINT64, &t->answer);
 }
 
 static bool may_change_unseen(const node *n) {

@@ -194,14 +194,13 @@ bool cost_outgrows_cache(const node *leaf) {
 }
 
 /* A row that lies across memory shares the cache with many others, and a lone row leaves a GPU idle. */
-bool cost_allows_two_passes(const node *reduction, uint32_t contiguous_axes) {
+bool cost_allows_two_passes(const node *reduction, bool lies_across) {
     enum { LONGEST_COLUMN = 1024, LONGEST_LONE_ROW = 8192 };
     const node *x = node_operand(reduction, 0);
     int last = x->rank - 1;
     while (x->shape[last] == 1)
         last--;
-    bool is_across =
-        !(reduction->reduced >> last & 1) || (contiguous_axes && !(contiguous_axes & reduction->reduced));
+    bool is_across = lies_across || !(reduction->reduced >> last & 1);
     return row_size(reduction) <= (is_across              ? LONGEST_COLUMN
                                    : reduction->size == 1 ? LONGEST_LONE_ROW
                                                           : PROGRAM_LONGEST_REUSED_ROW);

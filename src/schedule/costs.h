@@ -126,8 +126,8 @@ bool cost_favours_finishing(const tarry_device *device, double bytes, double kep
 bool cost_outgrows_cache(const node *leaf);
 
 /* Whether a row that is used twice still comes from registers or the cache, and there are enough such rows.
- * The axes are those of its measure, or 0 where that is not known. */
-bool cost_allows_two_passes(const node *reduction, uint32_t contiguous_axes);
+ * `lies_across` says that the row is known to run across memory, whichever axes it has. */
+bool cost_allows_two_passes(const node *reduction, bool lies_across);
 
 /* Whether a concat of pieces of one shape is stored faster with a store for each than with a select. */
 bool cost_favours_side_by_side(const tarry_device *device, const node *concat);

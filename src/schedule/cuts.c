@@ -28,7 +28,7 @@ static bool is_row_wise(const node *reduction, const node *user) {
     const node *rows = node_operand(reduction, 0);
     return (reduction->size == 1 || reduction->rank == rows->rank) &&
            shape_equal(rows->rank, rows->shape, user->rank, user->shape) &&
-           cost_allows_two_passes(reduction, 0);
+           cost_allows_two_passes(reduction, false);
 }
 
 /* Whether a view or piecewise moves much of an operand, and does not just repeat it or give it another axis.

@@ -108,7 +108,7 @@ bool fuse_admits(const partition *p, const use *u, int number) {
         return !row && kernel_fits(k, k->room, space_guard_count(s), row_rank(reduction));
     bool takes_one_pass = k->has_added_row && !u->under_reduction;
     return space_points(s, still) == row_size(reduction) && (!row || row == still) &&
-           (takes_one_pass || cost_allows_two_passes(reduction, p->measures[number].contiguous_axes));
+           (takes_one_pass || cost_allows_two_passes(reduction, rows_lie_across(p, number)));
 }
 
 /* A kernel takes one scan, whole, and then no reduction. It takes the points in the scan's order, which a

@@ -65,6 +65,8 @@ static int direction(const partition *p, int reduction) {
     return ((axes & reduced) != 0) - ((axes & ~reduced) != 0);
 }
 
+bool rows_lie_across(const partition *p, int reduction) { return direction(p, reduction) < 0; }
+
 bool rows_clash(const partition *p, int reduction, int other) {
     return direction(p, reduction) * direction(p, other) < 0;
 }

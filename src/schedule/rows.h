@@ -15,3 +15,6 @@ bool rows_fit(const partition *p, const kernel *k, int reduction, bool unrolled)
 /* Reserves that room, for each value until it is decided. */
 void rows_reserve(partition *p, kernel *k, int reduction, bool unrolled);
 void rows_release(partition *p, int number);
+
+/* Whether a reduction's rows run across the memory of the large arrays that it reads, and along none. */
+bool rows_lie_across(const partition *p, int reduction);

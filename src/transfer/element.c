@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/lock.h"
 #include "cpu/cpu.h"
+#include "execute/eager.h"
 #include "graph/reduce.h"
 #include "transfer/mailbox.h"
 #include "transfer/transfer.h"
@@ -96,7 +97,9 @@ tarry_status transfer_element(node *value, tarry_dtype as, void *out) {
 
 tarry_status transfer_reduced(reducer kind, node *x, tarry_dtype as, void *out) {
     node *result = node_reduce(kind, x, (reduction){.axes = UINT32_MAX});
-    tarry_status status = result ? transfer_element(result, as, out) : error_status();
+    bool is_tiny;
+    tarry_status status =
+        result && !eager_store(result, NULL, &is_tiny) ? transfer_element(result, as, out) : error_status();
     node_drop(result);
     return status;
 }

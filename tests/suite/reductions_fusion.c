@@ -76,6 +76,16 @@ ScopedTest(reductions_fusion, a_reduction_of_a_short_one_is_one_kernel) {
     check_launches(1, check_array(tarry_max(sums, TARRY_ALL_AXES, false), TARRY_INT64, 0, NULL, VALUES(38)));
 }
 
+ScopedTest(reductions_fusion, long_rows_across_memory_are_not_read_twice_by_one_kernel) {
+    tarry_array *x = counting(TARRY_DIMS(1025, 1025));
+    for (int is_turned = 0; is_turned < 2; is_turned++) {
+        tarry_array *rows = is_turned ? tarry_permute_dims(x, TARRY_DIMS(1, 0)) : x;
+        tarry_array *above = tarry_subtract(rows, tarry_min(rows, TARRY_DIMS(1), true));
+        check_launches(1 + is_turned, check_ok(tarry_eval(above)));
+        cr_assert_eq(element(above, TARRY_DIMS(5, 7)), is_turned ? 7 * 1025 : 7);
+    }
+}
+
 static void check_softmax(int64_t rows, int64_t columns, int axis, int launches) {
     matrix m = matrix_of(rows, columns);
     tarry_array *raised = tarry_exp(tarry_subtract(m.array, tarry_max(m.array, TARRY_DIMS(axis), true)));

@@ -210,17 +210,22 @@ def relax(u):
     return (u - u.mean()) * 0.5 + 1
 
 
+def assert_starts_within(step, size, *runs):
+    """Each run of the loop, of so many steps, launches before it is read."""
+    start = xp.ones(size, dtype=xp.float32) * 2
+    xp.eval(start)
+    for steps in runs:
+        u, before = start, launches()
+        for _ in range(steps):
+            u = step(u)
+        assert launches() > before
+        assert float(u[0]) == 1
+
+
 @large
 @in_a_new_thread
 def test_a_heavy_loop_starts_after_a_few_steps_and_sooner_when_it_is_run_again():
-    start = xp.ones(1 << 18 if ON_CPU else 1 << 27, dtype=xp.float32) * 2
-    xp.eval(start)
-    for most in (10, 3):
-        u, before = start, launches()
-        for _ in range(most):
-            u = relax(u)
-        assert launches() > before
-        assert float(u[0]) == 1
+    assert_starts_within(relax, 1 << 18 if ON_CPU else 1 << 27, 10, 3)
 
 
 @large
@@ -233,14 +238,7 @@ def test_a_gpu_starts_on_a_known_loop_before_its_second_step_is_recorded():
             u = u * 0.5 + 0.5
         return u
 
-    start = xp.ones(1 << 27, dtype=xp.float32) * 2
-    xp.eval(start)
-    for steps in (12, 2):
-        u, before = start, launches()
-        for _ in range(steps):
-            u = step(u)
-        assert launches() > before
-        assert float(u[0]) == 1
+    assert_starts_within(step, 1 << 27, 12, 2)
 
 
 def delay_line(line):
