@@ -257,15 +257,13 @@ def arange(
 
 
 def _between_numbers(start: Any, stop: Any, num: int, endpoint: bool) -> Array:
-    start, stop = (
-        float(start) if isinstance(start, int) else start,
-        float(stop) if isinstance(stop, int) else stop,
-    )
-    intervals = num - 1 if endpoint else num
-    if intervals > 0 and start != stop and (stop - start) / intervals == 0:
+    start = start if type(start) is complex else float(start)
+    stop = stop if type(stop) is complex else float(stop)
+    span, intervals = stop - start, num - endpoint
+    if intervals > 0 and span and not span / intervals:
         # The step underflows, though its multiples do not.
-        return arange(num) / intervals * (stop - start) + start
-    dtype = _dtypes.complex128 if type(start) is complex or type(stop) is complex else _dtypes.float64
+        return arange(num) / intervals * span + start
+    dtype = _dtypes.complex128 if type(span) is complex else _dtypes.float64
     return _core.linspace(start, stop, num, dtype, endpoint)
 
 

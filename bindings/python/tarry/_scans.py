@@ -72,9 +72,9 @@ def cumulative_max(x: Array, /, *, axis: int | None = None, include_initial: boo
 
 def cumsum(x: Array, /, axis: int | None = None, dtype: DTypeLike = None, out: Array | None = None) -> Array:
     """The running sum along an axis; with None, along the flattened array."""
-    return cumulative_sum(ravel(x) if axis is None else x, axis=axis, dtype=dtype, out=out)
+    return _scan("sum", ravel(x) if axis is None else x, axis, dtype, False, out)
 
 
 def cumprod(x: Array, /, axis: int | None = None, dtype: DTypeLike = None, out: Array | None = None) -> Array:
     """The running product along an axis; with None, along the flattened array."""
-    return cumulative_prod(ravel(x) if axis is None else x, axis=axis, dtype=dtype, out=out)
+    return _scan("prod", ravel(x) if axis is None else x, axis, dtype, False, out)
