@@ -13,6 +13,9 @@ _LOADS = {"LOAD_GLOBAL", "LOAD_NAME", "LOAD_DEREF", "LOAD_ATTR", "LOAD_METHOD", 
 _CONSTANTS = {"LOAD_CONST", "LOAD_SMALL_INT"}
 _BY_TEXT = {"getattr", "hasattr", "globals"}
 
+# These are no names, and stand among the reads of code that uses `is` on two variables, or the builtin `id`.
+IS, ID = "is", "id()"
+
 
 class Uses(NamedTuple):
     reads: frozenset[str]  # the names whose values can show in its results
@@ -55,13 +58,21 @@ def _reads(instructions: list[dis.Instruction]) -> list[str]:
     return [name for name in loaded if name]
 
 
+def _identities(instructions: list[dis.Instruction]) -> Iterator[str]:
+    for before, now in itertools.pairwise(instructions):
+        if now.opname == "IS_OP" and before.opname not in _CONSTANTS:
+            yield IS
+        elif now.opname == "LOAD_GLOBAL" and now.argval == "id":
+            yield ID
+
+
 @functools.lru_cache(maxsize=1024)
 def uses(code: types.CodeType) -> Uses:
     reads: list[str] = []
     modules: list[str] = []
     for each in _codes(code):
         instructions = [step for step in dis.get_instructions(each) if step.opname != "EXTENDED_ARG"]
-        reads += _reads(instructions) + _names_in_text(each)
+        reads += *_reads(instructions), *_names_in_text(each), *_identities(instructions)
         modules += (
             "." * level.argval + step.argval
             for level, step in zip(instructions, instructions[2:], strict=False)

@@ -1,6 +1,7 @@
-"""Telling whether a function drew random numbers that its recording would repeat at every call."""
+"""Telling whether a function drew random numbers, or an iterator's items, that its recording would repeat."""
 
 import contextlib
+import io
 import os
 import sys
 import types
@@ -14,6 +15,15 @@ def note_seeded_draw() -> None:
     """One of Tarry's own generators, from outside a function that is being recorded, has moved on."""
     global _seeded_draws
     _seeded_draws += 1
+
+
+def is_source(value: Any) -> bool:
+    """Whether it is an iterator, a readable file or a queue. Nothing shows if an item has been taken from one."""
+    if isinstance(value, types.MethodWrapperType):
+        value = value.__self__
+    if isinstance(value, io.IOBase):
+        return not value.closed and value.readable()
+    return hasattr(type(value), "__next__") or hasattr(type(value), "get_nowait")
 
 
 def _comparable(state: Any) -> Any:

@@ -7,18 +7,20 @@ import functools
 import gc
 import itertools
 import operator
+import os
 import sys
 import types
 import weakref
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
 
-from tarry import _core, _draws, _places
+from tarry import _bytecode, _core, _draws, _places
 from tarry._conversion import asarray
 from tarry._devices import Device
 from tarry._dtypes import DType
 from tarry._places import CONTENTS, Found, Place
 from tarry._typing import is_array
+from tarry.linalg import LinAlgError
 
 if TYPE_CHECKING:
     from tarry._array import Array
@@ -29,6 +31,9 @@ _Parameters = ParamSpec("_Parameters")
 _Result = TypeVar("_Result")
 
 _BY_VALUE = {type(None), bool, int, str, bytes, range, frozenset, types.MethodType, DType, Device}
+_ENVIRONMENT = {"environ", "environb", "getenv"}
+_ABSENCE = {"getattr", "hasattr", "vars", "globals", "__dict__", "AttributeError"}
+_ADDRESSES = {_bytecode.ID, "may_share_memory"}
 _HOLE = object()
 _clock = itertools.count()
 
@@ -131,8 +136,8 @@ def _is_loading(before: Found, after: Found) -> bool:
     )
 
 
-def _has_hidden_any(born: list[weakref.ref[Array]], after: Found) -> bool:
-    """Whether an array that a function made lives on in a place that cannot be watched."""
+def _has_hidden_any(name: str, born: list[weakref.ref[Array]], after: Found) -> bool:
+    """Whether an array that a function made lives on in a place that cannot be watched. Fails if it has no value."""
     seen = [place.value for place in after.places.values() if is_array(place.value)]
 
     def is_hidden(reference: weakref.ref[Array]) -> bool:
@@ -141,7 +146,13 @@ def _has_hidden_any(born: list[weakref.ref[Array]], after: Found) -> bool:
 
     if any(map(is_hidden, born)):
         gc.collect()
-    return any(map(is_hidden, born))
+    hidden = [x for reference in born if is_hidden(reference) and (x := reference()) is not None]
+    if not all(map(_has_value, hidden)):
+        raise RuntimeError(
+            f"{name} keeps an array outside itself, which would happen only while it is recorded; "
+            "return the array, or write it in place"
+        )
+    return bool(hidden)
 
 
 def _has_value(x: Array) -> bool:
@@ -167,8 +178,7 @@ def _unchanged(name: str, before: Found, after: Found) -> list[Place]:
     is_loading = _is_loading(before, after)
     for key in changed:
         place = after.places[key]
-        # An array that is appended replaces no state, and says what it is when it is read.
-        if is_array(place.value) and (key in before.places or not _is_sequence(place.container)):
+        if is_array(place.value):
             if not is_loading:
                 raise RuntimeError(
                     f"{name} assigns an array to {place}, which would happen only while it is recorded; "
@@ -186,10 +196,44 @@ def _unchanged(name: str, before: Found, after: Found) -> list[Place]:
     ]
 
 
+def _namespaces(value: Any, reads: set[str]) -> list[Any]:
+    if isinstance(value, type):
+        return list(map(vars, value.__mro__))
+    if isinstance(value, types.FunctionType) and "globals" in reads:
+        return [value.__globals__]
+    return [vars(value)] if isinstance(value, types.ModuleType) else []
+
+
+def _snapshots(found: Found) -> Iterator[Callable[[], bool]]:
+    """For state that lies in no place that is found, functions that say whether it is still as it is now."""
+    if found.reads & _ENVIRONMENT or any(
+        value is os.environ or value is os.getenv for value in found.objects
+    ):
+        variables = getattr(os.environ, "_data", os.environ)  # which need no decoding
+        yield functools.partial(operator.eq, variables, dict(variables))
+    if found.reads & _ABSENCE:
+        namespaces = [each for value in found.objects for each in _namespaces(value, found.reads)]
+        sizes = list(map(len, namespaces))
+        yield lambda: list(map(len, namespaces)) == sizes
+    if pandas := sys.modules.get("pandas"):
+        for value in found.objects:
+            if isinstance(value, (pandas.Series, pandas.DataFrame)):
+                yield functools.partial(value.equals, value.copy())
+
+
+def _repeats(values: Iterable[Any]) -> list[int]:
+    """For each object, where it first comes."""
+    firsts: dict[int, int] = {}
+    return [firsts.setdefault(id(value), place) for place, value in enumerate(values)]
+
+
 class _Watch:
     """What a recording took from outside its arguments, but for the places that the function itself changes."""
 
-    def __init__(self, name: str, kept: list[Place], used: list[Array]) -> None:
+    def __init__(
+        self, name: str, kept: list[Place], used: list[Array], snapshots: list[Callable[[], bool]]
+    ) -> None:
+        self._snapshots = snapshots
         arrays = [place for place in kept if is_array(place.value)]
 
         # A name that alone holds an array is simply read again. Other arrays that are used must stay.
@@ -217,6 +261,7 @@ class _Watch:
         return (
             (not contents or list(map(operator.call, read_contents)) == contents)
             and all(map(operator.is_, map(operator.call, read_fixed), fixed))
+            and (not self._snapshots or all(map(operator.call, self._snapshots)))
             and (
                 not self._arrays
                 or _core.flatten(list(map(operator.call, self._arrays)))[0] == self._structure
@@ -225,6 +270,9 @@ class _Watch:
 
     def inputs(self) -> Iterator[Array]:
         return map(operator.call, self._inputs)
+
+    def arrays(self) -> Iterator[Array]:
+        return map(operator.call, self._arrays)
 
 
 class _Recording:
@@ -237,24 +285,41 @@ class _Recording:
         forget: Callable[[Any], Any],
     ) -> None:
         name = getattr(body, "__name__", "the function")
-        given = _core.flatten(arguments)[2]
+        _, arrays, given = _core.flatten(arguments)
         before = _places.find([body, *given])
+        snapshots = list(_snapshots(before))
+        has_source = any(map(_draws.is_source, before.objects))
         generators = _draws.Generators(before.objects)
         with generators.watching_the_system():
             used, born = self._record(name, body, arguments)
         after = _places.find([body, *given])
-        self.needs_plain_code = _empty_properties(before, after)  # to fill them
-        if self.needs_plain_code:
+        has_emptied = _empty_properties(before, after)
+        if has_emptied:
             after = _places.find([body, *given])
-        self.watch = _Watch(name, _unchanged(name, before, after), used)
-        self.has_moved_on = generators.have_moved() or _changes_what_it_reads(before, after)
+        self.watch = _Watch(name, _unchanged(name, before, after), used, snapshots)
+        self.has_moved_on = (
+            has_source
+            or generators.have_moved()
+            or _changes_what_it_reads(before, after)
+            or not all(map(operator.call, snapshots))
+        )
+        # Why the plain code must run in its place, if it must.
+        self.obstacle = ""
+        if has_emptied:
+            self.obstacle = "to fill a cached property; read that before the first call"
+        elif arrays and before.reads & _ADDRESSES:
+            self.obstacle = "to see which arrays it is given; do not record it"
+        # Each placeholder was an object of its own, which matters only to code that uses `is`.
+        self._repeats = None
+        if _bytecode.IS in before.reads:
+            self._repeats = _repeats([*(object() for _ in arrays), *self.watch.arrays()])
         # Whether it suits only the call that made it, and whether the recording before it did so too.
         self.is_spent = (
-            self.has_moved_on
+            _has_hidden_any(name, born, after)
+            or self.has_moved_on
             or generators.asked_the_system
-            or self.needs_plain_code
+            or has_emptied
             or _is_loading(before, after)
-            or _has_hidden_any(born, after)
         )
         self.is_stateful = False
         self._given = [_hold(value, forget) for value in given if type(_identify(value)) is int]
@@ -292,6 +357,19 @@ class _Recording:
                 "recorded; return the new one, or write its arrays in place"
             )
         return results
+
+    def call(self, arrays: list[Array], in_graphs: set[object]) -> tuple[Array, ...] | None:
+        """Gives None, and has written nothing, if the plain code must run instead."""
+        if self.obstacle or (self._repeats and self._repeats != _repeats([*arrays, *self.watch.arrays()])):
+            return None
+        arrays += self.watch.inputs()
+        try:
+            return _core.function_call(self.function, arrays, in_graphs)
+        except (IndexError, LinAlgError):
+            # The plain code makes the writes that come before the failed check, and may catch the error.
+            if self.has_moved_on:
+                raise
+            return None
 
     def arrange(self, arrays: tuple[Array, ...]) -> Any:
         if self._is_flat:
@@ -353,10 +431,7 @@ def function(body: Callable[_Parameters, _Result], /) -> Callable[_Parameters, _
         else:
             unused = 0
         recording.last_use = next(_clock)
-        arrays += recording.watch.inputs()
-        results = (
-            None if recording.needs_plain_code else _core.function_call(recording.function, arrays, in_graphs)
-        )
+        results = recording.call(arrays, in_graphs)
         if results is not None:
             return recording.arrange(results)
         if recording.has_moved_on:
@@ -364,9 +439,8 @@ def function(body: Callable[_Parameters, _Result], /) -> Callable[_Parameters, _
                 f"{getattr(body, '__name__', 'the function')} changed a Python value or a generator while it was "
                 "recorded, so its plain code cannot run again "
                 + (
-                    "to fill a cached property; read that before the first call"
-                    if recording.needs_plain_code
-                    else "for arguments that are views or share a base; pass copies, or do not record it"
+                    recording.obstacle
+                    or "for arguments that are views or share a base; pass copies, or do not record it"
                 )
             )
         return body(*args, **kwargs)

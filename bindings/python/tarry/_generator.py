@@ -78,6 +78,8 @@ class Generator:
     """
 
     __module__ = "tarry.random"
+    # A recorded function does not search these slots, and so does not take the count for an outside iterator.
+    __slots__ = ("_draws", "_is_local", "_is_seeded", "_key")
 
     def __init__(self, seed: Integers | None = None) -> None:
         self._is_seeded = seed is not None

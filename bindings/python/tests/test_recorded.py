@@ -265,6 +265,39 @@ def test_indices_are_checked_at_each_call():
         f(x, xp.asarray([0, 3]))
 
 
+@pytest.mark.parametrize("size", [3, 1 << 20])
+def test_a_failed_check_keeps_the_writes_before_it(size):
+    def step(x, i):
+        x += 1
+        picked = x[i]
+        x += 10
+        return picked
+
+    recorded, (x, values) = xp.function(step), counting(size)
+    for _ in range(2):
+        for f, array in (recorded, x), (step, values):
+            f(array, np.array([0]))
+            with pytest.raises(IndexError):
+                f(array, np.array([size]))
+    check(x, values)
+
+
+def test_it_tells_which_arrays_are_the_same_object():
+    x, y, outside = xp.ones(1), xp.ones(1), xp.ones(1)
+    rates = {id(x): 7}
+    for body in [
+        lambda a, b: a * (2 if a is b else 3),
+        lambda a, b: a * (2 if b is outside else 3),
+        lambda a, b: a * rates.get(id(b), 3),
+        lambda a, b: a * (2 if xp.may_share_memory(a, b) else 3),
+    ]:
+        f = xp.function(body)
+        for pair in (x, x), (x, y), (x, outside), (x, x):
+            assert f(*pair).item() == body(*pair).item()
+    f, runs = counted(lambda a, b: a if a is b else a + b)
+    assert [f(x, y).item() for _ in range(3)] == [2] * 3 and len(runs) == 1
+
+
 @pytest.mark.parametrize(
     "read", [lambda x: float(x[0]), lambda x: bool(x.any()), str, np.asarray, lambda x: x[x > 0], np.from_dlpack,
              lambda x: float(xp.random.uniform())]

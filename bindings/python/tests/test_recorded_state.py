@@ -4,7 +4,10 @@ import array
 import collections
 import contextvars
 import functools
+import io
+import itertools
 import os
+import queue as queues
 import random
 import sys
 import types
@@ -23,6 +26,7 @@ def forget_seeds():
     yield
     for module in xp.random, np.random, random:
         module.seed(None)
+    os.environ.pop("RECORDED_GAIN", None)
 
 
 def results(make, wrap):
@@ -187,6 +191,37 @@ def globally_seeded(module):
     return drawn_from(lambda seed: module.seed(seed) or module)
 
 
+def taken_from(source, take=next):
+    def make():
+        items = source()
+        return lambda x: x * take(items), lambda: None
+
+    return make
+
+
+def filled_queue():
+    items = queues.Queue()
+    for item in range(4):
+        items.put(item)
+    return items
+
+
+def environment(read):
+    def make():
+        os.environ["RECORDED_GAIN"] = "2"
+        return lambda x: x * int(read("RECORDED_GAIN")), lambda: os.environ.update(RECORDED_GAIN="5")
+
+    return make
+
+
+def added_to(owner, read):
+    def make():
+        settings = owner()
+        return lambda x: x * read(settings), lambda: setattr(settings, "gain", 5)
+
+    return make
+
+
 class Holder:
     gain = 2
 
@@ -223,6 +258,18 @@ def object_through(view, read):
             drawn_from, [xp.random.default_rng, np.random.default_rng, np.random.RandomState, random.Random]
         ),
         *map(globally_seeded, [xp.random, np.random, random]),
+        taken_from(lambda: itertools.cycle([1, -1])),
+        taken_from(lambda: iter([1, 2, 3, 4])),
+        taken_from(lambda: (k * k for k in range(4))),
+        taken_from(lambda: iter(np.arange(4.0).reshape(4, 1))),
+        taken_from(lambda: itertools.count().__next__, lambda take: take()),
+        taken_from(lambda: io.StringIO("1234"), lambda file: int(file.read(1))),
+        taken_from(filled_queue, lambda items: items.get()),
+        environment(lambda name: os.environ[name]),
+        environment(os.getenv),
+        environment(os.environ.get),
+        added_to(lambda: type("Settings", (), {}), lambda kind: kind.__dict__.get("gain", 1)),
+        added_to(lambda: types.ModuleType("settings"), lambda module: getattr(module, "gain", 1)),
         item_of(lambda: collections.UserDict({0: 2})),
         item_of(lambda: collections.ChainMap({0: 2})),
         item_of(lambda: collections.UserList([2])),
@@ -240,6 +287,38 @@ def test_it_gives_what_the_plain_code_gives(make):
     expected = results(make, lambda body: body)
     assert expected[0] != expected[-1]
     assert results(make, xp.function) == expected
+
+
+def test_a_pandas_object_is_watched():
+    pandas = pytest.importorskip("pandas")
+
+    def frame():
+        table = pandas.DataFrame({"gain": [2.0], "name": ["a"]})
+        return lambda x: x * table.loc[0, "gain"], lambda: table.loc.__setitem__((0, "gain"), 5.0)
+
+    for make in item_of(lambda: pandas.Series([2.0])), frame:
+        assert results(make, xp.function) == [2, 2, 2, 5]
+
+
+def test_a_log_file_and_iterators_of_its_own_leave_it_recorded(tmp_path):
+    rng, runs = xp.random.default_rng(), []
+    with open(tmp_path / "log", "w") as log:
+
+        @xp.function
+        def f(x):
+            print("recording", file=log)
+            runs.append(1)
+            return x * next(iter([getattr(rng, "gain", 2)])) + 0 * rng.random(1)
+
+        assert [f(xp.ones(1)).item() for _ in range(4)] == [2] * 4
+    assert len(runs) == 1
+
+
+@pytest.mark.parametrize("entry", [lambda total: total, lambda total: types.SimpleNamespace(loss=total)])
+def test_it_cannot_log_an_array(entry):
+    log = []
+    with pytest.raises(RuntimeError, match="only while it is recorded"):
+        xp.function(lambda x: log.append(entry(x.sum())))(xp.ones(2))
 
 
 def test_a_cache_that_it_fills_leaves_it_recorded():
