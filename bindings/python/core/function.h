@@ -5,6 +5,10 @@
 
 #define FUNCTION_CAPSULE "tarry_function"
 
+/* Whether the thread's recording has used an array whose dtype is not the default one of its kind. Beside
+ * such an array, one of Python's numbers gives another dtype than a scalar does. */
+extern _Thread_local bool function_uses_other_dtypes;
+
 /* What an owner is besides its value. */
 typedef struct traits {
     bool is_scalar, read_only;

@@ -20,6 +20,7 @@ FUNCTION(function_begin) {
         return NULL;
     if (tarry_function_begin())
         return raise_last_error();
+    function_uses_other_dtypes = false;
     bool is_ready = recording_open();
     for (Py_ssize_t i = 0; is_ready && i < PyList_Size(arrays); i++) {
         PyObject *placeholder = placeholder_add(PyList_GetItem(arrays, i));
@@ -121,6 +122,7 @@ static bool describe_results(function *f, PyObject *arrays) {
     return is_done;
 }
 
+/* Gives the function, and `function_uses_other_dtypes`. */
 FUNCTION(function_end) {
     PyObject *arrays;
     if (!PyArg_ParseTuple(arguments, "O!", &PyList_Type, &arrays))
@@ -132,7 +134,7 @@ FUNCTION(function_end) {
         describe_results(f, arrays) ? PyCapsule_New(f, FUNCTION_CAPSULE, destroy_capsule) : NULL;
     if (!capsule)
         free_function(f);
-    return capsule;
+    return capsule ? Py_BuildValue("NN", capsule, PyBool_FromLong(function_uses_other_dtypes)) : NULL;
 }
 
 FUNCTION(fresh_seed) {

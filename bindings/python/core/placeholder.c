@@ -1,5 +1,7 @@
 /* The placeholders that stand for arrays while a function is recorded. */
-#include "core.h"
+#include "function.h"
+
+_Thread_local bool function_uses_other_dtypes;
 
 /* It is never given another handle, so that writes reach the library's placeholder. */
 PyObject *placeholder_add(PyObject *x) {
@@ -36,6 +38,9 @@ static PyObject *placeholder_for_outside(PyObject *owner) {
 }
 
 PyObject *placeholder_stand_in(PyObject *x) {
+    tarry_dtype dtype = array_dtype(x);
+    function_uses_other_dtypes |=
+        dtype != TARRY_BOOL && dtype != TARRY_INT64 && dtype != TARRY_FLOAT64 && dtype != TARRY_COMPLEX128;
     array_object *owner = owner_of(as_array(x));
     if (!recording_current.number || owner->recording == recording_current.number)
         return x;

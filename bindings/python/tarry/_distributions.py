@@ -1,10 +1,12 @@
 """The gamma, Poisson and binomial distributions, which are drawn by rejection or by search, and so wait.
 
 Each takes a source of arrays that are uniform in (0, 1], and float64 parameters that have the result's shape.
+Those whose names begin with `one_` draw a single number on the host, from a source of numbers.
 """
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from typing import TYPE_CHECKING, TypeAlias
 
@@ -16,10 +18,13 @@ if TYPE_CHECKING:
 
 # Gives an array of the shape of the one that it is given, on its device.
 Source: TypeAlias = Callable[["Array"], "Array"]
+NumberSource: TypeAlias = Callable[[], float]
 
 # The transformed rejection methods hold from this mean up. Below it a search is short.
 _LEAST_MEAN = 10
 _STEPS_PER_WAIT = 8
+# On the host a search is used below this mean, where the probability of 0 is still above 2**-60.
+_LEAST_HOST_MEAN = 25
 
 
 def _by_rejection(propose: Callable[..., tuple[Array, Array]], *parameters: Array) -> Array:
@@ -107,3 +112,57 @@ def binomial(uniform: Source, trials: Array, chance: Array) -> Array:
     rarer = _core.minimum(chance, 1 - chance)
     counts = _by_mean(trials * rarer, search, lambda n, p: _by_rejection(propose, n, p), trials, rarer)
     return _core.where(chance > 0.5, trials.astype("int64") - counts, counts)
+
+
+def one_normal(uniform: NumberSource) -> float:
+    """Box and Muller's method."""
+    return math.sqrt(-2 * math.log(uniform())) * math.cos(math.tau * uniform())
+
+
+def one_gamma(uniform: NumberSource, shape: float) -> float:
+    """By the method of `gamma`."""
+    if shape in (0, math.inf):
+        return shape
+    if shape < 1:
+        return one_gamma(uniform, shape + 1) * math.pow(uniform(), 1 / shape)
+    d = shape - 1 / 3
+    while True:
+        x = one_normal(uniform)
+        v = (1 + x / math.sqrt(9 * d)) ** 3
+        if v > 0 and math.log(uniform()) < x * x / 2 + d * (1 - v + math.log(v)):
+            return d * v
+
+
+def _one_by_search(uniform: NumberSource, mass: float, ratio: Callable[[int], float]) -> int:
+    rest, k = uniform(), 0
+    while rest > mass > 2.0**-60:
+        k += 1
+        rest, mass = rest - mass, mass * ratio(k)
+    return k if mass > 0 else k - 1  # rounding may leave a little of a draw after the last count
+
+
+def one_poisson(uniform: NumberSource, mean: float) -> int:
+    """Counts the arrivals before time `mean`. That of a given rank comes at a time that is a gamma draw."""
+    if mean < _LEAST_HOST_MEAN:
+        return _one_by_search(uniform, math.exp(-mean), lambda k: mean / k)
+    rank = int(mean)
+    time = one_gamma(uniform, rank)
+    if time < mean:
+        return rank + one_poisson(uniform, mean - time)
+    return one_binomial(uniform, rank - 1, mean / time)
+
+
+def one_binomial(uniform: NumberSource, n: int, p: float) -> int:
+    """Counts how many of n uniform numbers are below p. That of a given rank is a beta draw."""
+    if p > 0.5:
+        return n - one_binomial(uniform, n, 1 - p)
+    if n * p < _LEAST_HOST_MEAN:
+        return _one_by_search(
+            uniform, math.exp(n * math.log1p(-p)), lambda k: (n - k + 1) * p / (k * (1 - p))
+        )
+    rank = int(n * p)
+    below = one_gamma(uniform, rank)
+    x = below / (below + one_gamma(uniform, n + 1 - rank))
+    if x < p:
+        return rank + one_binomial(uniform, n - rank, (p - x) / (1 - x))
+    return one_binomial(uniform, rank - 1, p / x)

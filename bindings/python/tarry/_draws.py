@@ -1,20 +1,25 @@
 """Telling whether a function drew random numbers, or an iterator's items, that its recording would repeat."""
 
+import collections
 import contextlib
 import io
 import os
 import sys
 import types
-from collections.abc import Iterable, Iterator
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, Literal, TypeAlias
 
-_seeded_draws = 0
+# What one of Tarry's own generators did:
+# - "seeding": it was given a new state, at any time.
+# - "seeded draw": it moved on during a recording that did not make it.
+# - "fresh draw": it recorded a draw that each call makes anew.
+# - "scalar": it gave a recording a scalar, where the plain code gets one of Python's numbers.
+Event: TypeAlias = Literal["seeding", "seeded draw", "fresh draw", "scalar"]
+_counts: collections.Counter[Event] = collections.Counter()
 
 
-def note_seeded_draw() -> None:
-    """One of Tarry's own generators, from outside a function that is being recorded, has moved on."""
-    global _seeded_draws
-    _seeded_draws += 1
+def note(event: Event) -> None:
+    _counts[event] += 1
 
 
 def is_source(value: Any) -> bool:
@@ -47,15 +52,23 @@ class Generators:
 
     def __init__(self, objects: Iterable[Any]) -> None:
         self._own = list(filter(_state_of, objects))
-        self._first = self._states()
+        self._first, self._first_counts = self._states(), _counts.copy()
         self.asked_the_system = False  # for random bytes, as a generator with no seed does
 
     def _states(self) -> tuple[Any, ...]:
         modules = map(sys.modules.get, ("random", "numpy.random"))
-        return _seeded_draws, *map(_state_of, (*modules, *self._own))
+        return tuple(map(_state_of, (*modules, *self._own)))
+
+    def saw(self, event: Event) -> bool:
+        return _counts[event] != self._first_counts[event]
 
     def have_moved(self) -> bool:
-        return self._states() != self._first
+        return self.saw("seeding") or self.saw("seeded draw") or self._states() != self._first
+
+    def snapshots(self) -> list[Callable[[], bool]]:
+        """A recording of fresh draws is out of date once their generator may have a seed."""
+        seedings = _counts["seeding"]
+        return [lambda: _counts["seeding"] == seedings] if self.saw("fresh draw") else []
 
     def _see_call(self, frame: types.FrameType, event: str, function: Any) -> None:
         if event == "c_call":

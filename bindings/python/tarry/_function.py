@@ -12,7 +12,7 @@ import sys
 import types
 import weakref
 from collections.abc import Callable, Iterable, Iterator
-from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
+from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar, cast
 
 from tarry import _bytecode, _core, _draws, _places
 from tarry._conversion import asarray
@@ -296,7 +296,7 @@ class _Recording:
         has_emptied = _empty_properties(before, after)
         if has_emptied:
             after = _places.find([body, *given])
-        self.watch = _Watch(name, _unchanged(name, before, after), used, snapshots)
+        self.watch = _Watch(name, _unchanged(name, before, after), used, snapshots + generators.snapshots())
         self.has_moved_on = (
             has_source
             or generators.have_moved()
@@ -309,6 +309,8 @@ class _Recording:
             self.obstacle = "to fill a cached property; read that before the first call"
         elif arrays and before.reads & _ADDRESSES:
             self.obstacle = "to see which arrays it is given; do not record it"
+        elif self._uses_other_dtypes and generators.saw("scalar"):
+            self.obstacle = "to draw one of Python's numbers; give the draw a size"
         # Each placeholder was an object of its own, which matters only to code that uses `is`.
         self._repeats = None
         if _bytecode.IS in before.reads:
@@ -334,7 +336,7 @@ class _Recording:
             placeholders, used, born = _core.function_begin(arrays)
             results = self._run(name, body, _replace_arrays(arguments, iter(placeholders)))
             _, outputs, others = _core.flatten(results)
-            self.function = _core.function_end(outputs)
+            self.function, self._uses_other_dtypes = cast(tuple[object, bool], _core.function_end(outputs))
         finally:
             _core.function_cancel()
         known = set(map(id, given))

@@ -10,9 +10,10 @@ from __future__ import annotations
 import operator
 from typing import TYPE_CHECKING, Any
 
-from tarry import _core, _dtypes, _typing
+from tarry import _core, _draws, _dtypes, _typing
+from tarry._conversion import asarray
 from tarry._devices import on
-from tarry._generator import Generator, Size, draw_integers
+from tarry._generator import Draw, Generator, Size, draw_integers
 from tarry._typing import DeviceLike, DTypeLike, Integers
 
 if TYPE_CHECKING:
@@ -42,16 +43,17 @@ class RandomState(Generator):
         """Start the stream again, from a seed or from the operating system."""
         Generator.__init__(self, seed)
         self._is_local = False
+        _draws.note("seeding")
 
-    def rand(self, *shape: int) -> Array:
+    def rand(self, *shape: int) -> Draw:
         """Uniform in [0, 1)."""
         return self.random(shape or None)
 
-    def randn(self, *shape: int) -> Array:
+    def randn(self, *shape: int) -> Draw:
         """Normal with mean 0 and variance 1."""
         return self.standard_normal(shape or None)
 
-    def randint(self, low: Any, high: Any = None, size: Size = None, dtype: DTypeLike = int) -> Array:
+    def randint(self, low: Any, high: Any = None, size: Size = None, dtype: DTypeLike = int) -> Draw:
         """Uniform over the integers from low up to but without high. One bound is `high`."""
         return self.integers(low, high, size, dtype)
 
@@ -62,7 +64,7 @@ class _SharedState(RandomState):
     """The module's own. Until it is seeded, each draw asks the operating system, so forked children differ."""
 
     def _next_key(self) -> int:
-        return super()._next_key() if self._is_seeded else _core.fresh_seed()
+        return super()._next_key() if self._is_seeded or _core.is_recording() else _core.fresh_seed()
 
     def __reduce__(self) -> str:
         """A worker that is sent one of the module's functions uses its own state."""
@@ -114,18 +116,28 @@ def _key(seed: int | None) -> int:
     return operator.index(seed)
 
 
-def _floats(name: str, shape: Any, named: dict[str, Any], seed: int | None, dtype: DTypeLike) -> Array:
+def _floats(
+    name: str,
+    shape: Any,
+    named: dict[str, Any],
+    seed: int | None,
+    dtype: DTypeLike,
+    device: DeviceLike | None,
+) -> Draw:
     """`named` has NumPy's parameters, of which the first may have come as `shape`."""
     given = {key: value for key, value in named.items() if value is not _ABSENT}
     is_float = isinstance(shape, float) or getattr(getattr(shape, "dtype", None), "kind", "") == "f"
     if not given and not is_float:
-        return _core.random_floats(name == "normal", _key(seed), shape, dtype)
+        with on(device):
+            return _core.random_floats(name == "normal", _key(seed), shape, dtype)
     if _dtypes.as_dtype(dtype).kind != "f":
         raise TypeError(f"{name}: {_dtypes.as_dtype(dtype)} is not a real float dtype")
     first = () if isinstance(shape, tuple) and not shape else (shape,)
-    return getattr(_shared if seed is None else Generator(seed), name)(*first, **given).astype(
-        dtype, copy=False
-    )
+    draw = getattr(_shared if seed is None else Generator(seed), name)
+    if dtype is _dtypes.float64 and device is None:
+        return draw(*first, **given)
+    with on(device):
+        return asarray(draw(*first, **given), dtype)
 
 
 def uniform(
@@ -137,13 +149,12 @@ def uniform(
     seed: int | None = None,
     dtype: DTypeLike = _dtypes.float64,
     device: DeviceLike | None = None,
-) -> Array:
+) -> Draw:
     """uniform(shape) is in [0, 1). A seed gives the same bits on every device.
 
     With a float first, or any of NumPy's other arguments, it is NumPy's uniform(low, high, size).
     """
-    with on(device):
-        return _floats("uniform", shape, {"low": low, "high": high, "size": size}, seed, dtype)
+    return _floats("uniform", shape, {"low": low, "high": high, "size": size}, seed, dtype, device)
 
 
 def normal(
@@ -155,13 +166,12 @@ def normal(
     seed: int | None = None,
     dtype: DTypeLike = _dtypes.float64,
     device: DeviceLike | None = None,
-) -> Array:
+) -> Draw:
     """normal(shape) has mean 0 and variance 1. Devices may differ in the last bits.
 
     With a float first, or any of NumPy's other arguments, it is NumPy's normal(loc, scale, size).
     """
-    with on(device):
-        return _floats("normal", shape, {"loc": loc, "scale": scale, "size": size}, seed, dtype)
+    return _floats("normal", shape, {"loc": loc, "scale": scale, "size": size}, seed, dtype, device)
 
 
 def integers(

@@ -49,6 +49,44 @@ def test_a_distribution_is_numpys(draw):
     assert distance(np.asarray(own), expected) < 2.23 * np.sqrt(2 / COUNT)
 
 
+SINGLE_DRAWS = """
+random(); standard_normal(); uniform(-2, 5); exponential(2); gamma(0.3, 2); standard_gamma(4); beta(0.5, 3)
+poisson(3); poisson(26); poisson(1e9); binomial(5, 0.7); binomial(60, 0.45); binomial(10**9, 0.9); choice(7)
+integers(-3, 4, dtype=int, endpoint=True)
+"""
+
+
+@pytest.mark.parametrize("draw", SINGLE_DRAWS.strip().replace("\n", "; ").split("; "))
+def test_single_numbers_have_numpys_distribution(draw):
+    own, expected = (
+        eval(f"[rng.{draw} for _ in range(1000)]", {"rng": each.random.default_rng(1)}) for each in (xp, np)
+    )
+    assert distance(own, expected) < 2.23 * np.sqrt(2 / 1000)
+
+
+def test_a_single_draw_is_one_of_pythons_numbers_where_numpys_is():
+    with_no_size = [draw for draw in DRAWS.strip().replace("\n", "; ").split("; ") if draw.count("size") == 1]
+    draws = [f"rng.{draw}" for draw in with_no_size if "[" not in draw and "* size" not in draw]
+    draws += """rng.normal(np.array(1.0)); rng.poisson(np.array(2)); rng.gamma(np.float32(2)); rng.integers(2, dtype=bool)
+        rng.choice(3, p=[0, 0, 1]); rng.choice([1, 2]); rng.lognormal(1e9); rng.weibull(0); rng.f(1e-9, 1e-9)
+        rng.beta(1e-9, 1e-9); rng.geometric(1); rng.binomial(3, 1); rng.standard_gamma(2, dtype="f4")
+        np.random.rand(); np.random.randn(); np.random.randint(3); np.random.randint(3, dtype="i4")
+        np.random.uniform(0, 1); np.random.normal(1.0)""".replace("\n        ", "; ").split("; ")
+    for draw in draws:
+        own, expected = (
+            eval(draw, {"rng": each.random.default_rng(1), "size": None, "np": each}) for each in (xp, np)
+        )
+        assert type(own) is (xp.Array if isinstance(expected, np.generic) else type(expected)), draw
+
+
+def test_a_few_choices_of_many_are_distinct_and_uniform():
+    assert xp.random.default_rng(0).choice(10**15, (2, 3), replace=False).shape == (2, 3)
+    own, expected = (
+        each.random.default_rng(1).choice(101 * COUNT, COUNT, False).tolist() for each in (xp, np)
+    )
+    assert len(set(own)) == COUNT and distance(own, expected) < 2.23 * np.sqrt(2 / COUNT)
+
+
 @pytest.mark.parametrize(
     "draw",
     """random(); normal([0, 1], [[1], [2]]); integers(3); integers(2, size=3, dtype=bool); gamma(2); gamma(0, size=2)
@@ -60,7 +98,7 @@ def test_a_distribution_is_numpys(draw):
 )
 def test_a_draw_has_numpys_shape_and_dtype(draw):
     own, expected = (eval(f"rng.{draw}", {"rng": each.random.default_rng(1), "np": np}) for each in (xp, np))
-    assert (own.shape, own.dtype) == (np.shape(expected), np.asarray(expected).dtype)
+    assert (np.shape(own), np.asarray(own).dtype) == (np.shape(expected), np.asarray(expected).dtype)
 
 
 @pytest.mark.parametrize(
@@ -84,7 +122,7 @@ def test_a_seed_gives_one_stream_which_a_copy_continues():
     second = rng.random(3).tolist()
     assert [twin.random(3).tolist() for twin in twins] == [second, second]
     others = *rng.spawn(2), xp.random.default_rng(), xp.random.default_rng(), xp.random.default_rng([1, 0])
-    assert len({*first, *second, *(each.random().item() for each in others)}) == 11
+    assert len({*first, *second, *(each.random() for each in others)}) == 11
 
 
 def test_the_older_functions_share_one_seed():
@@ -94,15 +132,15 @@ def test_the_older_functions_share_one_seed():
     runs = []
     for seed in 4, 4, None:
         xp.random.seed(seed)
-        runs.append([each.tolist() for each in draws()])
+        runs.append([np.asarray(each).tolist() for each in draws()])
     assert runs[0] == runs[1] != runs[2]
-    assert [each.shape for each in draws()] == [(2, 1), (), (3,), (2,)]
+    assert [np.shape(each) for each in draws()] == [(2, 1), (), (3,), (2,)]
 
 
 def test_uniform_and_normal_take_a_shape_or_numpys_arguments():
-    assert (xp.random.normal(5, 0, 2).tolist(), xp.random.normal(loc=5, scale=0).item()) == ([5, 5], 5)
+    assert (xp.random.normal(5, 0, 2).tolist(), xp.random.normal(loc=5, scale=0)) == ([5, 5], 5)
     assert xp.random.uniform(7, 7, (1, 2)).tolist() == [[7, 7]]
-    assert [xp.random.normal(first).shape for first in (3, 3.0, (1, 2))] == [(3,), (), (1, 2)]
+    assert [np.shape(xp.random.normal(first)) for first in (3, 3.0, (1, 2))] == [(3,), (), (1, 2)]
     assert xp.random.uniform(size=4, dtype="f4").dtype == xp.float32
 
 
@@ -129,3 +167,26 @@ def test_a_recorded_function_never_repeats_a_draw():
     assert own().tolist() == own().tolist() == xp.random.default_rng(0).random(2).tolist()
     outside, twin = xp.function(lambda: seeded.normal(size=2)), xp.random.default_rng(0)
     assert [outside().tolist() for _ in range(4)] == [twin.normal(size=2).tolist() for _ in range(4)]
+
+
+@pytest.mark.parametrize("dtype", ["f8", "f4", "i4"])
+def test_a_single_draw_in_a_recorded_function_is_fresh_and_keeps_the_dtype(dtype):
+    def body(m, x):
+        return x.astype(dtype) * m.random.rand(), x.astype(dtype) * m.random.randint(1 << 30)
+
+    f, x = xp.function(lambda x: body(xp, x)), xp.ones(1)
+    calls = [f(x) for _ in range(3)]
+    assert {tuple(each.dtype for each in call) for call in calls} == {
+        tuple(xp.dtype(each.dtype) for each in body(np, np.ones(1)))
+    }
+    assert len({each.item() for call in calls for each in call}) == 6
+
+
+def test_a_seed_reaches_a_function_that_was_recorded_without_one():
+    f = xp.function(lambda: xp.random.rand(2))
+    f()
+    found = []
+    for draw in f, f.__wrapped__:
+        xp.random.seed(3)
+        found.append([draw().tolist() for _ in range(3)])
+    assert found[0] == found[1]
