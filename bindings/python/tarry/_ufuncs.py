@@ -14,6 +14,7 @@ from tarry._arithmetic import clip_promoting
 from tarry._conversion import as_array, as_arrays, as_operands, asarray
 from tarry._creation import arange, full, zeros_like
 from tarry._dtypes import Casting, DType
+from tarry._histograms import bincount
 from tarry._indexing import combine_item, put, take
 from tarry._layout import Order, in_order
 from tarry._manipulation import concat, distinct_axes, moveaxis, normalize_axis, stack
@@ -52,6 +53,10 @@ _IDENTITIES: dict[str, Any] = {
     "gcd": 0, "hypot": 0, "logaddexp": -math.inf, "logaddexp2": -math.inf,
 }  # fmt: skip
 
+# With slices of this many elements, a reduction for each costs no more than one scatter of them all. To measure it on a
+# CPU, time add.reduceat both ways on 10**6 floats.
+_LONG_SLICE = 512
+
 _PREDICATES = ("equal", "not_equal", "less", "greater", "logical", "is")
 _MIXING_DTYPES = ("frexp", "ldexp", "signbit")
 
@@ -65,6 +70,11 @@ def _cast_operand(x: Any, dtype: DType, casting: Casting, name: str) -> Any:
         return x
     _dtypes.check_cast(_dtypes.result_type(x), dtype, casting, name)
     return asarray(x).astype(dtype).item()
+
+
+def _as_terms(rows: Array) -> Array:
+    """The slices whose sum is the first less all the others."""
+    return concat([rows[:1], -rows[1:]])
 
 
 class Ufunc(_core.UfuncBase):
@@ -161,6 +171,8 @@ class Ufunc(_core.UfuncBase):
 
     def _fold(self, rows: Array) -> Array:
         """Combines the slices along the first axis: as a tree, if their order is free."""
+        if self.__name__ == "subtract" and len(rows) > 2:
+            return _reductions.sum(_as_terms(rows), 0, rows.dtype)
         if self.__name__ not in _IDENTITIES:
             return functools.reduce(self._function, rows)
         while (half := len(rows) // 2) > 0:
@@ -228,6 +240,8 @@ class Ufunc(_core.UfuncBase):
         if name in _IDENTITIES:
             for shift in (1 << step for step in range(max(len(rows) - 1, 0).bit_length())):
                 rows = concat([rows[:shift], self._function(rows[:-shift], rows[shift:])])
+        elif name == "subtract" and len(rows) > 2:
+            rows = _scans.cumulative_sum(_as_terms(rows), axis=0, dtype=rows.dtype)
         elif len(rows):
             rows = stack(list(itertools.accumulate(rows, self._function)))
         return store(_core.copy(moveaxis(rows, 0, axis)), out)
@@ -241,7 +255,8 @@ class Ufunc(_core.UfuncBase):
         starts = as_array(indices, rows).tolist()
         if not all(0 <= start < len(rows) for start in starts):
             raise IndexError(f"{self.__name__}.reduceat: an index is outside an extent of {len(rows)}")
-        if self.__name__ in _SCATTERS and starts and all(map(operator.lt, starts, starts[1:])):
+        are_short = len(starts) > 1 and rows.size < _LONG_SLICE * len(starts)
+        if self.__name__ in _SCATTERS and are_short and all(map(operator.lt, starts, starts[1:])):
             return store(moveaxis(self._reduce_runs(rows, starts, dtype), 0, axis), out)
         ends = (max(end, start + 1) for start, end in itertools.pairwise([*starts, len(rows)]))
         parts = [self.reduce(rows[start:end], 0, dtype) for start, end in zip(starts, ends, strict=True)]
@@ -278,7 +293,7 @@ class Ufunc(_core.UfuncBase):
                 own, _dtypes.int64 if x.dtype.kind in "iu" else x.dtype, "same_kind", f"{name}.at"
             )
         if name not in (*_SCATTERS, "subtract"):
-            self._at_in_rounds(x, key, others)
+            self._at_sorted(x, key, others, own)
             return
         values = others[0]
         if name in ("minimum", "maximum") and x.dtype.kind in "iu" and values.dtype.kind in "iu":
@@ -288,17 +303,40 @@ class Ufunc(_core.UfuncBase):
         values = values.astype(x.dtype, copy=False)
         combine_item(x, key, *((-values, "add") if name == "subtract" else (values, name)))
 
-    def _at_in_rounds(self, x: Array, key: Any, others: list[Array]) -> None:
-        """Each round takes the first that is left of every repeated index."""
+    def _at_sorted(self, x: Array, key: Any, others: list[Array], own: DType) -> None:
+        """Sorts the indices, so that the values for each element form a run, in their given order."""
         places = arange(x.size, device=x.device).reshape(x.shape)[key]
-        lists = [_core.copy(_core.broadcast_to(each, places.shape)).reshape(-1) for each in (places, *others)]
-        while lists[0].size:
-            _, firsts = _core.unique(lists[0], False, True, False, False)
-            now, *values = (take(each, firsts) for each in lists)
-            put(x, now, self._function(take(x, now), *values).astype(x.dtype))
-            is_left = full(lists[0].size, True, device=x.device)
-            is_left[firsts] = False
-            lists = [each[is_left] for each in lists]
+        lists = [_core.broadcast_to(each, places.shape).reshape(-1) for each in (places, *others)]
+        if not places.size:
+            return
+        order = lists[0].argsort(stable=True)
+        places, *values = (take(each, order, mode="clip") for each in lists)
+        ends, borders = full(1, True, device=x.device), places[1:] != places[:-1]
+        positions = arange(places.size, device=x.device)
+        ranks = positions - _scans.cumulative_max(positions * concat([ends, borders]))  # within a run
+        _core.eval(places, ranks, *values)
+        if self.__name__ in _IDENTITIES:
+            totals, is_last = self._scan_runs(values[0].astype(own), ranks), concat([borders, ends])
+            self._apply_at(x, places[is_last], totals[is_last])
+            return
+        # The order matters, so each round takes the values of one rank.
+        order = ranks.argsort(stable=True)
+        lists = [take(each, order, mode="clip") for each in (places, *values)]
+        _core.eval(*lists)
+        for start, end in itertools.pairwise([0, *bincount(ranks).cumsum().tolist()]):
+            self._apply_at(x, *(each[start:end] for each in lists))
+
+    def _scan_runs(self, values: Array, ranks: Array) -> Array:
+        """The running results within each run. Each step doubles how many values they cover."""
+        for shift in (1 << step for step in range(int(ranks.max()).bit_length())):
+            later = values[shift:]
+            combined = _core.where(ranks[shift:] >= shift, self._function(values[:-shift], later), later)
+            _core.eval(values := concat([values[:shift], combined]))
+        return values
+
+    def _apply_at(self, x: Array, places: Array, *values: Array) -> None:
+        """At distinct indices into the flattened array."""
+        put(x, places, self._function(take(x, places, mode="clip"), *values).astype(x.dtype), mode="clip")
 
 
 def ufunc_of(nin: int, nout: int = 1) -> Callable[[Callable[..., Any]], Ufunc]:

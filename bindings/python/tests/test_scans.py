@@ -89,3 +89,12 @@ def test_bad_arguments_are_named():
         xp.cumulative_sum(xp.ones((2, 2)))
     with pytest.raises(TypeError, match="no order"):
         xp.cumulative_max(xp.ones(2, xp.complex64))
+
+
+@pytest.mark.parametrize("dtype", ["u1", "f4"])
+@pytest.mark.parametrize("method", ["accumulate", "reduce"])
+def test_a_running_difference_is_a_sum(dtype, method):
+    a = random.integers(0, 99, (2, 3000)).astype(dtype)
+    x, before = xp.asarray(a), xp.stats()["launches"]
+    check(getattr(xp.subtract, method)(x, 1), getattr(np.subtract, method)(a, 1))
+    assert xp.stats()["launches"] - before < 10

@@ -192,3 +192,32 @@ def test_counts_and_extremes_of_short_sums_agree_with_their_elements(axis):
     for _ in range(8):
         sums = xp.asarray(random.standard_normal(x.shape, "f4")).sum(axis)
         assert int(xp.histogram(sums)[0].sum()) == sums.size
+
+
+@pytest.mark.parametrize(
+    ("name", "dtype", "of_values"),
+    [("multiply", "i8", "i1"), ("multiply", "f8", "f4"), ("logical_xor", "i4", "f4"), ("bitwise_xor", "u1", "u1"),
+     ("fmax", "f4", "f4"), ("floor_divide", "i8", "i8"), ("copysign", "f4", "f4")],
+)  # fmt: skip
+def test_any_function_counts_each_repeat_of_an_index(name, dtype, of_values):
+    a, values = random.integers(0, 9999, (3, 4)).astype(dtype), random.choice([-3, -1, 1, 5], (23, 3))
+    x, indices, values = xp.asarray(a), random.integers(-2, 1, 23), values.astype(of_values)
+    for count in 23, 1, 0:
+        getattr(xp, name).at(x.T, indices[:count], values[:count])
+        getattr(np, name).at(a.T, indices[:count], values[:count])
+        check(x, a)
+
+
+def test_an_associative_function_takes_few_rounds_for_many_repeats():
+    a, indices, values = np.zeros(3, int), np.arange(4000) % 2, random.integers(0, 1 << 40, 4000)
+    x, before = xp.asarray(a), xp.stats()["launches"]
+    xp.bitwise_xor.at(x, indices, values)
+    np.bitwise_xor.at(a, indices, values)
+    check(x, a)
+    assert xp.stats()["launches"] - before < 100
+
+
+@pytest.mark.parametrize("starts", [[3, 1500], range(1, 3000, 7)])
+def test_long_and_short_slices_are_reduced(starts):
+    a = random.integers(-9, 9, 3000, "i1")
+    check(xp.add.reduceat(xp.asarray(a), list(starts)), np.add.reduceat(a, starts))
