@@ -41,8 +41,39 @@ def _mix(state: int, word: int) -> int:
     return z ^ z >> 31
 
 
-def _key(seed: Integers) -> int:
-    key = 0
+class SeedSequence:
+    """A seed that spawns independent ones, as for the workers of a parallel job. With none, the system gives one."""
+
+    __module__ = "tarry.random"
+
+    def __init__(self, entropy: Integers | None = None, *, spawn_key: Integers = ()) -> None:
+        if entropy is None:
+            import secrets
+
+            entropy = secrets.randbits(128)
+        self.entropy, self.spawn_key, self.n_children_spawned = entropy, as_integers(spawn_key), 0
+        _key(self)  # checks them
+
+    def __repr__(self) -> str:
+        return f"SeedSequence({self.entropy}, spawn_key={self.spawn_key})"
+
+    def spawn(self, n_children: int) -> list[SeedSequence]:
+        """New, independent seeds."""
+        if _core.is_recording():
+            _draws.note("seeded draw")
+        numbers = range(self.n_children_spawned, self.n_children_spawned + n_children)
+        self.n_children_spawned += len(numbers)
+        return [SeedSequence(self.entropy, spawn_key=(*self.spawn_key, number)) for number in numbers]
+
+
+Seed: TypeAlias = "Integers | SeedSequence"
+
+
+def _key(seed: Any, key: int = 0) -> int:
+    if hasattr(seed, "spawn_key"):  # NumPy's SeedSequence too
+        key = _key(seed.entropy)
+        # The complement sets a child apart from a longer list of integers.
+        return _key(seed.spawn_key, key ^ _WORD) if seed.spawn_key else key
     for integer in as_integers(seed):
         if integer < 0:
             raise ValueError(f"a seed must not be negative, and is {integer}")
@@ -113,7 +144,7 @@ class Generator:
     # A recorded function does not search these slots, and so does not take the count for an outside iterator.
     __slots__ = ("_draws", "_is_local", "_is_seeded", "_key")
 
-    def __init__(self, seed: Integers | None = None) -> None:
+    def __init__(self, seed: Seed | None = None) -> None:
         self._is_seeded = seed is not None
         # One that a recorded function makes for itself is meant to start again at every call.
         self._is_local = _core.is_recording()

@@ -13,25 +13,25 @@ from typing import TYPE_CHECKING, Any
 from tarry import _core, _draws, _dtypes, _typing
 from tarry._conversion import asarray
 from tarry._devices import on
-from tarry._generator import Draw, Generator, Size, draw_integers
+from tarry._generator import Draw, Generator, Seed, SeedSequence, Size, draw_integers
 from tarry._typing import DeviceLike, DTypeLike, Integers
 
 if TYPE_CHECKING:
     from tarry._array import Array
 
 __all__ = [
-    "Generator", "RandomState", "beta", "binomial", "chisquare", "choice", "default_rng", "dirichlet",
-    "exponential", "f", "gamma", "geometric", "gumbel", "integers", "laplace", "logistic", "lognormal",
-    "multinomial", "multivariate_normal", "negative_binomial", "normal", "pareto", "permutation", "poisson",
-    "rand", "randint", "randn", "random", "random_sample", "rayleigh", "seed", "shuffle", "standard_cauchy",
-    "standard_exponential", "standard_gamma", "standard_normal", "standard_t", "triangular", "uniform",
-    "weibull",
+    "Generator", "RandomState", "SeedSequence", "beta", "binomial", "chisquare", "choice", "default_rng",
+    "dirichlet", "exponential", "f", "gamma", "geometric", "get_state", "gumbel", "integers", "laplace",
+    "logistic", "lognormal", "multinomial", "multivariate_normal", "negative_binomial", "normal", "pareto",
+    "permutation", "poisson", "rand", "randint", "randn", "random", "random_sample", "rayleigh", "seed",
+    "set_state", "shuffle", "standard_cauchy", "standard_exponential", "standard_gamma", "standard_normal",
+    "standard_t", "triangular", "uniform", "weibull",
 ]  # fmt: skip
 
 _ABSENT: Any = ...
 
 
-def default_rng(seed: Integers | Generator | None = None) -> Generator:
+def default_rng(seed: Seed | Generator | None = None) -> Generator:
     """A generator, which gives the same draws for the same seed. With none, the operating system supplies one."""
     return seed if isinstance(seed, Generator) else Generator(seed)
 
@@ -39,10 +39,23 @@ def default_rng(seed: Integers | Generator | None = None) -> Generator:
 class RandomState(Generator):
     """A generator with NumPy's older methods too."""
 
-    def seed(self, seed: Integers | None = None) -> None:
+    def seed(self, seed: Seed | None = None) -> None:
         """Start the stream again, from a seed or from the operating system."""
         Generator.__init__(self, seed)
         self._is_local = False
+        _draws.note("seeding")
+
+    def get_state(self) -> tuple[bool, int, int]:
+        """What `set_state` takes to repeat the draws that follow. A generator that has no seed is given one."""
+        if not self._is_seeded:
+            self.seed(SeedSequence())
+        return self.__getstate__()
+
+    def set_state(self, state: tuple[bool, int, int]) -> None:
+        """Go back to where `get_state` was called. NumPy's states are of another generator, and are refused."""
+        if not isinstance(state, (tuple, list)) or list(map(type, state)) != [bool, int, int]:
+            raise ValueError("set_state: the state must come from Tarry's get_state")
+        self.__setstate__(state)
         _draws.note("seeding")
 
     def rand(self, *shape: int) -> Draw:
@@ -82,6 +95,7 @@ exponential = _shared.exponential
 f = _shared.f
 gamma = _shared.gamma
 geometric = _shared.geometric
+get_state = _shared.get_state
 gumbel = _shared.gumbel
 laplace = _shared.laplace
 logistic = _shared.logistic
@@ -98,6 +112,7 @@ randn = _shared.randn
 random = random_sample = _shared.random
 rayleigh = _shared.rayleigh
 seed = _shared.seed
+set_state = _shared.set_state
 shuffle = _shared.shuffle
 standard_cauchy = _shared.standard_cauchy
 standard_exponential = _shared.standard_exponential

@@ -125,6 +125,28 @@ def test_a_seed_gives_one_stream_which_a_copy_continues():
     assert len({*first, *second, *(each.random() for each in others)}) == 11
 
 
+def test_a_state_repeats_the_draws_that_follow_it():
+    for seed in None, 4:
+        xp.random.seed(seed)
+        xp.random.rand()
+        state = pickle.loads(pickle.dumps(xp.random.get_state()))
+        first = xp.random.rand(), xp.random.randn(2).tolist()
+        xp.random.set_state(state)
+        assert (xp.random.rand(), xp.random.randn(2).tolist()) == first
+    with pytest.raises(ValueError, match="Tarry's get_state"):
+        xp.random.set_state(np.random.get_state())
+
+
+def test_seed_sequences_spawn_as_numpys_do():
+    found = []
+    for library in xp, np:
+        root = library.random.SeedSequence(7)
+        seeds = [root, *root.spawn(2), *root.spawn(1)[0].spawn(1)]
+        found.append([(seed.spawn_key, xp.random.default_rng(seed).random()) for seed in seeds])
+    assert found[0] == found[1] and found[0][0][1] == xp.random.default_rng(7).random()
+    assert len({number for _, number in found[0]} | {xp.random.default_rng([7, 0]).random()}) == 5
+
+
 def test_the_older_functions_share_one_seed():
     def draws():
         return [xp.random.rand(2, 1), xp.random.randn(), xp.random.randint(9, size=3), xp.random.normal(2)]

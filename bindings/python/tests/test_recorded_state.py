@@ -359,6 +359,7 @@ def test_a_cached_property_that_it_fills_leaves_it_recorded(fill):
     [
         lambda: np.random.default_rng().random(),
         lambda: np.random.RandomState().random(),
+        lambda: xp.random.default_rng(xp.random.SeedSequence()).random(),
         lambda: random.Random().random(),
         random.SystemRandom().random,
         lambda: int.from_bytes(os.urandom(6)),
