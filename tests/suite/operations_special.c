@@ -234,7 +234,7 @@ ScopedTest(special_values, lgamma_leaves_the_c_librarys_signgam_alone) {
     cr_assert_eq(signgam, 7);
 }
 
-ScopedTest(special_values, small_cubes_and_powers_of_two_are_exact_on_the_cpu) {
+ScopedTest(special_values, small_cubes_and_powers_of_two_and_ten_are_exact_on_the_cpu) {
     tarry_set_device(tarry_device_get("cpu"));
     for (tarry_dtype dtype = TARRY_FLOAT32; dtype <= TARRY_FLOAT64; dtype++) {
         tarry_array *n = tarry_arange(tarry_int(-120), tarry_int(120), tarry_int(1), dtype);
@@ -242,5 +242,7 @@ ScopedTest(special_values, small_cubes_and_powers_of_two_are_exact_on_the_cpu) {
         check_array(tarry_all(tarry_equal(roots, n), TARRY_ALL_AXES, false), TARRY_BOOL, 0, NULL, VALUES(1));
         check_array(tarry_exp2(vector_of(dtype, 3, (number[]){-20, 0, 27})), dtype, TARRY_DIMS(3),
                     VALUES(0x1p-20, 1, 0x1p27));
+        check_array(tarry_log10(vector_of(dtype, 4, (number[]){1e-7, 0.1, 1e3, 1e7})), dtype, TARRY_DIMS(4),
+                    VALUES(-7, -1, 3, 7));
     }
 }

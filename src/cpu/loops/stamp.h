@@ -10,7 +10,8 @@
 #if HAS_VECTOR_MATH && defined(VECTORS)
 #define VECTORISED(name) __attribute__((simd("notinbranch"), const)) __typeof__(name) name;
 #define VECTORISED_IN_BOTH_TYPES(name, operands) VECTORISED(name) VECTORISED(name##f)
-VECTOR_FUNCTIONS(VECTORISED_IN_BOTH_TYPES)
+#define VECTORISED_IN_FLOAT(name, operands) VECTORISED(name##f)
+VECTOR_FUNCTIONS(VECTORISED_IN_BOTH_TYPES, VECTORISED_IN_FLOAT)
 #endif
 
 #define USES_ALL 1
