@@ -164,7 +164,7 @@ static int64_t share_rows(kernel_form *form, const program *p, const program_acc
         gather_narrow_teams(form, p, lead, patches);
     int64_t steps = divide_up(patches, (int64_t)form->team * most_repeat);
     int64_t repeat = divide_up(patches, form->team * steps);
-    /* A power of two lets similar sizes share a kernel. */
+    /* Rounding up to a power of two, or to the most, lets similar sizes share a kernel. */
     if (program_size(p) < SMALL_PROGRAM)
         repeat = min64(power_of_two_for(repeat, most_repeat), most_repeat);
     form->repeat = (int16_t)repeat;

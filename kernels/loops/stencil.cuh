@@ -108,8 +108,9 @@ template <class A> struct Window {
         return load<COUNT>(origin + (Index)distance + (Index)along(0, columns));
     }
 
-    /* Narrow elements at any address, from the aligned fours that they touch. Bytes gain nothing from wider
-     * loads, which take more instructions to shift. */
+    /* Narrow elements at any address, from the aligned groups of four that they touch. Bytes gain nothing
+     * from wider loads, which take more instructions to shift. The loaded words move down by a whole word if
+     * need be, and then by bits; each move reads one word further. */
     template <int COUNT> __device__ __forceinline__ auto shifted(Unsigned distance, int columns = 0) const {
         typedef Run<T, COUNT> R;
         enum { FOURS = (COUNT + 6) / 4, SIZE = sizeof(T) };

@@ -9,6 +9,8 @@
  * lock and pin, and calls memory_relieve. */
 enum { MEMORY_SHORT = -1 };
 
+/* Rounds up to whole words of 8 bytes, the most that a kernel reads at once beside the elements that it
+ * needs. */
 static inline int64_t memory_whole_words(int64_t bytes) {
     return (int64_t)(((uint64_t)bytes + 7) & ~(uint64_t)7);
 }

@@ -54,7 +54,7 @@ typedef struct region {
 /* Storage that has no memory yet. Fails with NULL. */
 storage *storage_new(tarry_device *device);
 
-/* How many bytes from `data` a kernel may read. Tarry's own device memory ends at a whole word. */
+/* How many bytes from `data` a kernel may read. Tarry's own device memory ends at a whole 8-byte word. */
 static inline int64_t storage_readable_bytes(const storage *s) {
     return s->owned ? memory_whole_words(s->bytes) : s->bytes;
 }

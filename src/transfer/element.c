@@ -97,9 +97,9 @@ tarry_status transfer_element(node *value, tarry_dtype as, void *out) {
 
 tarry_status transfer_reduced(reducer kind, node *x, tarry_dtype as, void *out) {
     node *result = node_reduce(kind, x, (reduction){.axes = UINT32_MAX});
-    bool is_tiny;
-    tarry_status status =
-        result && !eager_store(result, NULL, &is_tiny) ? transfer_element(result, as, out) : error_status();
+    tarry_status status = result && !eager_store(result, NULL, &(bool){false})
+                              ? transfer_element(result, as, out)
+                              : error_status();
     node_drop(result);
     return status;
 }
