@@ -39,12 +39,14 @@ static bool have_same_attributes(const node *a, const node *b) {
            memcmp(a->shape, b->shape, node_integer_count(a) * sizeof(int64_t)) == 0;
 }
 
+bool merge_are_alike(const node *a, const node *b) {
+    return a == b || (!a->operand_count && have_same_attributes(a, b));
+}
+
 static bool are_equal(const node *a, const node *b) {
     bool equal = have_same_attributes(a, b);
-    for (int i = 0; equal && i < a->operand_count; i++) {
-        const node *x = node_operand(a, i), *y = node_operand(b, i);
-        equal = x == y || (!x->operand_count && have_same_attributes(x, y));
-    }
+    for (int i = 0; equal && i < a->operand_count; i++)
+        equal = merge_are_alike(node_operand(a, i), node_operand(b, i));
     return equal;
 }
 

@@ -9,6 +9,9 @@
 /* From a finished node's attributes and the hashes of its operands. */
 uint64_t merge_hash(const node *n);
 
+/* Whether they are one node, or equal leaves, constants or indices. */
+bool merge_are_alike(const node *a, const node *b);
+
 /* A pending node equal to n. If there is none, n joins the table, where its kind allows. */
 node *merge_find_or_add(node *n);
 

@@ -4,6 +4,8 @@
 #include <string.h>
 
 #include "graph/build.h"
+#include "graph/merge.h"
+#include "graph/scatter.h"
 
 /* If the placement is a box of x, finds its corner, and the view that turns the value to x's axes. */
 static bool find_box(const node *x, const placement *p, int64_t *corner, view *turn) {
@@ -50,7 +52,53 @@ static void place_box(node *n, const int64_t *corner) {
     }
 }
 
+static bool is_in_order(const node *x, const placement *p) {
+    return shape_size(p->rank, p->shape) == x->size && shape_is_dense(p->rank, p->shape, p->strides);
+}
+
+/* Whether the value is the region itself with some elements scattered into it, as after a scatter through a
+ * view; and the view is a reshape, or they are so few that it pays to find where each lies in x. */
+static bool changes_region(node *x, const placement *p, const node *value) {
+    enum { FEW = 8 };
+    if (value->kind != NODE_SCATTER || !node_has_ground(value) || node_overwrites)
+        return false;
+    bool pays = is_in_order(x, p) ? !shape_equal(x->rank, x->shape, p->rank, p->shape)
+                                  : node_operand(value, 1)->size <= value->size / FEW;
+    if (!pays)
+        return false;
+    node *region = placement_read(node_hold(x), p);
+    bool is_region = region && merge_are_alike(region, node_operand(value, 0));
+    node_drop(region);
+    return is_region;
+}
+
+/* From row-major positions in a region to those in its array. Any outside the region are still skipped. */
+static node *placed_positions(node *positions, const placement *p) {
+    node *rest = node_cast(positions, TARRY_UINT64), *placed = node_int64_beside(rest, p->offset);
+    node *is_inside = APPLY(LESS, node_hold(rest), node_integer_like(rest, shape_size(p->rank, p->shape)));
+    for (int axis = p->rank - 1; axis >= 0; axis--) {
+        node *along = APPLY(REMAINDER, node_hold(rest), node_integer_like(rest, p->shape[axis]));
+        along = node_cast(along, TARRY_INT64);
+        placed = APPLY(ADD, placed, APPLY(MULTIPLY, along, node_integer_like(along, p->strides[axis])));
+        rest = APPLY(FLOOR_DIVIDE, rest, node_integer_like(rest, p->shape[axis]));
+    }
+    node_drop(rest);
+    return APPLY(WHERE, is_inside, placed, node_integer_like(placed, -1));
+}
+
+/* The same scatter on all of x, where it can run in place. */
+static node *scatter_through(node *x, const placement *p, node *scatter) {
+    node *positions = node_hold(node_operand(scatter, 1));
+    positions = is_in_order(x, p) ? positions : placed_positions(positions, p);
+    node *n =
+        node_scatter(x, positions, node_hold(node_operand(scatter, 2)), scatter->combine, scatter->spread);
+    node_drop(scatter);
+    return n;
+}
+
 node *node_write(node *x, const placement *p, node *value) {
+    if (x && value && changes_region(x, p, value))
+        return scatter_through(x, p, value);
     if (x && value && value->size == x->size)
         return replacement(x, p, value);
     int64_t corner[TARRY_MAX_RANK] = {0};

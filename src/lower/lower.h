@@ -33,7 +33,7 @@ typedef struct visit {
     /* Those that are computed or loaded: all but a gather's source, and pieces that never show. */
     int operand_count;
     struct visit **operands;
-    int source; /* the number of a gather's source, or of what that is a view of */
+    int source; /* the number of a gather's source, or of what that is a view or reshape of */
     bool source_is_viewed;
 
     /* The walk that emits it, which runs through the visits. */

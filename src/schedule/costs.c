@@ -140,6 +140,10 @@ bool cost_is_worth_starting(const tarry_device *device, double elements) {
 
 bool cost_favours_keeping(const node *reduction) { return row_size(reduction) >= 16 || reduction->size == 1; }
 
+bool cost_is_smaller_than_its_graph(const node *n, int operations) {
+    return node_bytes(n) <= operations * (int64_t)sizeof *n;
+}
+
 /* Storing means a write now, and at least one read. */
 bool cost_favours_reusing(const tarry_device *device, const node *n, const measure *m) {
     const machine *c = machine_of(device);
@@ -216,6 +220,16 @@ bool cost_favours_side_by_side(const tarry_device *device, const node *concat) {
             break;
     }
     return device->gpu && run % PROGRAM_ALIGNMENT == 0 && node_bytes(concat) >= MIB;
+}
+
+/* That saves a few launches, and about two passes. But a mask often guards a function's domain, and outside
+ * that the CPU's vector maths takes ten times as long. */
+bool cost_favours_unselecting(const node *values, const node *mask, double work) {
+    const machine *c = machine_of(mask->device);
+    double size = (double)mask->size, others = size - (double)values->size;
+    if (!mask->device->gpu)
+        return work < op_cost(TARRY_OP_LOG, TARRY_FLOAT64) || 10 * others <= size;
+    return others * work * c->operation <= 3 * c->launch + 2 * size * dtypes[values->dtype].size * c->byte;
 }
 
 bool cost_is_small_write(const node *write) { return node_operand(write, 1)->size < write->size / 2; }

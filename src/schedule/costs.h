@@ -92,6 +92,9 @@ bool cost_is_worth_starting(const tarry_device *device, double elements);
 /* Whether a reduction is so much smaller than its operand that keeping it costs nothing to speak of. */
 bool cost_favours_keeping(const node *reduction);
 
+/* Whether a value takes less memory than the nodes of so many operations do. */
+bool cost_is_smaller_than_its_graph(const node *n, int operations);
+
 /* Whether a value that has been computed once already is dear enough to store, now that it is wanted again.
  */
 bool cost_favours_reusing(const tarry_device *device, const node *n, const measure *m);
@@ -131,6 +134,9 @@ bool cost_allows_two_passes(const node *reduction, bool lies_across);
 
 /* Whether a concat of pieces of one shape is stored faster with a store for each than with a select. */
 bool cost_favours_side_by_side(const tarry_device *device, const node *concat);
+
+/* Whether this much work, which gives a value for each element that a mask selects, is better done on all. */
+bool cost_favours_unselecting(const node *values, const node *mask, double work);
 
 /* Whether a write's region is the lesser part of its array. */
 bool cost_is_small_write(const node *write);

@@ -23,7 +23,8 @@ typedef struct cutter {
     int *sources;
 } cutter;
 
-/* As in a softmax, a kernel that has reduced a row can go over it again. */
+/* As in a softmax, a kernel that has reduced a row can go over it again. How the row will lie in memory is
+ * not known before the partition. */
 static bool is_row_wise(const node *reduction, const node *user) {
     const node *rows = node_operand(reduction, 0);
     return (reduction->size == 1 || reduction->rank == rows->rank) &&
@@ -233,7 +234,9 @@ static bool is_mere_layout(const node *n) {
 static void look_through(const snapshot *s, int first, int end, uint64_t last, bool *marks) {
     for (int i = end - 1; i >= first; i--) {
         const entry *e = &s->entries[i];
-        bool passes_on = marks[i] && e->operand_count && (is_mere_layout(e->node) || e->node->again > last);
+        bool passes_on = marks[i] && e->operand_count &&
+                         (is_mere_layout(e->node) || e->node->again > last ||
+                          (e->node->kind == NODE_RESHAPE && marks[e->operands[0]]));
         for (int k = 0; passes_on && k < e->operand_count; k++)
             marks[e->operands[k]] = true;
         marks[i] &= e->operand_count && !passes_on && e->affordable;
@@ -286,6 +289,28 @@ static void keep_logs(const snapshot *s, bool *stored) {
     }
 }
 
+static int entry_of_operation(const trace *t, int operation) { return t->points[operation + 1].entry - 1; }
+
+/* A program that keeps a tiny state of every step, as a trajectory, would otherwise keep every step's nodes
+ * too. */
+static void keep_trajectories(const trace *t, const cuts *c) {
+    const entry *entries = t->snapshot->entries;
+    for (int last = 0, period = c->usual.count; last < t->count; last++) {
+        int state = entry_of_operation(t, last), first = last;
+        const node *n = entries[state].node;
+        bool is_kept = c->stored[state] && cost_is_smaller_than_its_graph(n, period);
+        for (; is_kept && first >= period; first -= period) {
+            int earlier = entry_of_operation(t, first - period);
+            if (c->segments[earlier] != c->segments[state])
+                break;
+            is_kept =
+                entries[earlier].node->holds && trace_operation(entries[earlier].node) == trace_operation(n);
+        }
+        for (; is_kept && first < last; first += period)
+            c->stored[entry_of_operation(t, first)] = true;
+    }
+}
+
 /* The partition can cut beside a value that is far larger than all that the graph reads and gives. */
 static void drop_the_swollen(const snapshot *s, bool *stored) {
     int64_t largest = 0;
@@ -308,10 +333,12 @@ static void mark_frontiers(const trace *t, const cuts *c) {
         look_through(s, i ? c->ends[i - 1] : 0, c->ends[i],
                      t->is_finished ? UINT64_MAX : s->entries[c->ends[i]].node->order, c->stored);
     keep_the_deep(t, c->usual.count, c->stored);
-    if (t->is_finished)
+    if (t->is_finished) {
         drop_the_swollen(s, c->stored);
-    else if (c->usual.count)
+    } else if (c->usual.count) {
+        keep_trajectories(t, c);
         keep_logs(s, c->stored);
+    }
 }
 
 /* A cut between steps that cannot share a segment costs little, even if they are only a part of a longer one.

@@ -250,6 +250,13 @@ static store_reason expand(partition *p, use *u, bool alone, bool unrolls) {
     return reason || may_overfill || !is_overfull(p, u) ? reason : STORE_FULL;
 }
 
+/* What is stored for its sake is dense, and so is the same in any shape. */
+static bool reshapes_dense_memory(const partition *p, int number) {
+    const node *n = partition_node(p, number);
+    return n->kind == NODE_RESHAPE && !p->reasons[number] &&
+           (node_operand(n, 0)->kind != NODE_STORED || node_is_dense(node_operand(n, 0)));
+}
+
 /* A gather reads its source from memory, and a view of that as strides, where the view is no smaller. */
 static void read_source(partition *p, use *u) {
     int source = entry_of(p, u)->operands[0];
@@ -257,7 +264,7 @@ static void read_source(partition *p, use *u) {
     u->visit.source_is_viewed =
         x->node->kind == NODE_VIEW &&
         (x->node->size >= node_operand(x->node, 0)->size || node_operand(x->node, 0)->kind == NODE_STORED);
-    u->visit.source = u->visit.source_is_viewed ? x->operands[0] : source;
+    u->visit.source = u->visit.source_is_viewed || reshapes_dense_memory(p, source) ? x->operands[0] : source;
     kernel_read(p, u->kernel, u->visit.source, STORE_GATHERED);
 }
 

@@ -74,12 +74,9 @@ def put_along_axis(
     """
     check_target(x, "put_along_axis")
     values = asarray(values, x.dtype, device=x.device)
-    if axis is not None:
-        _core.put_along_axis(x, indices, values, axis, _mode_number(mode))
-        return
-    flat = _core.as_new(ravel(x))
-    put_along_axis(flat, indices, values, 0, mode=mode)
-    x[...] = _core.reshape(flat, x.shape)
+    if axis is None:
+        x, axis = _core.reshape_view(x, -1), 0
+    _core.put_along_axis(x, indices, values, axis, _mode_number(mode))
 
 
 def cycled(values: Array, count: int) -> Array:

@@ -191,6 +191,27 @@ def test_uneven_steps_and_logs_settle_on_a_few_kernels(loop, steps, most):
     assert kernels(run(loop, steps)) <= most
 
 
+def test_a_trajectory_of_tiny_states_is_not_computed_twice():
+    def swing(xp, steps, end_of_step):
+        x, v, seen = xp.asarray([1.0, 2.0]), xp.asarray([0.0, 0.5]), []
+        for _ in range(steps):
+            v = v - 0.01 * xp.sin(x)
+            x = x + 0.01 * v
+            seen.append(x)
+            end_of_step(x, v)
+        return [xp.stack(seen)]
+
+    assert run(swing, 400).instructions <= 1.1 * run(swing, 400, stepwise=True).instructions
+
+
+def test_sums_of_similar_small_lengths_share_a_few_kernels():
+    def triangle(xp, steps, end_of_step):
+        x = xp.asarray(np.linspace(0, 1, 64 * 2048).reshape(64, 2048))
+        return [np.asarray(x[:, : 1100 + 60 * step].sum(1)) for step in range(steps)]
+
+    assert run(triangle, 15).compiles <= 2
+
+
 def launches():
     return xp.stats()["launches"]
 
