@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "array/indices.h"
+#include "array/masked.h"
 #include "array/tally.h"
 #include "array/write.h"
 #include "execute/execute.h"
@@ -10,11 +11,9 @@
 #include "graph/scan.h"
 #include "graph/scatter.h"
 
-/* Another kernel may round a sum differently, so a mask that stands on one is stored before it is counted. */
-static tarry_status count_selected(node *mask, int64_t *count) {
-    if (mask && node_beneath(mask) & BENEATH_REDUCTION && execute_store(mask))
-        return error_status();
-    return tally_sum(mask, count);
+/* The sum of a mask, or of counts. The kernel that selects must find as many. */
+static tarry_status count_selected(node *counts, int64_t *sum) {
+    return counts && execute_settle(counts) ? error_status() : tally_sum(counts, sum);
 }
 
 /* The row-major positions at which a mask is true. */
@@ -46,7 +45,7 @@ static node *mask_for(const tarry_array *x, const tarry_array *mask, int axis) {
     return handle_operand_as(mask, TARRY_BOOL, handle_first_device(2, (const tarry_array *[]){x, mask}));
 }
 
-/* This, `expand` and `replace_slices` leave the hold on the mask to their caller. */
+/* This and the other functions of a mask leave the hold on the mask to their caller. */
 static node *compress(const tarry_array *x, node *mask, int axis) {
     int64_t count, merged[TARRY_MAX_RANK];
     int rank = indices_result_shape(x, axis, mask->rank, 1, &mask->size, merged);
@@ -83,6 +82,24 @@ static node *expand(node *values, const tarry_array *x, node *mask, int axis) {
     return node_gather(values, node_extend(i, x->rank - axis - mask->rank), axis, x->rank, x->shape, sources);
 }
 
+/* `values` has an element for each that the mask selects. Takes over the hold on them. */
+static node *replace_elements(const tarry_array *x, node *mask, node *values) {
+    node *old = handle_operand(x), *flat = node_flatten(node_hold(mask)), *spread;
+    bool unselects = flat && masked_suits(values, flat);
+    node_drop(flat);
+    if (unselects) {
+        spread = masked_unselect(values, mask);
+        node_drop(values);
+    } else if (x->device->gpu) {
+        spread = expand(values, x, mask, 0);
+    } else {
+        /* The CPU lists the positions faster than it numbers every element, and then touches only those. */
+        return node_scatter(old, true_positions(node_hold(mask), values->size), values, TARRY_COMBINE_REPLACE,
+                            SCATTER_REPEATS);
+    }
+    return APPLY(WHERE, node_hold(mask), spread, old);
+}
+
 static node *replace_slices(const tarry_array *x, node *mask, int axis, const tarry_array *values) {
     int after = x->rank - axis - mask->rank, own_axis = values->rank - after - 1;
     bool varies = own_axis >= 0 && values->shape[own_axis] != 1;
@@ -95,10 +112,8 @@ static node *replace_slices(const tarry_array *x, node *mask, int axis, const ta
         node_drop(source);
         return node_copy(handle_operand(x));
     }
-    /* The CPU lists the positions faster than it numbers every element, and then touches only those. */
-    if (source && varies && rank == 1 && !x->device->gpu)
-        return node_scatter(handle_operand(x), true_positions(node_hold(mask), count), source,
-                            TARRY_COMBINE_REPLACE, SCATTER_REPEATS);
+    if (source && varies && rank == 1)
+        return replace_elements(x, mask, source);
     for (int i = 0; !varies && i < x->rank; i++)
         shape[i] = i < axis || i >= axis + mask->rank ? x->shape[i] : 1;
     source = varies ? expand(source, x, mask, axis) : node_reshape(source, x->rank, shape);

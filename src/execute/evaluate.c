@@ -163,6 +163,21 @@ tarry_status execute_store_only(int count, node *const *nodes) {
     return arena_run(store_many, &(node_array){count, nodes, ROOTS_ONLY});
 }
 
+static tarry_status settle(arena *a, void *n) {
+    node_list unsettled = {0};
+    reuse_list_unsettled(a, n, &unsettled);
+    LIST_EACH (unsettled, each)
+        node_hold(*each);
+    tarry_status status = execute_store_many(unsettled.count, unsettled.items);
+    LIST_EACH (unsettled, each)
+        node_drop(*each);
+    return status;
+}
+
+tarry_status execute_settle(node *n) {
+    return node_beneath(n) & BENEATH_REDUCTION ? arena_run(settle, n) : TARRY_OK;
+}
+
 /* A host function may fail, and a long reduction on the CPU be interrupted. A target must not be left half
  * written, so such a value is stored first. */
 tarry_status execute_into(node *value, const target *into) {

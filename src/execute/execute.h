@@ -13,6 +13,10 @@ tarry_status execute_store_many(int count, node *const *nodes);
 /* The same, with none of the held values near them. */
 tarry_status execute_store_only(int count, node *const *nodes);
 
+/* Stores as little as makes every later kernel compute the same value for a node, whatever it is fused with.
+ */
+tarry_status execute_settle(node *n);
+
 /* Stores `fresh`, and puts it in the place of a held node. Takes over the hold on it, and fails if it is
  * NULL. */
 tarry_status execute_replace(node **held, node *fresh);

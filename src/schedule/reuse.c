@@ -153,31 +153,60 @@ void reuse_keep_copied_writes(snapshot *s) {
             s->entries[e->operands[0]].root = STORE_HELD;
 }
 
-/* An extreme or a count is the same in any order. */
-static bool is_exact(const node *reduction) {
-    return reduction->reducer == REDUCER_LEAST || reduction->reducer == REDUCER_GREATEST ||
-           !dtype_is_inexact(reduction->dtype);
+/* Whether it is a reduction or a scan whose rounding depends on the order that its kernel takes. */
+static bool rounds(const node *n) {
+    return (n->kind == NODE_REDUCE || n->kind == NODE_SCAN) && dtype_is_inexact(n->dtype) &&
+           n->reducer != REDUCER_LEAST && n->reducer != REDUCER_GREATEST;
 }
 
-static bool may_depend_on_order(const node *reduction) {
-    return !is_exact(reduction) || node_beneath(node_operand(reduction, 0)) & BENEATH_REDUCTION;
+/* A stored mask, or a whole array's extreme or count, decides something about the values beneath it. */
+static bool decides(const entry *e) {
+    const node *n = e->node;
+    return (e->root && n->dtype == TARRY_BOOL) || (n->kind == NODE_REDUCE && n->size == 1 && !rounds(n));
+}
+
+static bool is_worth_keeping(const node *n, bool is_decided) {
+    if (n->kind != NODE_REDUCE)
+        return is_decided && rounds(n);
+    return cost_favours_keeping(n) || reuse_was_computed(n) ||
+           (is_decided && (rounds(n) || node_beneath(node_operand(n, 0)) & BENEATH_REDUCTION));
 }
 
 void reuse_keep_reductions(snapshot *s) {
     const standing *standings = NULL;
-    bool *is_summarised = ARENA_NEW(s->arena, bool, s->count);
+    bool *is_decided = ARENA_NEW(s->arena, bool, s->count);
     for (int i = s->count - 1; i >= 0; i--) {
         entry *e = &s->entries[i];
-        const node *n = e->node;
-        if (n->kind == NODE_REDUCE && e->affordable &&
-            (cost_favours_keeping(n) || reuse_was_computed(n) ||
-             (is_summarised[i] && may_depend_on_order(n)))) {
+        if (e->affordable && is_worth_keeping(e->node, is_decided[i])) {
             standings = standings ? standings : standing_of_entries(s);
             if (standings[i].share && standings[i].stays_pending)
                 e->root = STORE_REDUCED;
         }
-        if ((n->kind == NODE_REDUCE && n->size == 1 && is_exact(n)) || (is_summarised[i] && !e->root))
+        if (decides(e) || (is_decided[i] && !e->root))
             for (int k = 0; k < e->operand_count; k++)
-                is_summarised[e->operands[k]] = true;
+                is_decided[e->operands[k]] = true;
+    }
+}
+
+void reuse_list_unsettled(arena *a, node *n, node_list *unsettled) {
+    snapshot s;
+    snapshot_take(&s, a, &(root_list){&(root){n, STORE_ASKED}, 1, 1}, NULL, NULL);
+    bool *is_reached = ARENA_NEW(a, bool, s.count);
+    double bytes = 0;
+    for (int i = s.count - 1; i >= 0; i--) {
+        const entry *e = &s.entries[i];
+        if (!is_reached[i] && !e->root)
+            continue;
+        if (rounds(e->node)) {
+            *LIST_PUSH(a, *unsettled) = e->node;
+            bytes += (double)node_bytes(e->node);
+        } else {
+            for (int k = 0; k < e->operand_count; k++)
+                is_reached[e->operands[k]] = true;
+        }
+    }
+    if (bytes > (double)node_bytes(n)) {
+        unsettled->items[0] = n;
+        unsettled->count = 1;
     }
 }

@@ -32,6 +32,10 @@ void reuse_add_roots(seam *at, bool grows);
 void reuse_keep_copied_writes(snapshot *s);
 
 /* Makes roots of the reductions that outlive the evaluation, unless they are large and new. Even those are
- * kept if an extreme or a count is taken over all of them. Another kernel might round their sums differently,
- * and the greatest would then be none of the elements. */
+ * kept, as are scans, if a mask of them is stored, or an extreme or a count is taken over all of them.
+ * Another kernel might round their sums differently, and the greatest would then be none of the elements. */
 void reuse_keep_reductions(snapshot *s);
+
+/* Lists what to store so that every kernel computes the same value for a pending node: the sums of floats
+ * beneath it, or the node itself if that is smaller. */
+void reuse_list_unsettled(arena *a, node *n, node_list *unsettled);

@@ -116,6 +116,9 @@ FaultTest(scans_scatters_and_selections_survive_faults) {
     ATTEMPT_READ(y, INTS(0, 1));
     ATTEMPT(z = tarry_place(x, tarry_less(x, tarry_int(2)), 0, tarry_repeat_each(y, y, 0)));
     ATTEMPT_READ(z, INTS(2, 1, 2, 1));
+    ATTEMPT(z = tarry_negative(tarry_compress(x, tarry_less(x, tarry_int(2)), 0)));
+    ATTEMPT(y = tarry_place(x, tarry_less(x, tarry_int(2)), 0, z));
+    ATTEMPT_READ(y, INTS(2, 0, 2, -1));
     ATTEMPT(y = tarry_cast(tarry_histogram(x, tarry_cumulative_sum(x, 0, true), false), TARRY_INT32));
     ATTEMPT_READ(y, INTS(2, 0, 2, 0));
 

@@ -43,7 +43,7 @@ _FAMILIES = [
         expressions.index_by_arrays: 0.5,
     },
     {expressions.reduce: 9, expressions.pool: 2, expressions.nest: 2},
-    {ordered.scan: 4, ordered.select: 2, ordered.scatter: 3, ordered.count: 0.5},
+    {ordered.scan: 4, ordered.select: 2, ordered.scatter: 3, ordered.update: 3, ordered.count: 0.5},
     {sorts.sort: 2, sorts.top_k: 0.7, sorts.search: 0.7, sorts.unique: 0.7},
     {effects.assign: 4, effects.assign_overlapping: 3, effects.update: 3, effects.assign_where: 1},
     {views.write_through: 5, views.accumulate: 1.5, views.alias: 0.5},

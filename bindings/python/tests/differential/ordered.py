@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from . import choices
+from . import casts, choices, elementwise
 from .casts import BOOL, COMPLEX, INTEGERS, Unspecified, cast, kind, parts, widened
 from .choices import key_text
 from .effects import write
@@ -127,3 +127,22 @@ def scatter(p, x):
     else:
         write(p, x, f"{x}[{text}] = {values}", ..., lambda: _replaced(x.value, key, values.value))
     return [each for each in (index, values) if each is not x]
+
+
+def update(p, x):
+    """x[key] = x[key] op y[key], where the engine may work on all the elements, or scatter through x's view."""
+    text, key, index = (_mask_key if p.chance(0.6) else _index_key)(p, x)
+    if not x.flags.writeable or x.is_scalar is not False:
+        raise Unspecified
+    y = choices.variable(p, lambda y: y.shape == x.shape) or x
+    try:
+        operands = x.value[key], y.value[key]
+    except IndexError:
+        raise Unspecified from None
+    name = p.random.choice(["add", "multiply", "subtract"])
+
+    def updated():
+        return _replaced(x.value, key, casts.assigned(elementwise.apply(name, *operands), x.dtype))
+
+    write(p, x, f"{x}[{text}] = xp.{name}({x}[{text}], {y}[{text}])", ..., updated)
+    return [each for each in {index: 0, y: 0} if each is not x]
