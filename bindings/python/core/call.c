@@ -151,10 +151,11 @@ static bool begin(call *c, const char *name, Py_ssize_t count, PyObject *const *
 static bool check_writable(const char *name, PyObject *x) {
     if (as_array(x)->read_only)
         PyErr_Format(
-            PyExc_ValueError,
-            "%s: the array is read-only, as a broadcast, a real array's imaginary part, a scalar that has "
-            "been hashed, or another library's array in a recorded function is; write to a copy",
-            name);
+            PyExc_ValueError, "%s: the array is read-only; write to x.copy(). Tarry cannot write to %s", name,
+            as_array(x)->is_scalar
+                ? "a scalar that has been hashed, or a real one's imaginary part"
+                : "the result of frombuffer, a broadcast, a sliding window, a diagonal, a real array's "
+                  "imaginary part, or another library's array in a recorded function");
     return !as_array(x)->read_only;
 }
 

@@ -156,13 +156,27 @@ static bool may_hold_numbers(PyObject *object) {
            (PySequence_Check(object) && !PyUnicode_Check(object) && !PyBytes_Check(object));
 }
 
-/* If both sides decline == or !=, Python compares their identities. For numbers that is a wrong answer. */
+static PyObject *filled_with(PyObject *x, bool truth) {
+    call c;
+    if (!call_begin(&c, "equal", 2, (PyObject *[]){x, truth ? Py_True : Py_False}, NULL))
+        return NULL;
+    device_enter(c.handles[0]);
+    tarry_array *result =
+        tarry_full(tarry_rank(c.handles[0]), tarry_shape(c.handles[0]), c.handles[1], TARRY_BOOL);
+    device_leave();
+    return call_scalar(&c, result);
+}
+
+/* If both sides decline == or !=, Python compares their identities, and gives one bool. As in NumPy, None or
+ * text differs from each element. Foreign numbers might not, so they are an error. */
 static PyObject *compare_by_other(PyObject *self, PyObject *other, int comparison) {
     richcmpfunc compare = PyType_GetSlot(Py_TYPE(other), Py_tp_richcompare);
     PyObject *result = compare ? compare(other, self, comparison) : Py_NewRef(Py_NotImplemented);
     if (result != Py_NotImplemented)
         return result;
     Py_DECREF(result);
+    if (!may_hold_numbers(other))
+        return filled_with(self, comparison == Py_NE);
     return PyErr_Format(PyExc_TypeError, "an array cannot be compared with %R; convert that first",
                         Py_TYPE(other));
 }
@@ -173,7 +187,7 @@ static PyObject *operator_compare(PyObject *a, PyObject *b, int comparison) {
         [Py_NE] = TARRY_OP_NOT_EQUAL, [Py_GT] = TARRY_OP_GREATER,    [Py_GE] = TARRY_OP_GREATER_EQUAL,
     };
     PyObject *result = apply_binary(ops[comparison], a, b);
-    if (result != Py_NotImplemented || (comparison != Py_EQ && comparison != Py_NE) || !may_hold_numbers(b))
+    if (result != Py_NotImplemented || (comparison != Py_EQ && comparison != Py_NE))
         return result;
     Py_DECREF(result);
     return compare_by_other(a, b, comparison);

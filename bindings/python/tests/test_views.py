@@ -258,7 +258,6 @@ def test_equality_with_foreign_numbers_is_never_plain_false(other):
     for compare in (lambda: x == other, lambda: other != x):
         with pytest.raises(TypeError):
             compare()
-    assert (x == None) is False
 
 
 def test_bytes_of_an_array_are_numpys():
