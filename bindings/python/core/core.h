@@ -63,6 +63,7 @@ typedef struct package_objects {
     PyObject *astype;   /* astype, with all its arguments */
     PyObject *scalar_dtypes;       /* a dict from NumPy's scalar types, once met, to dtypes' numbers */
     PyObject *get_item, *set_item; /* indexing, for keys that are not basic */
+    PyObject *try_ufunc; /* (ufunc, arguments, keywords or None) -> a container's result or NotImplemented */
 } package_objects;
 extern package_objects package;
 
@@ -378,7 +379,7 @@ int array_set_item(PyObject *self, PyObject *key, PyObject *value);
 extern PyMethodDef operator_functions[], product_functions[], linalg_functions[], fft_functions[],
     record_functions[], exchange_functions[], device_functions[], kernel_functions[],
     function_record_functions[], function_call_functions[], tree_functions[], view_functions[],
-    pad_functions[], scatter_functions[], sort_functions[];
+    pad_functions[], scatter_functions[], sort_functions[], nested_functions[];
 
 int add_elementwise_functions(PyObject *module);
 

@@ -132,8 +132,27 @@ static void ufunc_dealloc(PyObject *self) {
     Py_DECREF(type);
 }
 
+/* A call with one of Tarry's arrays is Tarry's, whatever is beside that. */
+static bool may_be_for_container(PyObject *arguments) {
+    bool has_other = false;
+    for (Py_ssize_t i = 0; i < Py_SIZE(arguments); i++) {
+        PyObject *x = PyTuple_GetItem(arguments, i);
+        if (Py_IS_TYPE(x, package.array_type))
+            return false;
+        has_other |= !PyFloat_CheckExact(x) && !PyLong_CheckExact(x);
+    }
+    return has_other;
+}
+
 static PyObject *ufunc_call(PyObject *self, PyObject *arguments, PyObject *keywords) {
     const ufunc_object *ufunc = (ufunc_object *)self;
+    if (may_be_for_container(arguments)) {
+        PyObject *result = PyObject_CallFunctionObjArgs(package.try_ufunc, self, arguments,
+                                                        keywords ? keywords : Py_None, NULL);
+        if (result != Py_NotImplemented)
+            return result;
+        Py_DECREF(result);
+    }
     if (PyTuple_Size(arguments) == ufunc->operand_count && (!keywords || !PyDict_Size(keywords)))
         return PyObject_Call(ufunc->function, arguments, NULL);
     PyObject *method = PyObject_GetAttrString(self, "_call_with_options");

@@ -5,9 +5,9 @@
 
 FUNCTION(connect) {
     package_objects p;
-    if (!PyArg_ParseTuple(arguments, "O!O!OOOO!OO", &PyType_Type, &p.array_type, &PyTuple_Type, &p.dtypes,
+    if (!PyArg_ParseTuple(arguments, "O!O!OOOO!OOO", &PyType_Type, &p.array_type, &PyTuple_Type, &p.dtypes,
                           &p.as_dtype, &p.operand, &p.astype, &PyDict_Type, &p.scalar_dtypes, &p.get_item,
-                          &p.set_item))
+                          &p.set_item, &p.try_ufunc))
         return NULL;
     /* The tuple is kept for good, since arrays may outlive the modules. */
     Py_INCREF(arguments);
@@ -55,11 +55,23 @@ static PyObject *table(int count, PyObject *(*row_at)(int32_t)) {
 }
 
 static int add_functions(PyObject *module) {
-    PyMethodDef *const lists[] = {
-        operator_functions,      record_functions,  kernel_functions,   view_functions,
-        pad_functions,           scatter_functions, sort_functions,     product_functions,
-        linalg_functions,        fft_functions,     exchange_functions, function_record_functions,
-        function_call_functions, tree_functions,    device_functions,   NULL};
+    PyMethodDef *const lists[] = {operator_functions,
+                                  record_functions,
+                                  kernel_functions,
+                                  view_functions,
+                                  pad_functions,
+                                  scatter_functions,
+                                  sort_functions,
+                                  product_functions,
+                                  linalg_functions,
+                                  fft_functions,
+                                  exchange_functions,
+                                  function_record_functions,
+                                  function_call_functions,
+                                  tree_functions,
+                                  device_functions,
+                                  nested_functions,
+                                  NULL};
     int failed = add_elementwise_functions(module);
     for (size_t i = 0; !failed && lists[i]; i++)
         failed = PyModule_AddFunctions(module, lists[i]);

@@ -6,6 +6,7 @@ import operator
 from typing import TYPE_CHECKING, Any
 
 from tarry import _core, _dtypes
+from tarry._containers import call_numpy, is_container
 from tarry._conversion import as_array
 from tarry._manipulation import along, concat, normalize_axis
 from tarry._outputs import store
@@ -76,6 +77,8 @@ def clip(
     The result has x's dtype, unless a bound is of a higher kind: a float for integers, or a signed integer for
     unsigned ones of under 64 bits. Other integer arrays of bounds saturate to x's dtype.
     """
+    if is_container(x):
+        return call_numpy("clip", x, *_named_bounds(min, max, a_min, a_max), out)
     if not (out is a_min is a_max is None):
         return store(clip(x, *_named_bounds(min, max, a_min, a_max)), out, broadcasts=True)
     if _core.are_numbers(min, max):

@@ -12,6 +12,7 @@ from typing import Any, SupportsIndex
 
 from tarry import (
     _arithmetic,
+    _containers,
     _conversion,
     _core,
     _creation,
@@ -287,7 +288,7 @@ class Array(_core.ArrayBase):
         return float(self).is_integer()
 
     def __contains__(self, value: Any) -> bool:
-        return bool(_core.equal(self, value).any())
+        return bool(_reductions.any(self == value))
 
     def __divmod__(self, other: Any) -> tuple[Array, Array]:
         return self // other, self % other
@@ -373,4 +374,5 @@ _core.connect(
     _dtypes.SCALAR_DTYPES,
     _indexing.get_item,
     _indexing.set_item,
+    _containers.try_ufunc,
 )

@@ -256,6 +256,8 @@ def asarray(
         if device is not None and Device(device) != obj.device:
             return _converted_now(_unscalar(obj), dtype, device, True)
         return copy_now(_convert(_unscalar(obj), dtype, None, None))
+    if device is None and copy is not False and (joined := _core.from_nested(obj, dtype)) is not None:
+        return joined
     if buffer := _as_buffer(obj):
         memory, own = buffer
         if copy is False:

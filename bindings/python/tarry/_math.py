@@ -7,6 +7,7 @@ import operator
 from typing import TYPE_CHECKING, Any
 
 from tarry import _core, _dtypes
+from tarry._containers import call_numpy, is_container
 from tarry._conversion import as_array, as_operands, asarray
 from tarry._outputs import store
 from tarry._typing import Operand, is_array
@@ -54,6 +55,8 @@ def imag(x: Operand, /) -> Array:
 
 def round(x: Operand, /, decimals: int = 0, out: Array | None = None) -> Array:
     """x to so many places after the point, or if that is negative before it. Halves go to the even digit."""
+    if is_container(x):
+        return call_numpy("round", x, decimals, out)
     x, decimals = as_array(x), operator.index(decimals)
     if x.dtype.kind == "b":
         if decimals:

@@ -11,7 +11,9 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from tarry import _core, _dtypes
+from tarry._containers import call_numpy, is_container
 from tarry._conversion import as_array, as_element
+from tarry._core import ArrayBase
 from tarry._outputs import as_mask, check_output, store
 from tarry._typing import Axes, DTypeLike
 
@@ -71,6 +73,8 @@ def _total(
     initial: Any,
     where: Any,
 ) -> Array:
+    if is_container(x):
+        return call_numpy(name, x, axis, dtype, out, keepdims=keepdims, initial=initial, where=where)
     x = as_array(x)
     total = _reduce(name, _masked(x, where, name == "prod"), axis, keepdims, accumulator(x, dtype, out))
     if initial is not None:
@@ -89,8 +93,8 @@ def sum(
     where: Any = True,
 ) -> Array:
     """The sum, in `dtype`: by default x's, but 64 bits wide for bool and integers."""
-    if dtype is out is initial is None and where is True:
-        return _core.reduce(as_array(x), _NUMBERS["sum"], axis, keepdims)
+    if dtype is out is initial is None and where is True and isinstance(x, ArrayBase):
+        return _core.reduce(x, _NUMBERS["sum"], axis, keepdims)
     return _total("sum", x, axis, dtype, out, keepdims, initial, where)
 
 
@@ -132,8 +136,10 @@ def mean(
     where: Any = True,
 ) -> Array:
     """The arithmetic mean, in `dtype`: by default x's, but float64 for bool and integers."""
-    if dtype is out is None and where is True:
-        return _core.reduce(as_array(x), _NUMBERS["mean"], axis, keepdims)
+    if dtype is out is None and where is True and isinstance(x, ArrayBase):
+        return _core.reduce(x, _NUMBERS["mean"], axis, keepdims)
+    if is_container(x):
+        return call_numpy("mean", x, axis, dtype, out, keepdims=keepdims, where=where)
     x = as_array(x)
     if dtype is not None and _dtypes.as_dtype(dtype).kind not in "fc":
         # As in NumPy, the sum is in that dtype too.
@@ -151,6 +157,8 @@ def mean(
 def _extreme(
     name: str, x: Array, axis: Axes, out: Array | None, keepdims: bool, initial: Any, where: Any
 ) -> Array:
+    if is_container(x):
+        return call_numpy(name, x, axis, out, keepdims=keepdims, initial=initial, where=where)
     x = as_array(x)
     if initial is None:
         if where is not True:
@@ -176,8 +184,8 @@ def min(
     where: Any = True,
 ) -> Array:
     """The smallest element, or NaN if there is one."""
-    if out is initial is None and where is True:
-        return _core.reduce(as_array(x), _NUMBERS["min"], axis, keepdims)
+    if out is initial is None and where is True and isinstance(x, ArrayBase):
+        return _core.reduce(x, _NUMBERS["min"], axis, keepdims)
     return _extreme("min", x, axis, out, keepdims, initial, where)
 
 
@@ -191,41 +199,53 @@ def max(
     where: Any = True,
 ) -> Array:
     """The largest element, or NaN if there is one."""
-    if out is initial is None and where is True:
-        return _core.reduce(as_array(x), _NUMBERS["max"], axis, keepdims)
+    if out is initial is None and where is True and isinstance(x, ArrayBase):
+        return _core.reduce(x, _NUMBERS["max"], axis, keepdims)
     return _extreme("max", x, axis, out, keepdims, initial, where)
+
+
+def _position(name: str, x: Array, axis: int | None, out: Array | None, keepdims: bool) -> Array:
+    if is_container(x):
+        return call_numpy(name, x, axis, out, keepdims=keepdims)
+    return store(_core.reduce(as_array(x), _NUMBERS[name], axis, keepdims), out, casting="no")
 
 
 def argmin(
     x: Array, /, axis: int | None = None, out: Array | None = None, *, keepdims: bool = False
 ) -> Array:
     """The index of the first NaN or smallest element; with no axis, in the flattened array."""
-    return store(_core.reduce(as_array(x), _NUMBERS["argmin"], axis, keepdims), out, casting="no")
+    return _position("argmin", x, axis, out, keepdims)
 
 
 def argmax(
     x: Array, /, axis: int | None = None, out: Array | None = None, *, keepdims: bool = False
 ) -> Array:
     """The index of the first NaN or largest element; with no axis, in the flattened array."""
-    return store(_core.reduce(as_array(x), _NUMBERS["argmax"], axis, keepdims), out, casting="no")
+    return _position("argmax", x, axis, out, keepdims)
+
+
+def _truth(name: str, x: Array, axis: Axes, out: Array | None, keepdims: bool, where: Any) -> Array:
+    if is_container(x):
+        return call_numpy(name, x, axis, out, keepdims=keepdims, where=where)
+    return store(_reduce(name, _masked(as_array(x), where, name == "all"), axis, keepdims), out)
 
 
 def any(
     x: Array, /, axis: Axes = None, out: Array | None = None, keepdims: bool = False, *, where: Any = True
 ) -> Array:
     """Whether some element is nonzero."""
-    if out is None and where is True:
-        return _core.reduce(as_array(x), _NUMBERS["any"], axis, keepdims)
-    return store(_core.reduce(_masked(as_array(x), where, False), _NUMBERS["any"], axis, keepdims), out)
+    if out is None and where is True and isinstance(x, ArrayBase):
+        return _core.reduce(x, _NUMBERS["any"], axis, keepdims)
+    return _truth("any", x, axis, out, keepdims, where)
 
 
 def all(
     x: Array, /, axis: Axes = None, out: Array | None = None, keepdims: bool = False, *, where: Any = True
 ) -> Array:
     """Whether every element is nonzero."""
-    if out is None and where is True:
-        return _core.reduce(as_array(x), _NUMBERS["all"], axis, keepdims)
-    return store(_core.reduce(_masked(as_array(x), where, True), _NUMBERS["all"], axis, keepdims), out)
+    if out is None and where is True and isinstance(x, ArrayBase):
+        return _core.reduce(x, _NUMBERS["all"], axis, keepdims)
+    return _truth("all", x, axis, out, keepdims, where)
 
 
 def count_nonzero(x: Array, /, axis: Axes = None, *, keepdims: bool = False) -> Array:
@@ -257,6 +277,8 @@ def _spread(name: str, doc: str) -> Callable[..., Array]:
     ) -> Array:
         if correction and ddof:
             raise ValueError("`ddof` is another name for `correction`; give only one")
+        if is_container(x):
+            return call_numpy(name, x, axis, dtype, out, correction or ddof, keepdims=keepdims, where=where)
         if dtype is not None and _dtypes.as_dtype(dtype).kind not in "fc":
             raise TypeError(f"{name}: cannot compute in {_dtypes.as_dtype(dtype)}")
         x = as_array(x)

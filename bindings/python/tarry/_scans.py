@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from tarry import _core
+from tarry._containers import call_numpy, is_container
 from tarry._conversion import as_array
 from tarry._manipulation import ravel
 from tarry._outputs import store
@@ -72,9 +73,13 @@ def cumulative_max(x: Array, /, *, axis: int | None = None, include_initial: boo
 
 def cumsum(x: Array, /, axis: int | None = None, dtype: DTypeLike = None, out: Array | None = None) -> Array:
     """The running sum along an axis; with None, along the flattened array."""
+    if is_container(x):
+        return call_numpy("cumsum", x, axis, dtype, out)
     return _scan("sum", ravel(x) if axis is None else x, axis, dtype, False, out)
 
 
 def cumprod(x: Array, /, axis: int | None = None, dtype: DTypeLike = None, out: Array | None = None) -> Array:
     """The running product along an axis; with None, along the flattened array."""
+    if is_container(x):
+        return call_numpy("cumprod", x, axis, dtype, out)
     return _scan("prod", ravel(x) if axis is None else x, axis, dtype, False, out)
