@@ -49,6 +49,12 @@ static PyObject *get_dtype(PyObject *self, void *Py_UNUSED(closure)) {
 
 static PyObject *get_transpose(PyObject *self, void *Py_UNUSED(closure)) { return view_transpose(self); }
 
+/* A view leaves a base that nothing else can reach at its next use, so such a base never counts. */
+static PyObject *get_base(PyObject *self, void *Py_UNUSED(closure)) {
+    const array_object *x = as_array(self);
+    return Py_NewRef(x->base && !view_is_only_user(x) ? (PyObject *)x->base : Py_None);
+}
+
 static PyObject *get_device_name(PyObject *self, void *Py_UNUSED(closure)) {
     return PyUnicode_FromString(tarry_device_name(array_device(self)));
 }
@@ -186,6 +192,8 @@ static PyGetSetDef attributes[] = {
     {"size", get_size, NULL, "The number of elements.", NULL},
     {"dtype", get_dtype, NULL, "The type of the elements.", NULL},
     {"T", get_transpose, NULL, "The array with its axes reversed.", NULL},
+    {"base", get_base, NULL, "The array that this is a view of, if anything else can reach that; or None.",
+     NULL},
     {"_device_name", get_device_name, NULL, NULL, NULL},
     {"_is_scalar", get_is_scalar, NULL, NULL, NULL},
     {"_is_shared", get_is_shared, NULL, NULL, NULL},

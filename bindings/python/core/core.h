@@ -243,6 +243,9 @@ bool view_find_strides(PyObject *x, int64_t *strides);
 /* Gives an owner the strides that NumPy's would have. Fails with false, and sets no exception. */
 bool view_set_strides(array_object *owner, const int64_t *strides);
 
+/* Whether x is a view, and nothing else can reach its base. */
+bool view_is_only_user(const array_object *x);
+
 /* Before a call: makes x an owner if nothing else can reach its base, and its owner private if the consumers
  * of its memory have let go. */
 void view_settle(array_object *x);

@@ -107,7 +107,7 @@ void view_drop_values(array_object *owner) {
 
 /* ---- Becoming an owner ---- */
 
-static bool is_only_view(const array_object *x) {
+bool view_is_only_user(const array_object *x) {
     return x->base && Py_REFCNT((PyObject *)x->base) == 1 && x->base->memory == MEMORY_PRIVATE;
 }
 
@@ -123,7 +123,7 @@ static void leave_base(array_object *x) {
     turns_release_one(base);
     /* A finalizer may have run meanwhile, and made another view. */
     view_layout l;
-    if (!x->handle || !is_only_view(x) || !view_find_layout(&l, x->chain, base->strides) ||
+    if (!x->handle || !view_is_only_user(x) || !view_find_layout(&l, x->chain, base->strides) ||
         !view_set_strides(x, l.strides))
         return;
     x->handle = take_value(x);
@@ -141,6 +141,6 @@ void view_settle(array_object *x) {
             owner->memory = MEMORY_PRIVATE;
         turns_release_one(owner);
     }
-    if (is_only_view(x))
+    if (view_is_only_user(x))
         leave_base(x);
 }

@@ -12,9 +12,9 @@ Views share with their base as NumPy's do, and an expression sees its operands a
 from math import e as e, inf as inf, nan as nan, pi as pi
 
 from tarry import (
+    _aliases,
     _array,
     _core,
-    _typing,
     fft as fft,
     linalg as linalg,
     random as random,
@@ -63,6 +63,7 @@ from tarry._kernels import Kernel as Kernel, Module as Module, Operation as Oper
 from tarry._manipulation import *
 from tarry._math import *
 from tarry._matrices import *
+from tarry._padding import *
 from tarry._polynomials import *
 from tarry._predicates import *
 from tarry._printing import *
@@ -81,4 +82,4 @@ euler_gamma = 0.5772156649015329
 
 __version__ = _core.version
 __array_api_version__ = _array.API_VERSIONS[-1]
-__getattr__ = _typing.absent_from("tarry", "numpy")
+__getattr__ = _aliases._find_late

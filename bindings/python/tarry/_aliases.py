@@ -51,4 +51,12 @@ lib.stride_tricks = types.ModuleType("tarry.lib.stride_tricks")
 lib.stride_tricks.__getattr__ = _typing.absent_from("tarry.lib.stride_tricks", "numpy.lib.stride_tricks")
 lib.stride_tricks.sliding_window_view = _manipulation.sliding_window_view
 
+_refuse = _typing.absent_from("tarry", "numpy")
+
+
+def _find_late(name: str) -> Any:
+    """The package's __getattr__. True_ and False_ are scalars of the current device, which an import must not open."""
+    return _dtypes.bool(name == "True_") if name in ("True_", "False_") else _refuse(name)
+
+
 del types, Any

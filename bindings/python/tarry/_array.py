@@ -125,7 +125,7 @@ class Array(_core.ArrayBase):
 
     @property
     def flags(self) -> _layout.Flags:
-        """c_contiguous, f_contiguous and writeable."""
+        """c_contiguous, f_contiguous, writeable and owndata."""
         return _layout.Flags(self)
 
     @property
@@ -218,8 +218,13 @@ class Array(_core.ArrayBase):
         return _manipulation.transpose(self, axes[0] if len(axes) == 1 else axes or None)
 
     def view(self, dtype: DTypeLike = None) -> Array:
-        """A view of the same bytes: by default in the array's own dtype, or else in another of its size."""
-        return _core.bitcast(self, self.dtype if dtype is None else dtype)
+        """A view of the same bytes: by default in the array's own dtype.
+
+        A dtype of another size changes the last extent. The array is then stored, and shares its memory with the
+        result as with another library's array.
+        """
+        own = self.dtype if dtype is None else _dtypes.as_dtype(dtype)
+        return _core.bitcast(self, own) if own.itemsize == self.itemsize else _exchange.reinterpret(self, own)
 
     def flatten(self, order: Order = "C") -> Array:
         """A copy of the elements in `order`, along one axis. It is queued at once."""

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from tarry._array import Array
 
 __all__ = [
-    "bartlett", "blackman", "ediff1d", "gradient", "hamming", "hanning", "interp", "trapezoid", "unwrap",
+    "bartlett", "blackman", "ediff1d", "gradient", "hamming", "hanning", "interp", "kaiser", "trapezoid", "unwrap",
 ]  # fmt: skip
 
 
@@ -162,6 +162,16 @@ def hamming(M: int) -> Array:
 def blackman(M: int) -> Array:
     """The Blackman window of M points."""
     return _cosine_window(M, 0.42, 0.5, 0.08)
+
+
+def kaiser(M: int, beta: float) -> Array:
+    """The Kaiser window of M points, which narrows as beta grows."""
+    beta = abs(float(beta))
+    # I0(x) is the mean of exp(x cos t) over half a turn. So many midpoints give it to the last bit.
+    count = 16 + int(5 * math.sqrt(beta))
+    cosines = _core.cos((arange(count) + 0.5) * (math.pi / count))
+    heights = _core.sqrt(1 - _positions(M)[:, None] ** 2)
+    return _core.exp(beta * (heights * cosines - 1)).sum(1) / _core.exp(beta * (cosines - 1)).sum()
 
 
 def bartlett(M: int) -> Array:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import functools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from typing import TYPE_CHECKING, Any
 
 from tarry._conversion import as_array, asarray
@@ -33,17 +33,33 @@ def apply_along_axis(func1d: Callable[..., Any], axis: int, arr: Array, *args: A
     return moveaxis(stacked, range(-own.ndim, 0), range(axis, axis + own.ndim))
 
 
-def vectorize(pyfunc: Callable[..., Any], otypes: list[DTypeLike] | None = None) -> Callable[..., Any]:
+def vectorize(
+    pyfunc: Callable[..., Any],
+    otypes: list[DTypeLike] | None = None,
+    *,
+    excluded: Collection[int | str] | None = None,
+) -> Callable[..., Any]:
     """A function of arrays that calls `pyfunc` on the host for each element, as slowly as NumPy's does.
 
-    The dtypes of its results are `otypes`, or those of the first call's. `Operation` is the fast way.
+    The dtypes of its results are `otypes`, or those of the first call's. The arguments whose positions
+    or names are in `excluded` are passed as they are. `Operation` is the fast way.
     """
 
     @functools.wraps(pyfunc)
     def vectorized(*arguments: Any, **keywords: Any) -> Any:
-        arrays, count = broadcast_arrays(*arguments, *keywords.values()), len(arguments)
-        rows = zip(*(x.ravel().tolist() for x in arrays), strict=True)
-        results = [pyfunc(*row[:count], **dict(zip(keywords, row[count:], strict=True))) for row in rows]
+        given: dict[Any, Any] = dict(enumerate(arguments)) | keywords
+        varied = [key for key in given if key not in (excluded or ())]
+        if not varied:
+            return pyfunc(*arguments, **keywords)
+
+        def call(row: tuple[Any, ...]) -> Any:
+            values = list((given | dict(zip(varied, row, strict=True))).values())
+            return pyfunc(
+                *values[: len(arguments)], **dict(zip(keywords, values[len(arguments) :], strict=True))
+            )
+
+        arrays = broadcast_arrays(*(given[key] for key in varied))
+        results = list(map(call, zip(*(x.ravel().tolist() for x in arrays), strict=True)))
         if not results and otypes is None:
             raise ValueError("vectorize: an empty array needs `otypes`")
         is_several = isinstance(results[0], tuple) if results else len(otypes or ()) > 1

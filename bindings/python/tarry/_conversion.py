@@ -10,7 +10,7 @@ from tarry import _core, _dtypes, _exchange, _nested
 from tarry._devices import Device, current_stream, on
 from tarry._dtypes import Casting, DType, as_dtype
 from tarry._layout import Order, in_order, is_column_order
-from tarry._nested import SEQUENCES, WIDEST_LETTER, from_number
+from tarry._nested import SEQUENCES, WIDEST_LETTER, from_number, is_sequence
 from tarry._typing import DeviceLike, DTypeLike, Operand, check_unmasked, is_array
 
 if TYPE_CHECKING:
@@ -188,10 +188,8 @@ def _from_sequence(nested: Any, dtype: DType | None, device: DeviceLike | None, 
         with on(device):
             return _nested.from_range(nested, dtype)
     shape, leaves, types = _nested.flatten(nested)
-    # Fields of a text file are read as NumPy reads them, if a dtype says how.
-    if str in types and dtype is not None and dtype.kind in "iuf":
-        parse = float if dtype.kind == "f" else int
-        leaves = [parse(leaf) if type(leaf) is str else leaf for leaf in leaves]
+    if dtype is not None and types & {str, type(None)}:
+        leaves = [_nested.parsed(leaf, dtype) for leaf in leaves]
         types = set(map(type, leaves))
     others = types - _dtypes.OF_PYTHON_TYPE.keys()
     numpy = sys.modules.get("numpy")
@@ -215,8 +213,11 @@ def _from_sequence(nested: Any, dtype: DType | None, device: DeviceLike | None, 
 
 
 def _from_python(obj: Any, dtype: DType | None, device: DeviceLike | None) -> Array:
-    if isinstance(obj, SEQUENCES):
-        return _from_sequence(obj, dtype, device, _nested.MAX_RANK)
+    if is_sequence(obj):
+        return _from_sequence(
+            obj if isinstance(obj, SEQUENCES) else list(obj), dtype, device, _nested.MAX_RANK
+        )
+    obj = obj if dtype is None else _nested.parsed(obj, dtype)
     if isinstance(obj, float) and dtype and dtype.kind in "iu":
         obj = int(obj)
     for number_type in _dtypes.OF_PYTHON_TYPE:
@@ -236,7 +237,7 @@ def asarray(
     like: Array | None = None,
     assume_constant: bool = False,
 ) -> Array:
-    """An array from a number, nested lists, a buffer, or an array of any library.
+    """An array from a number, nested sequences, a buffer, or an array of any library.
 
     A Tarry array of the right dtype and device is returned itself, unless copy=True. Anything else is copied;
     copy=False shares its memory instead, or fails, and `assume_constant` is then as for `from_dlpack`.
@@ -341,7 +342,7 @@ def operand(value: Any, beside: Array | None, operation: str, is_operator: bool)
     if (
         operation == "assign"
         and beside is not None
-        and (is_numpy_scalar or isinstance(value, (*SEQUENCES, int, float)))
+        and (is_numpy_scalar or isinstance(value, (int, float)) or is_sequence(value))
     ):
         return as_element(value, beside)
     if type(value) is int:
@@ -355,7 +356,11 @@ def operand(value: Any, beside: Array | None, operation: str, is_operator: bool)
         return from_number(value, (), None, device)
     if operation != "assign":
         check_plain_arithmetic(value, operation)
-    if isinstance(value, (*SEQUENCES, int, float, complex)) or (numpy and isinstance(value, numpy.ndarray)):
+    if (
+        isinstance(value, (int, float, complex))
+        or is_sequence(value)
+        or (numpy and isinstance(value, numpy.ndarray))
+    ):
         return asarray(value, device=device)
     # An operator leaves a container, such as a column of pandas, to its own class, unless Python would then
     # compare identities. Another library's tensor must be converted in so many words.

@@ -12,7 +12,7 @@ from tarry import _core, _dtypes
 from tarry._conversion import as_array, as_arrays, as_operands, asarray, device_like
 from tarry._devices import on
 from tarry._layout import Order, in_order, is_column_order
-from tarry._nested import SEQUENCES, as_number, default_dtype, from_number
+from tarry._nested import as_number, default_dtype, from_number, is_sequence
 from tarry._typing import DeviceLike, DTypeLike, Integers, Operand, as_integers, is_array
 
 if TYPE_CHECKING:
@@ -35,7 +35,7 @@ def _is_plain(value: Any) -> bool:
 
 
 def _has_axes(value: Any) -> bool:
-    return isinstance(value, SEQUENCES) or bool(getattr(value, "shape", ()))
+    return is_sequence(value) or bool(getattr(value, "shape", ()))
 
 
 def full(

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from tarry._array import Array
 
 __all__ = [
-    "DType", "bfloat16", "bool", "can_cast", "complex64", "complex128", "complexfloating", "finfo",
+    "DType", "bfloat16", "bool", "can_cast", "common_type", "complex64", "complex128", "complexfloating", "finfo",
     "float8_e4m3fn", "float8_e5m2", "float16", "float32", "float64", "floating", "generic", "iinfo",
     "inexact", "int8", "int16", "int32", "int64", "integer", "isdtype", "issubdtype", "number",
     "promote_types", "result_type", "signedinteger", "uint8", "uint16", "uint32", "uint64", "unsignedinteger",
@@ -362,6 +362,14 @@ def promote_types(type1: DTypeLike, type2: DTypeLike, /) -> DType:
 def as_inexact(x: Array) -> Array:
     """x itself, or for bools and integers x as float64."""
     return x if x.dtype.kind in "fc" else _core.astype(x, float64)
+
+
+def common_type(*arrays: Array) -> DType:
+    """The float or complex dtype that some arrays promote to, with integers as float64."""
+    if not all(hasattr(x, "dtype") and of_elements(x).kind != "b" for x in arrays):
+        raise TypeError("common_type: expected arrays of numbers")
+    dtypes = [dtype if dtype.kind in "fc" else float64 for dtype in map(of_elements, arrays)]
+    return result_type(*dtypes or [float16])
 
 
 def _with_weak(dtype: DType, weak: DType) -> DType:

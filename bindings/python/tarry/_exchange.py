@@ -196,6 +196,24 @@ def array_interface(alias: Array) -> dict[str, Any]:
     }
 
 
+def reinterpret(x: Array, dtype: _dtypes.DType) -> Array:
+    """An array over x's memory whose elements have another size, which no chain of views can describe."""
+    if not x.ndim or x.shape[-1] * x.itemsize % dtype.itemsize:
+        raise ValueError(f"view: {x.dtype} of shape {x.shape} has no rows that are whole elements of {dtype}")
+    shape = (*x.shape[:-1], x.shape[-1] * x.itemsize // dtype.itemsize)
+    if not x.size:
+        return _core.reshape(_core.full_like(x, False, dtype), shape)
+    alias = _core.share(x, False)
+    address, strides = _core.address_of(alias)
+    *steps, last = (
+        x.itemsize * stride if extent > 1 else 0 for stride, extent in zip(strides, x.shape, strict=True)
+    )
+    if last != x.itemsize and x.shape[-1] > 1 or any(step % dtype.itemsize for step in steps):
+        raise ValueError(f"view: as {dtype}, rows must be contiguous and whole elements apart; view a copy")
+    steps = [step // dtype.itemsize for step in steps]
+    return _core.wrap_address(alias, address, x._device_name, dtype, shape, (*steps, 1), alias._read_only)
+
+
 def export_cuda_array(x: Array) -> dict[str, Any]:
     """Evaluate the array and describe its memory, which it shares from now on."""
     if not _is_cuda(x.device) or x.dtype in _dtypes.NOT_IN_NUMPY:

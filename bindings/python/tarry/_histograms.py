@@ -35,7 +35,10 @@ def bincount(x: Array, /, weights: Any = None, minlength: int = 0) -> Array:
 
     The length is one more than x's greatest element, and at least `minlength`. The call waits to learn it.
     """
+    # An empty list has no dtype of its own.
+    is_untyped = not hasattr(x, "dtype")
     x = _beside(x, weights)
+    x = x.astype(_dtypes.int64) if is_untyped and not x.size else x
     if x.ndim != 1:
         raise ValueError(f"bincount: expected one axis, not shape {x.shape}")
     return _core.bincount(x, minlength, *_optional(weights, x))

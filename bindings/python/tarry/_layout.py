@@ -66,7 +66,11 @@ class Flags:
     def writeable(self) -> bool:
         return not self._x._read_only
 
+    @property
+    def owndata(self) -> bool:
+        return self._x.base is None and not self._x._is_shared
+
     def __getitem__(self, name: str) -> bool:
-        if name not in ("C_CONTIGUOUS", "F_CONTIGUOUS", "WRITEABLE"):
+        if name not in ("C_CONTIGUOUS", "F_CONTIGUOUS", "WRITEABLE", "OWNDATA"):
             raise KeyError(name)
         return bool(getattr(self, name.lower()))

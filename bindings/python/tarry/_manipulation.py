@@ -1,4 +1,4 @@
-"""Rearranging, joining and padding. A result is a view where NumPy's is, and a pending array stays pending."""
+"""Rearranging and joining. A result is a view where NumPy's is, and a pending array stays pending."""
 
 from __future__ import annotations
 
@@ -6,8 +6,8 @@ import itertools
 import math
 import operator
 import sys
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Literal
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any
 
 from tarry import _conversion, _core, _dtypes
 from tarry._conversion import as_array, as_arrays
@@ -21,17 +21,14 @@ if TYPE_CHECKING:
     from tarry._array import Array
 
 __all__ = [
-    "broadcast_arrays", "broadcast_shapes", "broadcast_to", "concat", "expand_dims", "flip", "fliplr",
-    "flipud", "matrix_transpose", "moveaxis", "ndim", "pad", "permute_dims", "ravel", "repeat", "reshape",
+    "broadcast", "broadcast_arrays", "broadcast_shapes", "broadcast_to", "concat", "expand_dims", "flip", "fliplr",
+    "flipud", "matrix_transpose", "moveaxis", "ndim", "permute_dims", "ravel", "repeat", "reshape",
     "roll", "rollaxis", "rot90", "shape", "size", "sliding_window_view", "squeeze", "stack", "swapaxes",
     "tile", "transpose", "unstack",
 ]  # fmt: skip
 
 # The values of tarry_index_mode.
 INDEX_MODES = {"raise": 0, "clip": 1, "wrap": 2}
-
-# The values of tarry_border.
-_BORDERS = {"edge": 0, "reflect": 1, "symmetric": 2, "wrap": 3}
 
 # Up to this many counts, `repeat` computes each element's source from its position, and stores no indices.
 _FEW_COUNTS = 16
@@ -230,6 +227,24 @@ def broadcast_arrays(*arrays: Array, subok: bool = False) -> tuple[Array, ...]:
     return tuple(x if x.shape == shape else _core.broadcast_to(x, shape) for x in given)
 
 
+class broadcast:
+    """The shape that some arrays broadcast to, and an iterator over the tuples of their elements."""
+
+    __module__ = "tarry"
+
+    def __init__(self, *arrays: Any) -> None:
+        spread = broadcast_arrays(*arrays)
+        self.shape = spread[0].shape if spread else ()
+        self.ndim, self.size = len(self.shape), math.prod(self.shape)
+        self._elements = zip(*(x.flat for x in spread), strict=True)
+
+    def __iter__(self) -> Iterator[tuple[Array, ...]]:
+        return self
+
+    def __next__(self) -> tuple[Array, ...]:
+        return next(self._elements)
+
+
 def _join(
     arrays: Sequence[Array], axis: int, stacks: bool, out: Array | None, dtype: DTypeLike, casting: Casting
 ) -> Array:
@@ -343,62 +358,3 @@ def roll(x: Array, /, shift: Integers, axis: Axes = None) -> Array:
         each = normalize_axis(each, x.ndim)
         x = roll(x, places % max(x.shape[each], 1), each)
     return _core.as_new(x)
-
-
-def _pairs(values: Any, rank: int, what: str) -> list[list[Any]]:
-    """A value before and after each axis, from anything that broadcasts to (rank, 2)."""
-
-    def spread(value: Any, count: int) -> list[Any]:
-        value = value.tolist() if hasattr(value, "tolist") else value
-        items = list(value) if isinstance(value, Sequence) else [value]
-        if len(items) not in (1, count):
-            raise ValueError(f"pad: {what} {values} do not fit {rank} axes")
-        return items * count if len(items) == 1 else items
-
-    rows = values.tolist() if hasattr(values, "tolist") else values
-    if not (isinstance(rows, Sequence) and rows and hasattr(rows[0], "__len__")):
-        rows = [rows]
-    return [spread(row, 2) for row in spread(rows, rank)]
-
-
-def _pad_with(x: Array, widths: Any, fill: Any) -> Array:
-    """As in NumPy, a float that does not fit is an error, where a cast would saturate it."""
-    return _core.pad(x, widths, int(fill) if isinstance(fill, float) and x.dtype.kind in "iu" else fill)
-
-
-def _pad_sides(x: Array, pad_width: Any, constant_values: Any) -> Array:
-    """Each side may have a value of its own. Later axes take the corners."""
-    fills = list(itertools.chain(*_pairs(constant_values, x.ndim, "values")))
-    if all(fill is fills[0] for fill in fills):
-        return _pad_with(x, pad_width, fills[0] if fills else False)
-    for side, width in enumerate(itertools.chain(*_pairs(pad_width, x.ndim, "widths"))):
-        widths = [[0, 0] for _ in range(x.ndim)]
-        widths[side // 2][side % 2] = width
-        x = _pad_with(x, widths, fills[side])
-    return x
-
-
-def pad(
-    x: Array,
-    /,
-    pad_width: Any,
-    mode: Literal["constant", "edge", "reflect", "symmetric", "wrap"] = "constant",
-    *,
-    constant_values: Any = 0,
-) -> Array:
-    """x with elements added before and after each axis, as by numpy.pad.
-
-    `pad_width` and `constant_values` are each one value, one (before, after) pair, or a pair for each axis.
-    """
-    if not isinstance(x, _core.ArrayBase):
-        x = as_array(x)
-    if mode == "constant":
-        if type(constant_values) is int:
-            return _core.pad(x, pad_width, constant_values)
-        is_number = isinstance(constant_values, (int, float))
-        return (_pad_with if is_number else _pad_sides)(x, pad_width, constant_values)
-    if not isinstance(mode, str) or mode not in _BORDERS:
-        raise ValueError(f"pad: mode {mode!r} is none of constant, edge, reflect, symmetric and wrap")
-    if type(constant_values) is not int or constant_values:
-        raise ValueError(f"pad: mode {mode!r} takes no constant_values")
-    return _core.pad_border(x, pad_width, _BORDERS[mode])

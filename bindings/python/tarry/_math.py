@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "angle", "bitwise_count", "deg2rad", "divmod", "fabs", "fix", "float_power", "frexp", "gcd", "heaviside",
-    "imag", "lcm", "ldexp", "logaddexp2", "modf", "nan_to_num", "rad2deg", "real", "rint", "round", "sinc",
+    "imag", "lcm", "ldexp", "logaddexp2", "modf", "nan_to_num", "rad2deg", "real", "real_if_close", "rint", "round", "sinc",
     "spacing",
 ]  # fmt: skip
 
@@ -51,6 +51,14 @@ def real(x: Operand, /) -> Array:
 def imag(x: Operand, /) -> Array:
     """The imaginary part, as a view. That of a real array is read-only zeros."""
     return _core.imag(x)
+
+
+def real_if_close(a: Operand, tol: float = 100) -> Array:
+    """The real part, if every imaginary part is below `tol`, which above 1 counts epsilons. It waits."""
+    x = as_array(a)
+    if x.dtype.kind != "c":
+        return x
+    return x.real if (abs(x.imag) < (tol * _dtypes.finfo(x).eps if tol > 1 else tol)).all() else x
 
 
 def round(x: Operand, /, decimals: int = 0, out: Array | None = None) -> Array:

@@ -10,8 +10,9 @@ from tarry._conversion import as_array, as_arrays, asarray
 from tarry._creation import diagonal_numbers, ones
 from tarry._indexing import cycled
 from tarry._joining import with_rank
-from tarry._manipulation import distinct_axes, moveaxis, pad, ravel, stack
+from tarry._manipulation import distinct_axes, moveaxis, ravel, stack
 from tarry._outputs import store
+from tarry._padding import pad
 from tarry._typing import DTypeLike, check_target
 
 if TYPE_CHECKING:
@@ -98,12 +99,18 @@ def kron(a: Array, b: Array) -> Array:
 def cross(
     a: Array, b: Array, axisa: int = -1, axisb: int = -1, axisc: int = -1, axis: int | None = None
 ) -> Array:
-    """The cross products of vectors of three elements, which lie along an axis of a, of b and of the result."""
+    """The cross products of vectors of three elements, which lie along an axis of a, of b and of the result.
+
+    A vector of two has 0 for its third. If both have two, the result is the third component alone.
+    """
     axisa, axisb, axisc = (axisa, axisb, axisc) if axis is None else (axis,) * 3
     a, b = as_arrays(a, b)
     a, b = moveaxis(a, axisa, 0), moveaxis(b, axisb, 0)
-    if (len(a), len(b)) != (3, 3):
-        raise ValueError(f"cross: the vectors must have three elements, not {len(a)} and {len(b)}")
+    if not {len(a), len(b)} <= {2, 3}:
+        raise ValueError(f"cross: the vectors must have two or three elements, not {len(a)} and {len(b)}")
+    if len(a) == len(b) == 2:
+        return a[0] * b[1] - a[1] * b[0]
+    a, b = (x if len(x) == 3 else pad(x, [(0, 1)] + [(0, 0)] * (x.ndim - 1)) for x in (a, b))
     return stack([a[i] * b[j] - a[j] * b[i] for i, j in ((1, 2), (2, 0), (0, 1))], axisc)
 
 

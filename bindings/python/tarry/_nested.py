@@ -5,6 +5,7 @@ from __future__ import annotations
 import array
 import itertools
 import math
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from tarry import _core, _dtypes
@@ -24,6 +25,20 @@ WIDEST_LETTER: dict[str, Any] = {"b": "?", "i": "q", "u": "Q", "f": "d", "c": "d
 # Any host holds this many leaves, so a smaller input does not pay for asking.
 _FEW_LEAVES = 1 << 20
 _BYTES_PER_LEAF = 8
+
+
+def is_sequence(value: Any) -> bool:
+    """Whether it is a list, a deque or the like. Text and bytes are not."""
+    return isinstance(value, Sequence) and not isinstance(value, (str, bytes, bytearray, memoryview))
+
+
+def parsed(leaf: Any, dtype: DType) -> Any:
+    """As in NumPy, a dtype says how to read text, and None is NaN."""
+    if isinstance(leaf, str) and dtype.kind != "b":
+        return {"f": float, "c": complex}.get(dtype.kind, int)(leaf)
+    if leaf is None and dtype.kind in "fc":
+        return math.nan if dtype.kind == "f" else complex(math.nan, math.nan)
+    return leaf
 
 
 def as_number(value: Any) -> Any:

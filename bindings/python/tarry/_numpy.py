@@ -131,6 +131,7 @@ _DIFFERENT: dict[Any, Callable[..., Any]] = {
     numpy.broadcast_arrays: _broadcast_arrays,
     numpy.clip: clip_promoting,
     numpy._core.umath.clip: Ufunc(_core.clip, 3),  # type: ignore[attr-defined]
+    numpy.common_type: lambda *arrays: _dtypes.common_type(*arrays).type,
     numpy.copy: lambda x, order="K", subok=False: copy_now(x, order),
     numpy.isin: _isin,
     numpy.linalg.pinv: _pinv,

@@ -6,16 +6,30 @@ import operator
 from typing import TYPE_CHECKING, Any
 
 from tarry import _core, _dtypes, linalg
-from tarry._conversion import as_array, as_arrays
-from tarry._creation import arange, eye, zeros_like
+from tarry._conversion import as_array, as_arrays, asarray
+from tarry._creation import arange, eye, ones, zeros_like
 from tarry._joining import trim_zeros, with_rank
-from tarry._manipulation import concat, pad
+from tarry._manipulation import concat
 from tarry._matrices import vander
+from tarry._padding import pad
+from tarry._products import convolve
+from tarry._sorting import sort
 
 if TYPE_CHECKING:
     from tarry._array import Array
 
-__all__ = ["poly1d", "polyadd", "polyder", "polyfit", "polyint", "polysub", "polyval", "roots"]
+__all__ = [
+    "poly",
+    "poly1d",
+    "polyadd",
+    "polyder",
+    "polyfit",
+    "polyint",
+    "polymul",
+    "polysub",
+    "polyval",
+    "roots",
+]
 
 
 def _coefficients(*polynomials: Any) -> list[Array]:
@@ -55,6 +69,25 @@ def polysub(a1: Any, a2: Any) -> Array:
     return _core.subtract(*_aligned(a1, a2))
 
 
+def polymul(a1: Any, a2: Any) -> Array:
+    """The product of two polynomials. It waits to drop their leading zeros."""
+    a, b = as_arrays(a1, a2)
+    return convolve(poly1d(a).coeffs, poly1d(b).coeffs)
+
+
+def poly(seq_of_zeros: Any) -> Array:
+    """The polynomial with these roots, or with a square matrix's eigenvalues. It is real if it can be, and waits."""
+    given = with_rank(as_array(seq_of_zeros), 1)
+    zeros = _dtypes.as_inexact(given if given.ndim == 1 else linalg.eigvals(given))
+    if zeros.ndim != 1:
+        raise ValueError(f"poly: expected a vector or a square matrix, not shape {given.shape}")
+    p = ones(1, zeros.dtype, device=zeros.device)
+    for zero in zeros:
+        p = pad(p, (0, 1)) - zero * pad(p, (1, 0))
+        _core.eval(p)
+    return p.real if zeros.dtype.kind == "c" and (sort(zeros) == sort(zeros.conj())).all() else p
+
+
 def polyder(p: Any, m: int = 1) -> Array:
     """The derivative of order m."""
     (p,) = _coefficients(p)
@@ -71,10 +104,20 @@ def polyint(p: Any, m: int = 1) -> Array:
     return p
 
 
-def polyfit(x: Any, y: Any, deg: int, rcond: float | None = None, *, w: Any = None) -> Array:
+def polyfit(
+    x: Any,
+    y: Any,
+    deg: int,
+    rcond: float | None = None,
+    full: bool = False,
+    w: Any = None,
+    cov: bool | str = False,
+) -> Any:
     """The polynomial of a degree that fits y at x by least squares; for a matrix y, a column for each of its.
 
-    `w` multiplies the residuals. Singular values below `rcond` times the largest count as 0.
+    `w` multiplies the residuals. Singular values below `rcond` times the largest count as 0. With `full`,
+    `lstsq`'s other results and `rcond` follow the coefficients. Otherwise with `cov` their covariance follows, which
+    is scaled by the residuals unless `cov` is "unscaled".
     """
     x, y = (each + 0.0 for each in as_arrays(x, y))
     if x.ndim != 1 or not x.size or y.ndim not in (1, 2) or len(y) != len(x):
@@ -88,7 +131,19 @@ def polyfit(x: Any, y: Any, deg: int, rcond: float | None = None, *, w: Any = No
     # Columns of one length are far better conditioned.
     lengths = linalg.vector_norm(powers, axis=0)
     cutoff = x.size * _dtypes.finfo(x).eps if rcond is None else rcond
-    return (linalg.lstsq(powers / lengths, y, cutoff)[0].T / lengths).T
+    powers = powers / lengths
+    scaled, residuals, rank, singular_values = linalg.lstsq(powers, y, cutoff)
+    p = (scaled.T / lengths).T
+    if full:
+        used = asarray(cutoff, x.real.dtype, device=x.device)[()] if rcond is None else rcond
+        return p, residuals, rank.astype(_dtypes.int32), singular_values, used
+    if not cov:
+        return p
+    if cov != "unscaled" and len(x) <= len(p):
+        raise ValueError(f"polyfit: scaling the covariance takes more than {len(p)} points")
+    factor = 1 if cov == "unscaled" else residuals / (len(x) - len(p))
+    unscaled = linalg.inv(powers.T @ powers) / (lengths[:, None] * lengths)
+    return p, (unscaled if y.ndim == 1 else unscaled[..., None]) * factor
 
 
 def roots(p: Any) -> Array:
@@ -119,6 +174,8 @@ class poly1d:
         """The coefficients, with no leading zeros."""
         return self._coefficients
 
+    c = coef = coefficients = coeffs
+
     @property
     def order(self) -> int:
         """The highest power."""
@@ -128,6 +185,8 @@ class poly1d:
     def roots(self) -> Array:
         """`tarry.roots`."""
         return roots(self.coeffs)
+
+    r = roots
 
     def __call__(self, x: Any, /) -> Array:
         return polyval(self.coeffs, x)

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import math
+import types
 from typing import TYPE_CHECKING, Any
 
-from tarry import _core, _dtypes
+from tarry import _core, _dtypes, _exchange
 from tarry._conversion import as_array, as_arrays, as_operands
 from tarry._manipulation import broadcast_shapes
 from tarry._outputs import store
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "allclose", "array_equal", "array_equiv", "isclose", "iscomplex", "iscomplexobj", "isneginf", "isposinf",
-    "isreal", "isrealobj", "isscalar", "iterable", "may_share_memory",
+    "isreal", "isrealobj", "isscalar", "iterable", "may_share_memory", "shares_memory",
 ]  # fmt: skip
 
 
@@ -97,6 +98,25 @@ def may_share_memory(a: Any, b: Any, /) -> bool:
     if len(own) == 2 and _core.have_one_base(a, b):
         return True
     return all(x._is_shared for x in own) and all(hasattr(x, "dtype") for x in (a, b))
+
+
+def shares_memory(a: Any, b: Any, /) -> bool:
+    """Whether some byte is in both. If they may share, it stores them and needs NumPy to compare their addresses."""
+    if not may_share_memory(a, b):
+        return False
+    import numpy
+
+    # NumPy reads no element, so an address may be a GPU's.
+    aliases = [_core.share(x, False) if is_array(x) else x for x in (a, b)]
+    first, second = [
+        types.SimpleNamespace(
+            __array_interface__=_exchange.array_interface(x) | {"typestr": f"V{x.itemsize}"}
+        )
+        if is_array(x)
+        else x
+        for x in aliases
+    ]
+    return numpy.shares_memory(first, second)
 
 
 def isscalar(element: object) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import contextvars
+import operator
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
@@ -13,7 +14,7 @@ from tarry._conversion import as_array
 if TYPE_CHECKING:
     from tarry._array import Array
 
-__all__ = ["array2string", "printoptions", "set_printoptions"]
+__all__ = ["array2string", "binary_repr", "printoptions", "set_printoptions"]
 
 # NumPy keeps its options in the context too.
 _follows_numpy = contextvars.ContextVar("follows_numpy", default=False)
@@ -47,6 +48,17 @@ def array2string(a: Array, *arguments: Any, **options: Any) -> str:
     x = as_array(a)
     x = x.astype(_dtypes.float32) if x.dtype in _dtypes.NOT_IN_NUMPY else x
     return numpy.array2string(numpy.asarray(x), *arguments, **options)
+
+
+def binary_repr(num: int, width: int | None = None) -> str:
+    """An integer's binary digits. A negative one has a sign, or given a width is in two's complement."""
+    num = operator.index(num)
+    if width is None:
+        return f"{num:b}"
+    width = operator.index(width)
+    if width < (max(num.bit_length(), 1) if num >= 0 else (~num).bit_length() + 1):
+        raise ValueError(f"binary_repr: {num} does not fit in {width} bits")
+    return f"{num % (1 << width):0{width}b}"
 
 
 def as_str(x: Array) -> str:

@@ -11,8 +11,9 @@ from tarry._conversion import as_array, as_arrays, as_operands, asarray
 from tarry._creation import arange, zeros_like
 from tarry._dtypes import Casting
 from tarry._indexing import Mode, cycled, nonzero, take, take_along_axis
-from tarry._manipulation import broadcast_arrays, moveaxis, pad, ravel, stack
+from tarry._manipulation import broadcast_arrays, moveaxis, ravel, stack
 from tarry._outputs import check_output, store
+from tarry._padding import pad
 from tarry._typing import Operand, check_target, is_array
 
 if TYPE_CHECKING:

@@ -70,6 +70,7 @@ FUNCTIONS = {
     "broadcast_to": "x, (2, 2, 3); s, 3; s, np.uint8([200, 2]); e[:1], 0; !x, (3,); !x, (-1, 3)",
     "can_cast": "x, 'f4'; x, 'i1'; x, T",
     "clip": f"{_CLIP}; x, a_min=1, a_max=None; host, x, None; x[0], 1, 3, out=y",
+    "common_type": "x; x, own(np.float16(1)); x, own(np.int8(1)), host; x, np.complex64(1); !x, [1]",
     "concatenate": """[x, y]; [e, e]; (x, none); [x, host], 1; [x, own(np.int8([[1, 2, 3]]))]; [x, [[1, 2, 3]]]; x
         [x, y], None; [x, y], np.int8(-1); ![s, s]; ![x, x.T]; ![x[:1]], out=y""",
     "copy": "x; e; s; none",
@@ -116,7 +117,10 @@ FUNCTIONS = {
         x, 1, constant_values=(1, 2); x, 1, constant_values=((1, 2), (3, 4)); x, 1, constant_values=s
         x, 1, constant_values=300; x, 7, 'edge'; x, 7, 'wrap'; x, 7, 'reflect'; x, 7, 'symmetric'; x[:1], 2, 'reflect'
         x, (7, 1), 'reflect'; x, (1, 8), 'symmetric'; x, (8, 1), 'wrap'; np.tile(x[0], 40), np.int8(10), 'edge'
-        x, (np.int8(127), np.int8(1)), 'wrap'; x, own(np.int8([1, 2])), 'reflect'; !x, -1; !x, 1.5; !x, 1, 'mean'
+        x, (np.int8(127), np.int8(1)), 'wrap'; x, own(np.int8([1, 2])), 'reflect'; !x, -1; !x, 1.5; !x, 1, 'empty'
+        x, (2, 1), 'mean'; x, ((0, 1), (2, 0)), 'maximum'; x, 1, 'minimum'; x * 4, (4, 2), 'linear_ramp'; s, 1, 'mean'
+        x[0], (2, 0), 'linear_ramp', end_values=(8, 1); none, (0, 0), 'mean'; !none, 1, 'mean'; !x, -1, 'mean'
+        !x, 1, end_values=1; !x, 1, 'mean', stat_length=1; !x, 1.5, 'mean'
         !none, 1, 'edge'; !x, 1, 'edge', constant_values=1; !x, 1, 'reflect', reflect_type='odd'; !x, {0: 1}""",
     "percentile": "x, 30; x, 100, 1; x, [25, 50], 0; x, np.float32(25); e, 50; s, 1; !x, 101",
     "prod": _SUM,
@@ -204,7 +208,7 @@ COMPOSED = {
     "copyto": "x, y; x, 1; x, y[None, :1]; x, 1.5, 'unsafe'; x, host, where=[True, False, True]; x, 300; host, x; !x, y.T",
     "corrcoef": _COVARIANCE,
     "cov": f"{_COVARIANCE}; x, fweights=[1, 2, 3]; x, aweights=[0.5, 1, 2]; x, None, True, True, None, [2, 0, 1], [1, 2, 3]; !x, fweights=[0.5, 1, 1]",
-    "cross": "x, y; x, y[0]; x.T, y.T, axis=0; x.T, host, 0, 1, 0; x[0], [1, 2, 3]; !x.T, y",
+    "cross": "x, y; x, y[0]; x.T, y.T, axis=0; x.T, host, 0, 1, 0; x[0], [1, 2, 3]; x.T, y.T; x.T, y[0]; x[0], y[0, 1:]; x[0, 1:], [1, 2]; !x[:, :1], y",
     "delete": """x, 1; x, -1, 1; x, [0, -1], 1; x, slice(1, None), 1; x, slice(None, None, -2); x, slice(2, 1), 1; x, []
         x, [True, False], 0; x, own(np.int8([1, 1])); x, (0, 1), 1; !x, 6; !x, [0.5]; !x, [True], 0""",
     "diag": "x; x[0]; x, 1; x.T, -1; x[0], 2; e, -1; none[:, 0], 1; !s; !x[None]",
@@ -262,15 +266,19 @@ COMPOSED = {
     "packbits": "x; np.tile(x, 3), 1, 'little'; x, 0; s; none, 1",
     "piecewise": "x, [x == 2, x == 3], [np.square, 1]; x, [x == 0], [1, np.square]; x[0], x[0] != 2, [1]; !x, [x == 0], [1, 2, 3]",
     "place": f"{_PUT}; !x, x != 0, []",
+    "poly": "x[0]; x[0, :1]; x[:, :2]; own(np.array([1j, 2, -1j])); !x; !x[None, :, :2]",
     "polyadd": "x[0], y[0, :2]; s, x[0]; x[0], [1.5]",
     "polyder": "x[0]; x[0], 2; x[0], 5; !x[0], -1",
-    "polyfit": "x[0], y[0], 1; x[0], y.T, 2; [0, 1, 3], y[0], 1, w=[1, 2, 3]; !x[0], y[0], -1; !x[0], y, 1",
+    "polyfit": """x[0], y[0], 1; x[0], y.T, 2; [0, 1, 3], y[0], 1, w=[1, 2, 3]; !x[0], y[0], -1; !x[0], y, 1
+        x[0], y.T, 1, cov=True; x[0], y[0], 1, cov='unscaled'; !x[0], y[0], 2, cov=True""",
     "polyint": "x[0]; x[0], 2",
+    "polymul": "x[0], y[0]; x[1], [1.5, 2]; s, x[0]; x[0] * 0, y[0]; !x, y",
     "polysub": "x[0, :2], y[0]",
     "polyval": "x[0], y; [1, 2.5], x; x[0], 2; x, s; none[:, 0], x",
     "ptp": "x; s; x, 0; e; !none",
     "put": "x, [0, -1], [1, 0]; x.T, [1, 2, 3], s; x, 7, 1, 'wrap'; x, [[9], [-9]], y, 'clip'; x, [], 1; !x, [6], 1",
     "putmask": _PUT,
+    "real_if_close": "x; e; x.real + 1e-15j; x.real + 1e-3j, 0.01",
     "resize": "x, (3, 3); x, 4; x.T, (2, 2); s, 2; none, 2; x, 0; x, (); !x, -1",
     "rollaxis": "x[None], 2; x[None], 0, 3; x[None], -1, 1; x, 0, 1; !x, 2; !x, 0, 3",
     "roots": "x[0]; y[1]; x[1]; x[0] * 0; y[0, :2]; !x",
@@ -297,7 +305,7 @@ COMPOSED = {
 # Their results are text or files, or NumPy leaves them open. test_names.py, test_files.py and test_scripts.py have them.
 TESTED_ELSEWHERE = [
     "argpartition", "array2string", "array_repr", "array_str", "loadtxt", "may_share_memory", "partition", "save", "savetxt", "savez",
-    "savez_compressed", "fromfile", "genfromtxt",
+    "savez_compressed", "fromfile", "genfromtxt", "shares_memory",
 ]  # fmt: skip
 
 # NumPy's functions of these names take no list, or give one back.
@@ -341,7 +349,7 @@ METHODS = {
     "tolist": "x; e; s; none",
     "transpose": "x; x, None; x, 1, 0; x, (1, 0); e, 0; s; !x, 0",
     "var": _ARITHMETIC,
-    "view": "x; x, T; x, 'i4'; x, 'f8'; x, 'u1'; x.T, 'u2'; s, 'i8'; !x, '>i4'",
+    "view": "x; x, T; x, 'i4'; x, 'f8'; x, 'u1'; x.T, 'u2'; x[:, 1:], 'f4'; x[::-1, :2], 'c16'; none, 'u1'; x.T[:, :1], 'u1'; s, 'i8'; !x, '>i4'",
 } | {name: f"{_ARITHMETIC}; np.tile(abs(x), 50), 1, 'i1'" for name in ("sum", "prod", "mean")}
 
 KEYWORDS = {

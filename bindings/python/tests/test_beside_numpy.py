@@ -146,6 +146,7 @@ def disagreement(actual, expected, narrow=None, exempt=False, floor=0):
         return None if np.array_equal(actual, expected, equal_nan=True) else f"{actual!r} is not {expected!r}"
     if not isinstance(actual, xp.Array):
         expected = narrow if narrow and isinstance(expected, np.dtype) else expected
+        expected = narrow.type if narrow and expected is np.float32 else expected
         return None if repr(actual) == repr(expected) else f"{actual!r} is not {expected!r}"
     actual, expected = np.asarray(actual), np.asarray(expected)
     dtype = expected.dtype
@@ -341,7 +342,7 @@ def as_lists(value):
     return value.tolist() if isinstance(value, np.ndarray) else value
 
 
-@pytest.mark.parametrize("name", sorted(CASES.keys() - {"can_cast", "result_type"}))
+@pytest.mark.parametrize("name", sorted(CASES.keys() - {"can_cast", "common_type", "result_type"}))
 def test_tarrys_name_takes_lists_as_numpys_does_and_refuses_other_objects(name):
     case = split(CASES[name])[0]
     arguments, keywords = Side(np, np.dtype("i8")).evaluate(f"pack({case})")

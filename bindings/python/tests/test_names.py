@@ -25,6 +25,10 @@ np.array(x.T.strides); np.array([x.flags.c_contiguous, x.T.flags["F_CONTIGUOUS"]
 x.T.flat[1:4]; x.flat == 1; x.flat != 1; np.array(list(x.T.flat)); np.add(x, 1, x); np.multiply.outer([1, 2], x); np.divmod(x, 4, x, x * 0)[1]
 np.divide(1, x, out=np.ones((2, 3)), where=x > 0); np.lib.stride_tricks.sliding_window_view(x, 2, 1); x.dot(x.T)
 np.sort(np.partition(x[:, ::-1], 1)[:, :1]); np.argpartition(-x, 0, None)[:1]; np.gcd.reduce([12, 18, 27] * 3)
+np.kaiser(6, 14); np.kaiser(1, 3); np.kaiser(4, 0); np.kaiser(3, -2.5); ~np.True_; np.False_ | (x > 1); np.bincount([], minlength=2)
+np.vectorize(lambda p, a, q: p[a] + len(q), excluded={0, "q"})(range(9), x, q="text"); np.poly1d([0, 2, 1]).c; np.poly1d([2, 1]).r
+np.array(list(np.broadcast(x, [[1], [2]]))); np.zeros(np.broadcast(x[0], x[:, :1], 1).shape, np.common_type(x))
+np.float64("1.5"); np.int8("-12"); np.array(["1+2j", None], complex); np.array([[1, None]], "f4"); np.array(None, float)
 """
 
 

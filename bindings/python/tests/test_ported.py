@@ -1,5 +1,8 @@
 """What programs that were written for NumPy pass besides arrays: containers, None, text and lists of elements."""
 
+import collections
+import itertools
+
 import numpy as np
 import pytest
 from checks import check, counting
@@ -91,3 +94,68 @@ def test_a_recorded_function_reads_the_elements_in_a_list_at_each_call():
     check(step(x), [1.0, 0, 1, 1])
     outside[...] = 7
     check(step(x + 1), [2.0, -1, 7, 1])
+
+
+@pytest.mark.parametrize(
+    "program",
+    split("np.array(q); np.mean(q); np.array([q, q], 'f4'); x * q; np.dot(q, x); np.full((2, 3), q)"),
+)
+def test_any_sequence_is_taken_as_a_list_is(program):
+    (x, a), q = counting(3), collections.deque([1, 2.5, 4])
+    check(eval(program, {"np": xp, "x": x, "q": q}), eval(program, {"np": np, "x": a, "q": q}))
+
+
+def test_text_and_none_need_a_dtype_that_can_hold_them():
+    for value, dtype in ("1", None), ([1, None], None), ([1, None], int), ("1", bool):
+        with pytest.raises(TypeError):
+            xp.array(value, dtype)
+    with pytest.raises(OverflowError):
+        xp.uint8("300")
+
+
+def test_the_read_only_result_of_frombuffer_says_so():
+    with pytest.raises(ValueError, match="frombuffer"):
+        xp.frombuffer(bytearray(8))[0] = 1
+
+
+def test_a_view_with_another_item_size_shares_both_ways():
+    def steps(np):
+        z = np.arange(6).reshape(2, 3) * (1 + 2j)
+        parts = z[::-1].view(float)
+        before = z + 0, parts + 0
+        parts[0, 1::2] = -1
+        z[0] += 5
+        words = np.arange(8, dtype="u1")
+        words.view("u4")[1] += 256
+        words.view("u2")[...] = words[::-1][:4]
+        return *before, z, parts, words
+
+    for own, expected in zip(steps(xp), steps(np), strict=True):
+        check(own, expected)
+    with pytest.raises(ValueError, match="read-only"):
+        xp.frombuffer(b"abcd", "u1").view("u4")[0] = 1
+    x, _ = counting(8, dtype=np.uint8)
+    with pytest.raises(ValueError, match="align"):
+        x[1:5].view("u4")
+
+
+def test_views_know_their_base_and_what_they_share():
+    def answers(np, x):
+        views = x, x[1], x.T[::2], x[:, 1::2], x[0][1:], x.copy(), x + 1
+        return (
+            [(each.base is x, each.base is None, each.flags["OWNDATA"]) for each in views],
+            [np.shares_memory(a, b) for a in views for b in (*views, x[0, :1].view("u1"))],
+        )
+
+    x, a = counting(2, 4)
+    assert answers(xp, x) == answers(np, a.copy())
+    assert np.shares_memory(a[0], xp.from_dlpack(a)) and not np.shares_memory(a[0], xp.from_dlpack(a)[1])
+
+
+def test_binary_digits_are_numpys():
+    for number, width in itertools.product((0, 5, -1, -4, -5, 2**70), (None, 3, 80)):
+        if width == 3 and number in (-5, 2**70):
+            with pytest.raises(ValueError, match="does not fit"):
+                xp.binary_repr(number, width)
+        else:
+            assert xp.binary_repr(number, width) == np.binary_repr(number, width)
