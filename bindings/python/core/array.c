@@ -63,6 +63,10 @@ static PyObject *get_is_scalar(PyObject *self, void *Py_UNUSED(closure)) {
     return PyBool_FromLong(as_array(self)->is_scalar);
 }
 
+static PyObject *get_is_inline(PyObject *self, void *Py_UNUSED(closure)) {
+    return PyBool_FromLong(as_array(self)->is_inline);
+}
+
 static PyObject *get_read_only(PyObject *self, void *Py_UNUSED(closure)) {
     return PyBool_FromLong(array_is_read_only(self));
 }
@@ -196,6 +200,7 @@ static PyGetSetDef attributes[] = {
      NULL},
     {"_device_name", get_device_name, NULL, NULL, NULL},
     {"_is_scalar", get_is_scalar, NULL, NULL, NULL},
+    {"_is_inline", get_is_inline, NULL, NULL, NULL},
     {"_is_shared", get_is_shared, NULL, NULL, NULL},
     {"_read_only", get_read_only, NULL, NULL, NULL},
     {0},

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import bisect
 import math
 import operator
 from typing import TYPE_CHECKING, Any
 
 from tarry import _core, _dtypes
 from tarry._arithmetic import diff
-from tarry._conversion import as_array, as_arrays, as_operands
+from tarry._conversion import as_array, as_arrays, as_operands, asarray
 from tarry._creation import arange, zeros_like
 from tarry._manipulation import along, concat, distinct_axes, moveaxis, normalize_axis, ravel
 from tarry._sorting import searchsorted
@@ -94,6 +95,27 @@ def trapezoid(y: Array, x: Array | None = None, dx: Any = 1.0, axis: int = -1) -
     return (dx * (y[along(own, slice(1, None))] + y[along(own, slice(-1))]) / 2.0).sum(axis)
 
 
+def _interp_now(x: Any, xp: Any, fp: Any) -> Array | None:
+    """One known point between two finite samples on the CPU, as in the step of a loop. It declines any other case.
+
+    Reading those samples is several times as fast as recording the work.
+    """
+    is_known = type(x) in (int, float) or (is_array(x) and x._is_inline)
+    if not (is_known and is_array(xp) and is_array(fp) and xp.ndim == 1 and xp.shape == fp.shape and xp.size):
+        return None
+    # Only the elements of arrays that are stored on the CPU are inline, and none in a recorded function.
+    if not (xp[0]._is_inline and fp[0]._is_inline):
+        return None
+    point = float(x)
+    after = bisect.bisect_right(range(xp.size), point, key=lambda place: float(xp[place]))
+    if not 0 < after < xp.size:
+        return None
+    x0, x1, f0, f1 = map(float, (xp[after - 1], xp[after], fp[after - 1], fp[after]))
+    value = f0 if point == x0 else (f1 - f0) / (x1 - x0) * (point - x0) + f0
+    with xp.device:
+        return asarray([value])[0] if math.isfinite(value) else None
+
+
 def interp(
     x: Any, xp: Any, fp: Any, left: Any = None, right: Any = None, period: float | None = None
 ) -> Array:
@@ -101,6 +123,8 @@ def interp(
 
     Beyond the ends it is `left` and `right`, by default the nearest of fp. With a `period`, x and xp are angles.
     """
+    if left is right is period is None and (value := _interp_now(x, xp, fp)) is not None:
+        return value
     x, xp, fp = as_arrays(x, xp, fp)
     if xp.ndim != 1 or xp.shape != fp.shape or not xp.size:
         raise ValueError(f"interp: xp and fp must be vectors of one length, not {xp.shape} and {fp.shape}")

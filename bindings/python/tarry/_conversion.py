@@ -183,6 +183,9 @@ def _from_numpy_leaves(leaves: list[Any], shape: list[int], dtype: DType | None)
 
 
 def _from_sequence(nested: Any, dtype: DType | None, device: DeviceLike | None, max_rank: int) -> Array:
+    with on(device):
+        if (joined := _core.from_nested(nested, dtype)) is not None:
+            return _convert(joined, None, device, None)
     _nested.check_size(nested, max_rank)
     if isinstance(nested, range):
         with on(device):

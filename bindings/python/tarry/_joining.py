@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from tarry import _core, _dtypes
 from tarry._conversion import as_array, as_arrays, asarray
-from tarry._creation import arange, ones, zeros
+from tarry._creation import ones, zeros
 from tarry._dtypes import Casting
 from tarry._indexing import cycled
 from tarry._manipulation import along, concat, moveaxis, normalize_axis, ravel
@@ -190,9 +190,16 @@ def insert(arr: Array, obj: Any, values: Any, axis: int | None = None) -> Array:
         return concat([before, middle, after], axis)
     places = places.astype(_dtypes.int64)
     added = _core.broadcast_to(values, (*x.shape[:axis], places.size, *x.shape[axis + 1 :]))
-    # A stable sort puts each new slice before the old one whose index it has.
-    keys = concat([_core.where(places < 0, places + extent, places), arange(extent, device=x.device)])
-    return concat([added, x], axis).take(keys.argsort(), axis, mode="clip")
+    if not extent:
+        return _core.copy(added)
+    # Each new slice moves on by the number of those that come before it, which a stable sort gives.
+    places = _core.where(places < 0, places + extent, places)
+    places = places + places.argsort().argsort()
+    is_old = ones(extent + places.size, _dtypes.bool, device=x.device)
+    is_old[places] = False
+    result = x.take(is_old.cumsum() - 1, axis, mode="clip")
+    result[along(axis, places)] = added
+    return result
 
 
 def resize(a: Array, new_shape: Integers) -> Array:

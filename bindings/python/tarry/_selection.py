@@ -138,10 +138,11 @@ def piecewise(x: Array, condlist: Any, funclist: Sequence[Any], *args: Any, **kw
     return result
 
 
-def _shifts(bitorder: str, beside: Array) -> Array:
+def _bit_order(bitorder: str) -> slice:
+    """The key that puts the bits of a byte, counted from the lowest, in that order; and back."""
     if bitorder not in ("big", "little"):
         raise ValueError(f"bitorder is 'big' or 'little', not {bitorder!r}")
-    return arange(8, dtype=_dtypes.uint8, device=beside.device)[:: 1 if bitorder == "little" else -1]
+    return slice(None, None, 1 if bitorder == "little" else -1)
 
 
 def _last(x: Array, axis: int | None) -> Array:
@@ -154,8 +155,14 @@ def packbits(a: Array, /, axis: int | None = None, bitorder: str = "big") -> Arr
     if bits.dtype.kind not in "biu":
         raise TypeError(f"packbits: expected bools or integers, not {bits.dtype}")
     *batch, count = bits.shape
-    groups = pad(bits != 0, [(0, 0)] * len(batch) + [(0, -count % 8)]).reshape(*batch, -(-count // 8), 8)
-    return moveaxis((groups << _shifts(bitorder, bits)).sum(-1, _dtypes.uint8), -1, axis or 0)
+    groups = pad(bits.astype(_dtypes.bool, copy=False), [(0, 0)] * len(batch) + [(0, -count % 8)]).reshape(
+        *batch, -(-count // 8), 8
+    )
+    # Eight strided operands are several times as fast on the CPU as a sum over so short an axis.
+    packed = zeros_like(groups[..., 0], _dtypes.uint8)
+    for bit in reversed(range(8)[_bit_order(bitorder)]):
+        packed = packed + packed + groups[..., bit]
+    return moveaxis(packed, -1, axis or 0)
 
 
 def unpackbits(
@@ -166,7 +173,8 @@ def unpackbits(
     if packed.dtype is not _dtypes.uint8:
         raise TypeError(f"unpackbits: expected uint8, not {packed.dtype}")
     *batch, total = (*packed.shape[:-1], packed.shape[-1] * 8)
-    bits = (packed[..., None] >> _shifts(bitorder, packed) & 1).reshape(*batch, total)
+    shifts = arange(8, dtype=_dtypes.uint8, device=packed.device)[_bit_order(bitorder)]
+    bits = (packed[..., None] >> shifts & 1).reshape(*batch, total)
     return moveaxis(
         pad(bits, [(0, 0)] * len(batch) + [(0, max((count or 0) - total, 0))])[..., :count], -1, axis or 0
     )

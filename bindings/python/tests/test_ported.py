@@ -159,3 +159,17 @@ def test_binary_digits_are_numpys():
                 xp.binary_repr(number, width)
         else:
             assert xp.binary_repr(number, width) == np.binary_repr(number, width)
+
+
+@pytest.mark.parametrize("dtype", ["int64", "float32"])
+def test_one_point_is_interpolated_as_an_array_of_it_is(dtype):
+    places, samples = np.array([0, 2, 2, 5, 6, 8], dtype), np.array([1, 4, -3, 0.1, np.inf, 2])
+    tables = xp.asarray(places), xp.asarray(samples)
+    points = np.array([-1, 0, 0.3, 2, 4.7, 5, 5.5, 7, 8, 9, np.nan])
+    for point, element in zip(points.tolist(), xp.asarray(points), strict=True):
+        for own in point, element:
+            check(xp.interp(own, *tables), np.interp(point, places, samples), rtol=1e-15)
+    before = xp.stats()["launches"]
+    pending = xp.interp(0.5, tables[0], tables[1] * 2)
+    assert xp.stats()["launches"] == before
+    assert pending == 3.5
