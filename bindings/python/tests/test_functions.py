@@ -73,7 +73,7 @@ def test_an_expression_means_what_it_does_in_numpy(expression):
         ("xp.zeros((2**32, 2**32))", ValueError, "4294967296"),
         ("xp.concat([])", ValueError, "at least one array"),
         ("xp.pad(x, -1, mode='edge')", ValueError, "negative"),
-        ("xp.pad(x, 1, mode='mean')", ValueError, "mean"),
+        ("xp.pad(x, 1, mode='median')", ValueError, "median"),
         ("xp.repeat(x, x[0])", ValueError, "extent of 6"),
         ("xp.Device('abacus')", ValueError, "abacus"),
         ("x[2]", IndexError, "index 2 is out of range for axis 0"),
@@ -110,7 +110,7 @@ def test_comparisons_and_unary_operators():
     comparisons = [getattr(operator, name) for name in ["lt", "le", "eq", "ne", "gt", "ge"]]
     check(xp.stack([compare(x, 1) for compare in comparisons]), [compare(a, 1) for compare in comparisons])
     check(xp.stack([-x, +x, ~x, abs(x - 1)]), [-a, +a, ~a, abs(a - 1)])
-    assert operator.eq(x, None) is False
+    check(operator.eq(x, None), operator.eq(a, None))
 
 
 def test_functions_beyond_the_standard():
