@@ -49,7 +49,8 @@ typedef struct window {
     int examined; /* how many it had when it was last examined for a cut, or fewer if it has shrunk since */
     uint64_t evaluated;    /* the order of its last node at the time of the thread's last evaluation */
     int length_evaluated;  /* how many it had then, or 0 if it has been cut or searched since */
-    bool is_looping;       /* it has been cut since then */
+    bool has_caught_up;    /* that evaluation did work that was left from before the one before it */
+    bool is_looping;       /* it has been cut since that evaluation */
     bool has_looked_early; /* for that first cut */
     step_kind usual;       /* of the loop that was cut last */
     odd_kinds odd;         /* of that loop */

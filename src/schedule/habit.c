@@ -71,7 +71,7 @@ root_list habit_learn(arena *a, window *w, const tarry_device *device) {
     root_list used = {0}, state = {0};
     if (h)
         reuse_list_state(a, device, &used);
-    bool is_late = false;
+    bool is_late = w->has_caught_up;
     LIST_EACH (used, each)
         is_late |= reuse_was_computed(each->node) && !each->node->holds;
     if (!is_late) /* the reads compute none of the state, so its steps may share kernels */

@@ -12,11 +12,21 @@ static uint64_t computed[REMEMBERED];
 
 bool reuse_was_computed(const node *n) { return computed[n->order % REMEMBERED] == n->order; }
 
+/* Whether it is the first to compute some value that no handle has, and that is older than the last
+ * evaluation. */
+static bool catches_up(const snapshot *s, const window *w) {
+    for (const entry *e = s->entries; e < s->entries + s->count && e->node->order <= w->evaluated; e++)
+        if (e->operand_count && e->node->window == w && !e->node->holds && !reuse_was_computed(e->node))
+            return true;
+    return false;
+}
+
 void reuse_remember(const snapshot *s, bool is_asked) {
+    window *w = window_of_thread();
+    w->has_caught_up = is_asked ? catches_up(s, w) : w->has_caught_up;
     for (const entry *e = s->entries; s->has_survivors && e < s->entries + s->count; e++)
         if (e->operand_count && !e->root)
             computed[e->node->order % REMEMBERED] = e->node->order;
-    window *w = window_of_thread();
     if (is_asked && w->nodes) {
         habit_note(w);
         w->evaluated = w->nodes->prev->order;

@@ -1,8 +1,6 @@
 /* Widening a snapshot to the values that might be roots, and narrowing it to those that are. */
 #include "schedule/roots.h"
 
-#include <stdlib.h>
-
 #include "graph/call.h"
 #include "graph/view.h"
 #include "schedule/habit.h"
@@ -46,11 +44,6 @@ static void add_roots(snapshot *s, root_search search) {
     reuse_keep_reductions(s);
 }
 
-static int compare_order(const void *n, const void *e) {
-    uint64_t own = ((const node *)n)->order, other = ((const entry *)e)->node->order;
-    return (own > other) - (own < other);
-}
-
 /* A call gives all its results at once, so those that are alive and lie beyond the snapshot become roots. */
 static void add_siblings(snapshot *s) {
     enum { LOOKS = 16 };
@@ -59,8 +52,7 @@ static void add_siblings(snapshot *s) {
         const edge *user = e->node->kind == NODE_CALL ? e->node->operands[0].operand->users : NULL;
         for (int looks = 0; user && looks < LOOKS; looks++) {
             user = user->prev; /* from the latest, round the ring */
-            if (!node_are_siblings(e->node, user->user) ||
-                bsearch(user->user, s->entries, s->count, sizeof *e, compare_order))
+            if (!node_are_siblings(e->node, user->user) || snapshot_has(s, user->user))
                 continue;
             if (!chosen.count)
                 snapshot_list_roots(s, &chosen);

@@ -106,6 +106,11 @@ static inline bool slot_is_shared_orphan(const slot *own) {
     return own->storage && storage_is_orphan(own->storage) && !own->spare_bytes;
 }
 
+/* Of the last snapshot that was taken. */
+static inline bool snapshot_has(const snapshot *s, const node *n) {
+    return n->number < s->count && s->entries[n->number].node == n;
+}
+
 static inline bool entry_is_leaf(const entry *e) { return e->node->kind == NODE_STORED; }
 
 static inline bool entry_has_outside_users(const entry *e) { return e->node->user_count > e->user_count; }

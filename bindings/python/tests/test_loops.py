@@ -191,6 +191,21 @@ def test_uneven_steps_and_logs_settle_on_a_few_kernels(loop, steps, most):
     assert kernels(run(loop, steps)) <= most
 
 
+@large
+def test_a_ring_of_which_one_array_is_read_settles_on_a_few_kernels():
+    def ring(xp, steps, end_of_step):
+        xs, seen = [xp.asarray(np.linspace(0, i / 30, 4096, dtype=np.float32)) for i in range(30)], []
+        counter = xp.asarray(np.arange(4096) % 101)
+        for step in range(steps):
+            counter = (counter * 5 + 3) % 101
+            xs = [xs[i] + ((xs[i - 1] - xs[i]) * 0.5 - xs[i]) * 0.05 for i in range(30)]
+            if step % 2 == 0:
+                seen.append(float(xp.mean(xs[-1] * xs[-1] * 0.5)))
+        return [counter, *xs, *seen]
+
+    assert kernels(run(ring, 60)) <= 16
+
+
 def test_a_trajectory_of_tiny_states_is_not_computed_twice():
     def swing(xp, steps, end_of_step):
         x, v, seen = xp.asarray([1.0, 2.0]), xp.asarray([0.0, 0.5]), []
