@@ -12,7 +12,7 @@ import sys
 import types
 import weakref
 from collections.abc import Callable, Iterable, Iterator
-from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar, cast
+from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
 
 from tarry import _bytecode, _core, _draws, _places
 from tarry._conversion import asarray
@@ -336,7 +336,7 @@ class _Recording:
             placeholders, used, born = _core.function_begin(arrays)
             results = self._run(name, body, _replace_arrays(arguments, iter(placeholders)))
             _, outputs, others = _core.flatten(results)
-            self.function, self._uses_other_dtypes = cast(tuple[object, bool], _core.function_end(outputs))
+            self.function, self._uses_other_dtypes = _core.function_end(outputs)
         finally:
             _core.function_cancel()
         known = set(map(id, given))
