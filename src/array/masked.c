@@ -15,8 +15,9 @@ typedef struct survey {
     double work;
 } survey;
 
+/* A copy is left out, since it may be a placeholder, whose operand is not its value. */
 static bool is_elementwise(const node *n) {
-    return n->kind == NODE_APPLY || n->kind == NODE_CAST || n->kind == NODE_BITCAST || n->kind == NODE_COPY;
+    return n->kind == NODE_APPLY || n->kind == NODE_CAST || n->kind == NODE_BITCAST;
 }
 
 static bool follows_mask(survey *s, const node *n) {

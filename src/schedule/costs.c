@@ -228,7 +228,7 @@ bool cost_favours_unselecting(const node *values, const node *mask, double work)
     const machine *c = machine_of(mask->device);
     double size = (double)mask->size, others = size - (double)values->size;
     if (!mask->device->gpu)
-        return work < op_cost(TARRY_OP_LOG, TARRY_FLOAT64) || 10 * others <= size;
+        return others <= size * (work < op_cost(TARRY_OP_LOG, TARRY_FLOAT64) ? 0.95 : 0.1);
     return others * work * c->operation <= 3 * c->launch + 2 * size * dtypes[values->dtype].size * c->byte;
 }
 
