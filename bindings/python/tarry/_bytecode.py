@@ -13,8 +13,9 @@ _LOADS = {"LOAD_GLOBAL", "LOAD_NAME", "LOAD_DEREF", "LOAD_ATTR", "LOAD_METHOD", 
 _CONSTANTS = {"LOAD_CONST", "LOAD_SMALL_INT"}
 _BY_TEXT = {"getattr", "hasattr", "globals"}
 
-# These are no names, and stand among the reads of code that uses `is` on two variables, or the builtin `id`.
-IS, ID = "is", "id()"
+# These stand among the reads of code that uses the builtin `id`, or `is` on two variables. IS is followed by the
+# name of the right operand, if that is a global or an attribute.
+ID, IS = "id()", "is "
 
 
 class Uses(NamedTuple):
@@ -61,7 +62,7 @@ def _reads(instructions: list[dis.Instruction]) -> list[str]:
 def _identities(instructions: list[dis.Instruction]) -> Iterator[str]:
     for before, now in itertools.pairwise(instructions):
         if now.opname == "IS_OP" and before.opname not in _CONSTANTS:
-            yield IS
+            yield IS + (before.argval if before.opname in _LOADS else "")
         elif now.opname == "LOAD_GLOBAL" and now.argval == "id":
             yield ID
 

@@ -1,7 +1,9 @@
 """Telling whether a function drew random numbers, or an iterator's items, that its recording would repeat."""
 
-import collections
+from __future__ import annotations
+
 import contextlib
+import contextvars
 import io
 import os
 import sys
@@ -9,17 +11,23 @@ import types
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, Literal, TypeAlias
 
-# What one of Tarry's own generators did:
-# - "seeding": it was given a new state, at any time.
-# - "seeded draw": it moved on during a recording that did not make it.
-# - "fresh draw": it recorded a draw that each call makes anew.
-# - "scalar": it gave a recording a scalar, where the plain code gets one of Python's numbers.
-Event: TypeAlias = Literal["seeding", "seeded draw", "fresh draw", "scalar"]
-_counts: collections.Counter[Event] = collections.Counter()
+# What one of Tarry's own generators did during a recording:
+# - "seeding": it was given a new state.
+# - "seeded draw": it moved on, and the recording did not make it.
+# - "scalar": it gave a scalar, where the plain code gets one of Python's numbers.
+Event: TypeAlias = Literal["seeding", "seeded draw", "scalar"]
+_watcher: contextvars.ContextVar[Generators | None] = contextvars.ContextVar("watcher", default=None)
 
 
 def note(event: Event) -> None:
-    _counts[event] += 1
+    if watcher := _watcher.get():
+        watcher.events.add(event)
+
+
+def note_fresh_draw(is_unseeded: Callable[[], bool]) -> None:
+    """Each call makes this draw anew, so the recording holds only while its generator has no seed."""
+    if watcher := _watcher.get():
+        watcher.fresh.add(is_unseeded)
 
 
 def is_source(value: Any) -> bool:
@@ -28,7 +36,10 @@ def is_source(value: Any) -> bool:
         value = value.__self__
     if isinstance(value, io.IOBase):
         return not value.closed and value.readable()
-    return hasattr(type(value), "__next__") or hasattr(type(value), "get_nowait")
+    # The search follows a `__next__` that is written in Python, to the state that it changes.
+    return isinstance(getattr(type(value), "__next__", None), types.WrapperDescriptorType) or hasattr(
+        type(value), "get_nowait"
+    )
 
 
 def _comparable(state: Any) -> Any:
@@ -52,23 +63,17 @@ class Generators:
 
     def __init__(self, objects: Iterable[Any]) -> None:
         self._own = list(filter(_state_of, objects))
-        self._first, self._first_counts = self._states(), _counts.copy()
+        self._first = self._states()
+        self.events: set[Event] = set()
+        self.fresh: set[Callable[[], bool]] = set()
         self.asked_the_system = False  # for random bytes, as a generator with no seed does
 
     def _states(self) -> tuple[Any, ...]:
         modules = map(sys.modules.get, ("random", "numpy.random"))
         return tuple(map(_state_of, (*modules, *self._own)))
 
-    def saw(self, event: Event) -> bool:
-        return _counts[event] != self._first_counts[event]
-
     def have_moved(self) -> bool:
-        return self.saw("seeding") or self.saw("seeded draw") or self._states() != self._first
-
-    def snapshots(self) -> list[Callable[[], bool]]:
-        """A recording of fresh draws is out of date once their generator may have a seed."""
-        seedings = _counts["seeding"]
-        return [lambda: _counts["seeding"] == seedings] if self.saw("fresh draw") else []
+        return not self.events.isdisjoint(("seeding", "seeded draw")) or self._states() != self._first
 
     def _see_call(self, frame: types.FrameType, event: str, function: Any) -> None:
         if event == "c_call":
@@ -77,13 +82,15 @@ class Generators:
             self.asked_the_system |= frame.f_locals.get("a", 0) is None
 
     @contextlib.contextmanager
-    def watching_the_system(self) -> Iterator[None]:
+    def watching(self) -> Iterator[None]:
         """A generator that is made and dropped shows only to the thread's profiling hook, if that is free."""
         is_free = sys.getprofile() is None
+        token = _watcher.set(self)
         try:
             if is_free:
                 sys.setprofile(self._see_call)
             yield
         finally:
+            _watcher.reset(token)
             if is_free:
                 sys.setprofile(None)

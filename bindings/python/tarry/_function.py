@@ -14,7 +14,7 @@ import weakref
 from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
 
-from tarry import _bytecode, _core, _draws, _places
+from tarry import _bytecode, _core, _draws, _dtypes, _places
 from tarry._conversion import asarray
 from tarry._devices import Device
 from tarry._dtypes import DType
@@ -227,6 +227,25 @@ def _repeats(values: Iterable[Any]) -> list[int]:
     return [firsts.setdefault(id(value), place) for place, value in enumerate(values)]
 
 
+def _compares_arrays(found: Found) -> bool:
+    """Whether the code uses `is` on anything that may be an array."""
+    compared = {read.removeprefix(_bytecode.IS) for read in found.reads if read.startswith(_bytecode.IS)}
+    places = [place for place in found.places.values() if place.key in compared]
+    others = {place.key for place in places} | {
+        name for name in compared if isinstance(getattr(_dtypes, name, None), DType)
+    }
+    return compared != others or any(is_array(place.value) for place in places)
+
+
+def _cannot_be_recorded(found: Found, arrays: list[Array]) -> bool:
+    """Whether placeholders would give other results than these arguments, whatever the code goes on to do."""
+    if any(map(_draws.is_source, found.objects)) or (arrays and found.reads & _ADDRESSES):
+        return True
+    given = set(map(id, arrays))
+    repeats = len(given) < len(arrays) or any(id(place.value) in given for place in found.places.values())
+    return repeats and _compares_arrays(found)
+
+
 class _Watch:
     """What a recording took from outside its arguments, but for the places that the function itself changes."""
 
@@ -282,24 +301,22 @@ class _Recording:
         self,
         body: Callable[..., Any],
         arguments: tuple[tuple[Any, ...], dict[str, Any]],
+        before: Found,
         forget: Callable[[Any], Any],
     ) -> None:
         name = getattr(body, "__name__", "the function")
         _, arrays, given = _core.flatten(arguments)
-        before = _places.find([body, *given])
         snapshots = list(_snapshots(before))
-        has_source = any(map(_draws.is_source, before.objects))
         generators = _draws.Generators(before.objects)
-        with generators.watching_the_system():
+        with generators.watching():
             used, born = self._record(name, body, arguments)
         after = _places.find([body, *given])
         has_emptied = _empty_properties(before, after)
         if has_emptied:
             after = _places.find([body, *given])
-        self.watch = _Watch(name, _unchanged(name, before, after), used, snapshots + generators.snapshots())
+        self.watch = _Watch(name, _unchanged(name, before, after), used, [*snapshots, *generators.fresh])
         self.has_moved_on = (
-            has_source
-            or generators.have_moved()
+            generators.have_moved()
             or _changes_what_it_reads(before, after)
             or not all(map(operator.call, snapshots))
         )
@@ -307,13 +324,11 @@ class _Recording:
         self.obstacle = ""
         if has_emptied:
             self.obstacle = "to fill a cached property; read that before the first call"
-        elif arrays and before.reads & _ADDRESSES:
-            self.obstacle = "to see which arrays it is given; do not record it"
-        elif self._uses_other_dtypes and generators.saw("scalar"):
+        elif self._uses_other_dtypes and "scalar" in generators.events:
             self.obstacle = "to draw one of Python's numbers; give the draw a size"
         # Each placeholder was an object of its own, which matters only to code that uses `is`.
         self._repeats = None
-        if _bytecode.IS in before.reads:
+        if _compares_arrays(before):
             self._repeats = _repeats([*(object() for _ in arrays), *self.watch.arrays()])
         # Whether it suits only the call that made it, and whether the recording before it did so too.
         self.is_spent = (
@@ -324,6 +339,7 @@ class _Recording:
             or _is_loading(before, after)
         )
         self.is_stateful = False
+        self._draws_afresh = bool(generators.fresh)
         self._given = [_hold(value, forget) for value in given if type(_identify(value)) is int]
         self.last_use = next(_clock)
 
@@ -369,7 +385,7 @@ class _Recording:
             return _core.function_call(self.function, arrays, in_graphs)
         except (IndexError, LinAlgError):
             # The plain code makes the writes that come before the failed check, and may catch the error.
-            if self.has_moved_on:
+            if self.has_moved_on or self._draws_afresh:
                 raise
             return None
 
@@ -391,6 +407,7 @@ def function(body: Callable[_Parameters, _Result], /) -> Callable[_Parameters, _
     recordings: dict[Any, _Recording] = {}
     in_graphs: set[object] = set()  # the recordings whose memory a CUDA graph uses
     passed_over: collections.deque[Any] = collections.deque(maxlen=MOST_RECORDINGS)  # keys
+    unrecordable: collections.deque[Any] = collections.deque(maxlen=MOST_RECORDINGS)  # keys
     unused = 0  # how many recordings have been made since one was last used again
 
     def is_futile(key: Any) -> bool:
@@ -402,9 +419,9 @@ def function(body: Callable[_Parameters, _Result], /) -> Callable[_Parameters, _
         passed_over.append(key)
         return True
 
-    def record(key: Any, arguments: tuple[tuple[Any, ...], dict[str, Any]]) -> _Recording:
+    def record(key: Any, arguments: tuple[tuple[Any, ...], dict[str, Any]], found: Found) -> _Recording:
         earlier = recordings.get(key)
-        recording = recordings[key] = _Recording(body, arguments, lambda _: recordings.pop(key, None))
+        recording = recordings[key] = _Recording(body, arguments, found, lambda _: recordings.pop(key, None))
         recording.is_stateful = recording.is_spent and earlier is not None and earlier.is_spent
         for old, _ in sorted(recordings.copy().items(), key=lambda item: item[1].last_use)[:-MOST_RECORDINGS]:
             recordings.pop(old, None)
@@ -427,9 +444,12 @@ def function(body: Callable[_Parameters, _Result], /) -> Callable[_Parameters, _
         key = (structure, *map(_identify, others)) if others else structure
         recording = recordings.get(key)
         if recording is None or recording.is_spent or not recording.watch.holds():
-            if is_futile(key) if recording is None else recording.is_stateful:
+            if key in unrecordable or (is_futile(key) if recording is None else recording.is_stateful):
                 return body(*args, **kwargs)
-            recording = record(key, arguments)
+            if _cannot_be_recorded(found := _places.find([body, *others]), arrays):
+                unrecordable.append(key)
+                return body(*args, **kwargs)
+            recording = record(key, arguments, found)
         else:
             unused = 0
         recording.last_use = next(_clock)

@@ -159,11 +159,14 @@ class Generator:
         self._is_seeded, self._key, self._draws = state[0], state[1], itertools.count(state[2])
         self._is_local = False
 
+    def _is_unseeded(self) -> bool:
+        return not self._is_seeded
+
     def _next_key(self) -> int:
         if not _core.is_recording():
             self._is_local = False
         elif not self._is_seeded:
-            _draws.note("fresh draw")
+            _draws.note_fresh_draw(self._is_unseeded)
             return _core.fresh_seed()
         elif not self._is_local:
             _draws.note("seeded draw")

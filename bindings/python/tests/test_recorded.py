@@ -3,6 +3,7 @@
 import ast
 import collections
 import concurrent.futures
+import contextvars
 import copy
 import dataclasses
 import gc
@@ -282,6 +283,40 @@ def test_a_failed_check_keeps_the_writes_before_it(size):
     check(x, values)
 
 
+def test_an_argument_is_assigned_under_a_mask_of_its_own():
+    def fill(v):
+        lower = xp.ones((3, 3))
+        mask = xp.tri(3, dtype=bool)
+        lower[mask] = lower[mask] + v
+        return lower
+
+    f = xp.function(fill)
+    for scale in 1, 2:
+        expected = np.ones((3, 3))
+        expected[np.tri(3, dtype=bool)] += np.arange(6) * scale
+        check(f(xp.arange(6.0) * scale), expected)
+
+
+def test_what_cannot_be_recorded_runs_once_for_each_call():
+    state = types.SimpleNamespace(steps=0, batches=iter([xp.ones(1), xp.zeros(1), xp.ones(1)]))
+
+    def step(x):
+        state.steps += 1
+        return (x + next(state.batches)) * state.steps
+
+    f = xp.function(step)
+    assert [f(xp.ones(1)).item() for _ in range(3)] == [2, 2, 6]
+
+
+def test_other_generators_and_identities_leave_it_recorded():
+    rng, other, x = xp.random.default_rng(), xp.random.RandomState(), xp.ones(2)
+    f, runs = counted(lambda a, b: a + rng.random(2) if b.dtype is xp.float64 else b)
+    for seed in range(3):
+        other.seed(seed)
+        assert (f(x, x) >= 1).all()
+    assert len(runs) == 1
+
+
 def test_it_tells_which_arrays_are_the_same_object():
     x, y, outside = xp.ones(1), xp.ones(1), xp.ones(1)
     rates = {id(x): 7}
@@ -311,7 +346,7 @@ def test_reading_a_placeholder_says_why_it_cannot(read):
 
 def test_what_would_happen_only_once_is_an_error():
     state = types.SimpleNamespace(w=xp.ones(2))
-    hidden = iter([xp.ones(2)] * 2).__next__
+    hidden = contextvars.ContextVar("hidden", default=xp.ones(2)).get  # noqa: B039
     for body, words in [
         (lambda d: setattr(state, "w", state.w + d["x"]), "assigns an array to w"),
         (lambda d: d.update(x=d["x"] + 1), "changes a list or dict"),
