@@ -78,7 +78,7 @@ def clip(
     unsigned ones of under 64 bits. Other integer arrays of bounds saturate to x's dtype.
     """
     if is_container(x):
-        return call_numpy("clip", x, *_named_bounds(min, max, a_min, a_max), out)
+        return call_numpy("clip", x, *_named_bounds(min, max, a_min, a_max), out=out)
     if not (out is a_min is a_max is None):
         return store(clip(x, *_named_bounds(min, max, a_min, a_max)), out, broadcasts=True)
     if _core.are_numbers(min, max):

@@ -52,14 +52,14 @@ def vectorize(
         if not varied:
             return pyfunc(*arguments, **keywords)
 
-        def call(row: tuple[Any, ...]) -> Any:
+        def call(*row: Any) -> Any:
             values = list((given | dict(zip(varied, row, strict=True))).values())
             return pyfunc(
                 *values[: len(arguments)], **dict(zip(keywords, values[len(arguments) :], strict=True))
             )
 
         arrays = broadcast_arrays(*(given[key] for key in varied))
-        results = list(map(call, zip(*(x.ravel().tolist() for x in arrays), strict=True)))
+        results = list(map(call if keywords or excluded else pyfunc, *(x.ravel().tolist() for x in arrays)))
         if not results and otypes is None:
             raise ValueError("vectorize: an empty array needs `otypes`")
         is_several = isinstance(results[0], tuple) if results else len(otypes or ()) > 1

@@ -9,6 +9,8 @@ from __future__ import annotations
 import sys
 from typing import Any
 
+from tarry._conversion import asarray
+from tarry._outputs import store
 from tarry._typing import is_array
 
 
@@ -23,6 +25,11 @@ def is_container(value: Any) -> bool:
 
 def call_numpy(name: str, *arguments: Any, keepdims: bool = False, where: Any = True, **options: Any) -> Any:
     """NumPy's function, with only the options that were given, since a container may refuse the others."""
+    if is_array(out := options.get("out")):  # which would send the call back here
+        return store(
+            asarray(call_numpy(name, *arguments, keepdims=keepdims, where=where, **options | {"out": None})),
+            out,
+        )
     options |= {"keepdims": keepdims or None, "where": None if where is True else where}
     given = {option: value for option, value in options.items() if value is not None}
     return getattr(sys.modules["numpy"], name)(*arguments, **given)

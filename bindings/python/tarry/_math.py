@@ -64,7 +64,7 @@ def real_if_close(a: Operand, tol: float = 100) -> Array:
 def round(x: Operand, /, decimals: int = 0, out: Array | None = None) -> Array:
     """x to so many places after the point, or if that is negative before it. Halves go to the even digit."""
     if is_container(x):
-        return call_numpy("round", x, decimals, out)
+        return call_numpy("round", x, decimals, out=out)
     x, decimals = as_array(x), operator.index(decimals)
     if x.dtype.kind == "b":
         if decimals:

@@ -74,12 +74,12 @@ def cumulative_max(x: Array, /, *, axis: int | None = None, include_initial: boo
 def cumsum(x: Array, /, axis: int | None = None, dtype: DTypeLike = None, out: Array | None = None) -> Array:
     """The running sum along an axis; with None, along the flattened array."""
     if is_container(x):
-        return call_numpy("cumsum", x, axis, dtype, out)
+        return call_numpy("cumsum", x, axis, dtype, out=out)
     return _scan("sum", ravel(x) if axis is None else x, axis, dtype, False, out)
 
 
 def cumprod(x: Array, /, axis: int | None = None, dtype: DTypeLike = None, out: Array | None = None) -> Array:
     """The running product along an axis; with None, along the flattened array."""
     if is_container(x):
-        return call_numpy("cumprod", x, axis, dtype, out)
+        return call_numpy("cumprod", x, axis, dtype, out=out)
     return _scan("prod", ravel(x) if axis is None else x, axis, dtype, False, out)

@@ -53,9 +53,9 @@ _IDENTITIES: dict[str, Any] = {
     "gcd": 0, "hypot": 0, "logaddexp": -math.inf, "logaddexp2": -math.inf,
 }  # fmt: skip
 
-# With slices of this many elements, a reduction for each costs no more than one scatter of them all. To measure it on a
+# For a few slices of this length, a reduction for each costs no more than one scatter of them all. To measure it on a
 # CPU, time add.reduceat both ways on 10**6 floats.
-_LONG_SLICE = 512
+_FEW_SLICES, _LONG_SLICE = 256, 512
 
 _PREDICATES = ("equal", "not_equal", "less", "greater", "logical", "is")
 _MIXING_DTYPES = ("frexp", "ldexp", "signbit")
@@ -255,8 +255,8 @@ class Ufunc(_core.UfuncBase):
         starts = as_array(indices, rows).tolist()
         if not all(0 <= start < len(rows) for start in starts):
             raise IndexError(f"{self.__name__}.reduceat: an index is outside an extent of {len(rows)}")
-        are_short = len(starts) > 1 and rows.size < _LONG_SLICE * len(starts)
-        if self.__name__ in _SCATTERS and are_short and all(map(operator.lt, starts, starts[1:])):
+        are_many = len(starts) > _FEW_SLICES or 1 < len(starts) > len(rows) / _LONG_SLICE
+        if self.__name__ in _SCATTERS and are_many and all(map(operator.lt, starts, starts[1:])):
             return store(moveaxis(self._reduce_runs(rows, starts, dtype), 0, axis), out)
         ends = (max(end, start + 1) for start, end in itertools.pairwise([*starts, len(rows)]))
         parts = [self.reduce(rows[start:end], 0, dtype) for start, end in zip(starts, ends, strict=True)]
@@ -316,6 +316,8 @@ class Ufunc(_core.UfuncBase):
         ranks = positions - _scans.cumulative_max(positions * concat([ends, borders]))  # within a run
         _core.eval(places, ranks, *values)
         if self.__name__ in _IDENTITIES:
+            # The values alone may overflow, where they would not with x's element.
+            own = _dtypes.result_type(own, _dtypes.float64) if own.kind in "fc" else own
             totals, is_last = self._scan_runs(values[0].astype(own), ranks), concat([borders, ends])
             self._apply_at(x, places[is_last], totals[is_last])
             return

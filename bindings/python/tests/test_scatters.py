@@ -173,6 +173,14 @@ def test_a_histogram_agrees_with_its_edges(bins):
     check(edges, np.histogram(a, bins, (0, 1))[1])
 
 
+def test_a_product_at_an_index_overflows_only_with_its_element():
+    expected, places, tens = np.array([0, 1e-30], "f4"), np.repeat([0, 1], 40), np.full(80, 10, "f4")
+    x = xp.asarray(expected, copy=True)
+    xp.multiply.at(x, places, tens)
+    np.multiply.at(expected, places, tens)
+    check(x, expected, rtol=1e-5)
+
+
 def test_functions_with_at_are_still_functions():
     assert pickle.loads(pickle.dumps(xp.add)) is xp.add
     assert xp.maximum.__name__ == "maximum"
