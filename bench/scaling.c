@@ -167,6 +167,17 @@ static tarry_array *log_of_scalars(int count) {
     return joined(count);
 }
 
+static tarry_array *reads_of_a_history(int count) {
+    tarry_array *x = stored_ones(256);
+    for (int i = 0; i < count; i++)
+        pieces[i] = x = tarry_abs(tarry_roll(x, 1, 0));
+    for (int i = 0; i < count; i++)
+        pieces[i] = element(pieces[i], 3);
+    for (int i = 0, value; i < count; i++)
+        require_ok(tarry_get_scalar(pieces[i], TARRY_INT32, &value));
+    return stored_ones(count);
+}
+
 static tarry_array *loops_side_by_side(int count) {
     enum { STEPS = 20 };
     for (int i = 0; i < count / STEPS; i++)
@@ -266,6 +277,7 @@ static void compare_on(const char *device) {
                                          {"same again", same_expression_again, FEWEST},
                                          {"recurrence", recurrence, FEWEST},
                                          {"log", log_of_scalars, FEWEST},
+                                         {"reads of a history", reads_of_a_history, FEWEST},
                                          {"side by side", loops_side_by_side, FEWEST},
                                          {"too large to store", chain_too_large_to_store, FEWEST},
                                          {"round trip", round_trip, 2000000}};

@@ -2,6 +2,7 @@
 #include "base/error.h"
 #include "execute/execute.h"
 #include "execute/run.h"
+#include "schedule/cuts.h"
 #include "schedule/reuse.h"
 
 typedef struct evaluation {
@@ -63,6 +64,8 @@ static tarry_status attempt(arena *a, void *context) {
     if (views.count)
         return execute_move(a, &views);
     reuse_remember(&s, e->search == ROOTS_NEARBY);
+    if (e->search == ROOTS_PRESSING)
+        cuts_note_wiring(&s, window_of_thread());
     tarry_status status = run_snapshot(&s);
     e->is_done = !status && !stands_in;
     return status;

@@ -97,6 +97,7 @@ static tarry_status search_and_cut(arena *a, void *mode) {
     if (c.steady)
         learn_rhythm(w, &s, &c, c.steady - 1);
     if (c.count || *(const cut_mode *)mode == CUT_TAIL) {
+        w->wirings.count = c.usual.hash == w->usual.hash ? w->wirings.count : 0;
         w->odd = c.odd;
         w->usual = c.usual;
     }
@@ -133,9 +134,11 @@ static bool can_start_early(window *w) {
            cost_is_worth_starting(device, w->elements) && is_in_rhythm(w) && !holds_temporaries(w);
 }
 
+static bool has_grown(const window *w) { return w->count > w->length_evaluated + w->length_evaluated / 4; }
+
 /* A loop that evaluates each step by itself is left to do so. */
 static bool is_due(const window *w) {
-    if (w->count <= w->length_evaluated + w->length_evaluated / 4 && w->count < COST_LONGEST_SEGMENT)
+    if (!has_grown(w) && w->count < COST_LONGEST_SEGMENT)
         return false;
     if (w->count < w->rhythm.wanted ? w->is_looping : w->examined < w->rhythm.wanted)
         return w->count >= w->rhythm.wanted;
@@ -180,11 +183,17 @@ static tarry_status store_late_state(arena *a, void *device) {
     return execute_roots(state.count > 0, &state, true);
 }
 
+/* Many reads may follow a loop, and a long window is not searched again for each. */
+static bool has_tail(const window *w) {
+    bool is_new = w->count < 2 * COST_SEGMENT_LENGTH || has_grown(w);
+    return is_new && w->usual.count && w->count >= (w->is_looping ? 2 : 3) * w->usual.count;
+}
+
 /* Steps that share a segment are left to the search, which lets the last one take a few more. */
 tarry_status execute_catch_up(const node *asked) {
     window *w = window_of_thread();
     tarry_status status = w->usual.count == w->rhythm.count ? keep_rhythm(w) : TARRY_OK;
-    if (!status && w->usual.count && w->count >= (w->is_looping ? 2 : 3) * w->usual.count)
+    if (!status && has_tail(w))
         status = arena_run(search_and_cut, &(cut_mode){CUT_TAIL});
     if (!status)
         status = arena_run(store_late_state, asked->device);

@@ -8,7 +8,7 @@
 /* A step of a loop, by the number and hash of its operations, and of those that it opens with. */
 typedef struct step_kind {
     int count, opening;
-    int most; /* of its like that are short enough for one segment */
+    int most; /* of its like that are short enough for one segment; 0 if each must have its own */
     uint64_t hash, opening_hash;
 } step_kind;
 
@@ -42,6 +42,14 @@ typedef struct habit {
     bool is_state[HABIT_MOST_VALUES];
 } habit;
 
+/* The hashes of how a loop's latest segments connect their operations, since the last that came twice.
+ * Segments that drift around a ring of like arrays have about one for each array. */
+enum { MOST_WIRINGS = 64 };
+typedef struct wirings {
+    int count;
+    uint64_t hashes[MOST_WIRINGS];
+} wirings;
+
 typedef struct window {
     node *nodes;
     double elements; /* of all its nodes */
@@ -54,6 +62,7 @@ typedef struct window {
     bool has_looked_early; /* for that first cut */
     step_kind usual;       /* of the loop that was cut last */
     odd_kinds odd;         /* of that loop */
+    wirings wirings;       /* of that loop */
     rhythm rhythm;
     unsigned habits_noted;
     habit habits[HABITS]; /* a step may read several times */

@@ -127,7 +127,7 @@ static stop follow_run(const cutter *c, int start, int *end) {
         tie to_earlier = find_tie(c, start, *end, after);
         bool is_long =
             steps >= usual->most && (to_earlier != TIE_APART || trace_length(t, start, after) > horizon);
-        if (is_long && !takes_rest)
+        if (!usual->most || (is_long && !takes_rest))
             return STOP_FULL;
         if (to_earlier == TIE_WAITS)
             return is_alike ? STOP_FULL : STOP_WAITS;
@@ -392,4 +392,26 @@ cuts cuts_find(const snapshot *s, cut_mode mode, const window *w) {
     if (made.count)
         mark_frontiers(&c.trace, &made);
     return made;
+}
+
+void cuts_note_wiring(const snapshot *s, window *w) {
+    uint64_t hash = 0;
+    bool is_segment = false;
+    for (const entry *e = s->entries; w->usual.most && e < s->entries + s->count; e++) {
+        is_segment |= e->root == STORE_CUT;
+        for (int k = 0; k < e->operand_count; k++)
+            hash = hash * 1021 + (uint64_t)e->operands[k];
+    }
+    if (!is_segment)
+        return;
+    wirings *seen = &w->wirings;
+    for (int i = 0; i < seen->count; i++)
+        if (seen->hashes[i] == hash)
+            seen->count = 0;
+    seen->hashes[seen->count++] = hash;
+    if (seen->count < MOST_WIRINGS)
+        return;
+    seen->count = 0;
+    w->usual.most = 0;
+    w->rhythm = (rhythm){0};
 }

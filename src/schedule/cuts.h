@@ -28,6 +28,11 @@ typedef struct cuts {
 /* The window is NULL for a finished graph. */
 cuts cuts_find(const snapshot *s, cut_mode mode, const window *w);
 
+/* Called as a segment is evaluated. Like steps may take their operands at random, as when each updates two
+ * arrays of many. Every segment of several such steps would be a new kernel, so the window's loop then gets
+ * no more of those. */
+void cuts_note_wiring(const snapshot *s, window *w);
+
 /* Moves marks from views, pads and appends to the values that they are made of. Those are better to store:
  * the rest costs little to do again, a stencil reads them too, and a growing concat is not copied each time.
  * The same goes for values that the program has recorded again since the snapshot's last. */

@@ -206,6 +206,19 @@ def test_a_ring_of_which_one_array_is_read_settles_on_a_few_kernels():
     assert kernels(run(ring, 60)) <= 16
 
 
+@large
+def test_steps_on_random_pairs_of_arrays_stop_making_kernels():
+    def rotate(xp, steps, end_of_step):
+        xs = [xp.asarray(np.linspace(0, i / 6, 200)) for i in range(6)]
+        for i in np.random.default_rng(0).integers(0, 5, steps):
+            xs[i], xs[i + 1] = 0.6 * xs[i] + 0.8 * xs[i + 1], 0.6 * xs[i + 1] - 0.8 * xs[i]
+            end_of_step(*xs)
+        return xs
+
+    counted = run(rotate, 8000)
+    assert counted.late_kernels == counted.late_compiles == 0
+
+
 def test_a_trajectory_of_tiny_states_is_not_computed_twice():
     def swing(xp, steps, end_of_step):
         x, v, seen = xp.asarray([1.0, 2.0]), xp.asarray([0.0, 0.5]), []
