@@ -86,11 +86,6 @@ def _pad_computed(x: Array, pad_width: Any, mode: Mode, end_values: Any) -> Arra
     return _core.as_new(x)
 
 
-def _check_unused(values: Any, name: str, mode: Mode) -> None:
-    if type(values) is not int or values:
-        raise ValueError(f"pad: mode {mode!r} takes no {name}")
-
-
 def pad(
     x: Array,
     /,
@@ -107,8 +102,8 @@ def pad(
     """
     if not isinstance(x, _core.ArrayBase):
         x = as_array(x)
-    if mode != "linear_ramp":
-        _check_unused(end_values, "end_values", mode)
+    if mode != "linear_ramp" and (type(end_values) is not int or end_values):
+        raise ValueError(f"pad: mode {mode!r} takes no end_values")
     if mode == "constant":
         if type(constant_values) is int:
             return _core.pad(x, pad_width, constant_values)
@@ -116,7 +111,8 @@ def pad(
         return (_pad_with if is_number else _pad_sides)(x, pad_width, constant_values)
     if mode not in _MODES:
         raise ValueError(f"pad: mode {mode!r} is none of {', '.join(_MODES)}")
-    _check_unused(constant_values, "constant_values", mode)
+    if type(constant_values) is not int or constant_values:
+        raise ValueError(f"pad: mode {mode!r} takes no constant_values")
     if mode in _BORDERS:
         return _core.pad_border(x, pad_width, _BORDERS[mode])
     return _pad_computed(x, pad_width, mode, end_values)

@@ -74,7 +74,7 @@ def _total(
     where: Any,
 ) -> Array:
     if is_container(x):
-        return call_numpy(name, x, axis, dtype, out, keepdims=keepdims, initial=initial, where=where)
+        return call_numpy(name, x, axis, dtype, out=out, keepdims=keepdims, initial=initial, where=where)
     x = as_array(x)
     total = _reduce(name, _masked(x, where, name == "prod"), axis, keepdims, accumulator(x, dtype, out))
     if initial is not None:
@@ -139,7 +139,7 @@ def mean(
     if dtype is out is None and where is True and isinstance(x, ArrayBase):
         return _core.reduce(x, _NUMBERS["mean"], axis, keepdims)
     if is_container(x):
-        return call_numpy("mean", x, axis, dtype, out, keepdims=keepdims, where=where)
+        return call_numpy("mean", x, axis, dtype, out=out, keepdims=keepdims, where=where)
     x = as_array(x)
     if dtype is not None and _dtypes.as_dtype(dtype).kind not in "fc":
         # As in NumPy, the sum is in that dtype too.
@@ -158,7 +158,7 @@ def _extreme(
     name: str, x: Array, axis: Axes, out: Array | None, keepdims: bool, initial: Any, where: Any
 ) -> Array:
     if is_container(x):
-        return call_numpy(name, x, axis, out, keepdims=keepdims, initial=initial, where=where)
+        return call_numpy(name, x, axis, out=out, keepdims=keepdims, initial=initial, where=where)
     x = as_array(x)
     if initial is None:
         if where is not True:
@@ -206,7 +206,7 @@ def max(
 
 def _position(name: str, x: Array, axis: int | None, out: Array | None, keepdims: bool) -> Array:
     if is_container(x):
-        return call_numpy(name, x, axis, out, keepdims=keepdims)
+        return call_numpy(name, x, axis, out=out, keepdims=keepdims)
     return store(_core.reduce(as_array(x), _NUMBERS[name], axis, keepdims), out, casting="no")
 
 
@@ -226,7 +226,7 @@ def argmax(
 
 def _truth(name: str, x: Array, axis: Axes, out: Array | None, keepdims: bool, where: Any) -> Array:
     if is_container(x):
-        return call_numpy(name, x, axis, out, keepdims=keepdims, where=where)
+        return call_numpy(name, x, axis, out=out, keepdims=keepdims, where=where)
     return store(_reduce(name, _masked(as_array(x), where, name == "all"), axis, keepdims), out)
 
 
@@ -278,7 +278,9 @@ def _spread(name: str, doc: str) -> Callable[..., Array]:
         if correction and ddof:
             raise ValueError("`ddof` is another name for `correction`; give only one")
         if is_container(x):
-            return call_numpy(name, x, axis, dtype, out, correction or ddof, keepdims=keepdims, where=where)
+            return call_numpy(
+                name, x, axis, dtype, out=out, ddof=correction or ddof, keepdims=keepdims, where=where
+            )
         if dtype is not None and _dtypes.as_dtype(dtype).kind not in "fc":
             raise TypeError(f"{name}: cannot compute in {_dtypes.as_dtype(dtype)}")
         x = as_array(x)

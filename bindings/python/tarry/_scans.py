@@ -73,6 +73,8 @@ def cumulative_max(x: Array, /, *, axis: int | None = None, include_initial: boo
 
 def cumsum(x: Array, /, axis: int | None = None, dtype: DTypeLike = None, out: Array | None = None) -> Array:
     """The running sum along an axis; with None, along the flattened array."""
+    if dtype is out is None and axis is not None and isinstance(x, _core.ArrayBase) and x.ndim:
+        return _core.scan(x, _NAMES.index("sum"), axis, False)
     if is_container(x):
         return call_numpy("cumsum", x, axis, dtype, out=out)
     return _scan("sum", ravel(x) if axis is None else x, axis, dtype, False, out)

@@ -37,6 +37,7 @@ def test_a_container_is_converted_for_other_calls_and_refuses_options_for_itself
     s = pytest.importorskip("pandas").Series([1.0, 2])
     check(xp.add(s, xp.ones(2)), [2.0, 3])
     check(xp.sqrt(s * s, out=xp.ones(2)), [1.0, 2])
+    check(xp.mean(s, out=xp.ones(())), 1.5)
     check(xp.cumsum(s, out=xp.ones(2)), [1.0, 3])
     check(xp.erf(s * 0), [0.0, 0])
     with pytest.raises(ValueError, match="keepdims"):
