@@ -54,8 +54,8 @@ import sys, tarry
 tarry.set_device("cpu")
 x = tarry.arange(3)
 for _ in range(100_000):
-    assert (x == None) is False and x.__pow__(2, 3) is NotImplemented
-    assert tarry.eval(x) is None and bool(x[1]) is True
+    assert (x == None).shape == (3,) and x.__pow__(2, 3) is NotImplemented
+    assert tarry.eval(x) is None and bool(x[0]) is False and bool(x[1]) is True
 try:
     tarry.Module.load(b"not a module")
 except (ValueError, RuntimeError) as error:
