@@ -166,12 +166,7 @@ static tarry_status store_by_schedule(arena *a, const evaluation *e) {
             *LIST_PUSH(a, held) = each->node;
     if (e->written)
         *LIST_PUSH(a, held) = e->written;
-    LIST_EACH (held, n)
-        node_hold(*n);
-    tarry_status status = execute_store_many(held.count, held.items);
-    LIST_EACH (held, n)
-        node_drop(*n);
-    return status;
+    return execute_store_listed(&held);
 }
 
 static tarry_status evaluate(arena *a, void *context) {

@@ -166,15 +166,19 @@ tarry_status execute_store_only(int count, node *const *nodes) {
     return arena_run(store_many, &(node_array){count, nodes, ROOTS_ONLY});
 }
 
+tarry_status execute_store_listed(const node_list *nodes) {
+    LIST_EACH (*nodes, n)
+        node_hold(*n);
+    tarry_status status = execute_store_many(nodes->count, nodes->items);
+    LIST_EACH (*nodes, n)
+        node_drop(*n);
+    return status;
+}
+
 static tarry_status settle(arena *a, void *n) {
     node_list unsettled = {0};
     reuse_list_unsettled(a, n, &unsettled);
-    LIST_EACH (unsettled, each)
-        node_hold(*each);
-    tarry_status status = execute_store_many(unsettled.count, unsettled.items);
-    LIST_EACH (unsettled, each)
-        node_drop(*each);
-    return status;
+    return execute_store_listed(&unsettled);
 }
 
 tarry_status execute_settle(node *n) {

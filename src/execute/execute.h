@@ -13,6 +13,9 @@ tarry_status execute_store_many(int count, node *const *nodes);
 /* The same, with none of the held values near them. */
 tarry_status execute_store_only(int count, node *const *nodes);
 
+/* As execute_store_many, for nodes that the caller need not hold. */
+tarry_status execute_store_listed(const node_list *nodes);
+
 /* Stores as little as makes every later kernel compute the same value for a node, whatever it is fused with.
  */
 tarry_status execute_settle(node *n);

@@ -289,25 +289,23 @@ static void keep_logs(const snapshot *s, bool *stored) {
     }
 }
 
-static int entry_of_operation(const trace *t, int operation) { return t->points[operation + 1].entry - 1; }
-
 /* A program that keeps a tiny state of every step, as a trajectory, would otherwise keep every step's nodes
  * too. */
 static void keep_trajectories(const trace *t, const cuts *c) {
     const entry *entries = t->snapshot->entries;
-    for (int last = 0, period = c->usual.count; last < t->count; last++) {
-        int state = entry_of_operation(t, last), first = last;
+    for (int last = 1, period = c->usual.count; last <= t->count; last++) {
+        int state = trace_entry_before(t, last), first = last;
         const node *n = entries[state].node;
         bool is_kept = c->stored[state] && cost_is_smaller_than_its_graph(n, period);
-        for (; is_kept && first >= period; first -= period) {
-            int earlier = entry_of_operation(t, first - period);
+        for (; is_kept && first > period; first -= period) {
+            int earlier = trace_entry_before(t, first - period);
             if (c->segments[earlier] != c->segments[state])
                 break;
             is_kept =
                 entries[earlier].node->holds && trace_operation(entries[earlier].node) == trace_operation(n);
         }
         for (; is_kept && first < last; first += period)
-            c->stored[entry_of_operation(t, first)] = true;
+            c->stored[trace_entry_before(t, first)] = true;
     }
 }
 

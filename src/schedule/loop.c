@@ -49,14 +49,14 @@ static int find_beginning(const trace *t, int steady, int period, bool *is_exact
     bool *never_changes = ARENA_NEW(t->snapshot->arena, bool, t->snapshot->count);
     int own = steady, model = steady + period, first = t->evaluated <= steady ? t->evaluated : 0;
     for (; own > first; own--) {
-        int number = t->points[own].entry - 1;
+        int number = trace_entry_before(t, own);
         const entry *e = &t->snapshot->entries[number];
         if (never_changes[number] ||
-            t->lives[number].dead > t->lives[t->points[model].entry - 1].dead + period / 2) {
+            t->lives[number].dead > t->lives[trace_entry_before(t, model)].dead + period / 2) {
             for (int k = 0; k < e->operand_count; k++)
                 never_changes[e->operands[k]] = true;
         } else if (trace_operation(e->node) ==
-                   trace_operation(t->snapshot->entries[t->points[model].entry - 1].node)) {
+                   trace_operation(t->snapshot->entries[trace_entry_before(t, model)].node)) {
             model = model - 1 > steady ? model - 1 : steady + period;
         } else if (!agrees_soon(t, own, model)) {
             break;
@@ -103,7 +103,7 @@ static loop find_even(const trace *t, const step_kind *known, int low, int high,
 static int count_renewed(const trace *t, int first, int end) {
     int renewed = 0;
     for (int i = first + 1; i <= end; i++)
-        renewed += t->lives[t->points[i].entry - 1].dead > end;
+        renewed += t->lives[trace_entry_before(t, i)].dead > end;
     return renewed;
 }
 

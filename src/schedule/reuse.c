@@ -23,7 +23,8 @@ static bool catches_up(const snapshot *s, const window *w) {
 
 void reuse_remember(const snapshot *s, bool is_asked) {
     window *w = window_of_thread();
-    w->has_caught_up = is_asked ? catches_up(s, w) : w->has_caught_up;
+    if (is_asked)
+        w->has_caught_up = catches_up(s, w);
     for (const entry *e = s->entries; s->has_survivors && e < s->entries + s->count; e++)
         if (e->operand_count && !e->root)
             computed[e->node->order % REMEMBERED] = e->node->order;

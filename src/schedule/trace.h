@@ -45,6 +45,9 @@ static inline uint64_t trace_operation(const node *n) {
 /* A hash of `count` operations, which is the same wherever they lie. */
 uint64_t trace_hash(const trace *t, int first, int count);
 
+/* The entry of the operation that ends at a point. */
+static inline int trace_entry_before(const trace *t, int at) { return t->points[at].entry - 1; }
+
 static inline int64_t trace_length(const trace *t, int from, int to) {
     return t->points[to].length - t->points[from].length;
 }

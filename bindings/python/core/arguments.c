@@ -10,6 +10,13 @@ static int append_integer(integer_list *list, PyObject *object) {
     return !PyErr_Occurred();
 }
 
+bool is_small_integer(PyObject *object, int64_t *value) {
+    int overflows = 1;
+    if (PyLong_CheckExact(object))
+        *value = PyLong_AsLongLongAndOverflow(object, &overflows);
+    return !overflows;
+}
+
 int parse_integers(PyObject *object, void *list) {
     ((integer_list *)list)->count = 0;
     if (PyLong_Check(object))

@@ -325,6 +325,9 @@ static inline void *address_pointer(uintptr_t address) {
     return (void *)address; // NOLINT(performance-no-int-to-ptr): other libraries give addresses as integers
 }
 
+/* Reads one of Python's own integers, if it fits in int64. Sets no exception. */
+bool is_small_integer(PyObject *object, int64_t *value);
+
 PyObject *integer_tuple(int count, const int64_t *values);
 
 /* ---- view_calls.c: making views ---- */

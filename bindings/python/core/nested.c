@@ -46,10 +46,7 @@ static tarry_dtype dtype_of_leaf(PyObject *object) {
         return TARRY_FLOAT64;
     if (Py_IS_TYPE(object, package.array_type))
         return array_dtype(object);
-    int overflows = 1;
-    if (PyLong_CheckExact(object))
-        PyLong_AsLongLongAndOverflow(object, &overflows);
-    return !overflows ? TARRY_INT64 : PyBool_Check(object) ? TARRY_BOOL : -1;
+    return is_small_integer(object, &(int64_t){0}) ? TARRY_INT64 : PyBool_Check(object) ? TARRY_BOOL : -1;
 }
 
 static bool add_leaf(nest *n, PyObject *object) {

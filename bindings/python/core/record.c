@@ -97,13 +97,6 @@ FUNCTION(tile) {
     return call_result(&c, tarry_tile(c.handles[0], INTEGERS(repetitions)));
 }
 
-static bool is_small_integer(PyObject *object, int64_t *value) {
-    int overflows = 1;
-    if (PyLong_CheckExact(object))
-        *value = PyLong_AsLongLongAndOverflow(object, &overflows);
-    return !overflows;
-}
-
 /* Reads one of Python's integers, or a tuple of some. Sets no exception. */
 static bool are_small_integers(PyObject *object, integer_list *list) {
     bool is_tuple = PyTuple_CheckExact(object);

@@ -77,14 +77,12 @@ def clip(
     The result has x's dtype, unless a bound is of a higher kind: a float for integers, or a signed integer for
     unsigned ones of under 64 bits. Other integer arrays of bounds saturate to x's dtype.
     """
-    if out is a_min is a_max is None and _core.are_numbers(min, max) and isinstance(x, _core.ArrayBase):
-        return _core.clip(x, min, max)
-    if is_container(x):
+    if not isinstance(x, _core.ArrayBase) and is_container(x):
         return call_numpy("clip", x, *_named_bounds(min, max, a_min, a_max), out=out)
     if not (out is a_min is a_max is None):
         return store(clip(x, *_named_bounds(min, max, a_min, a_max)), out, broadcasts=True)
     if _core.are_numbers(min, max):
-        return clip(as_array(x, None, "clip"), min, max)
+        return _core.clip(x, min, max)
     x = as_array(x, next(filter(is_array, (min, max)), None), "clip")
     bounds: list[Any] = [
         bound if bound is None or type(bound) in _dtypes.OF_PYTHON_TYPE else as_array(bound, x, "clip")
