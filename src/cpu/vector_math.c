@@ -37,7 +37,7 @@
         return chosen##form(OPERANDS_##operands(, ));                                                     \
     }
 #define DEFINE_FORMS(name, operands) FORMS(DEFINE, name, operands)
-VECTOR_FUNCTIONS(DEFINE_FORMS, DEFINE_FORMS)
+VECTOR_FUNCTIONS(DEFINE_FORMS)
 
 #define LOOK_UP(form, ...)               \
     if ((found = dlsym(library, #form))) \
@@ -49,6 +49,6 @@ __attribute__((constructor(101))) static void look_up_forms(void) {
     void *library = dlopen("libmvec.so.1", RTLD_NOW), *found;
     if (!library)
         return;
-    VECTOR_FUNCTIONS(LOOK_UP_FORMS, LOOK_UP_FORMS)
+    VECTOR_FUNCTIONS(LOOK_UP_FORMS)
 }
 #endif

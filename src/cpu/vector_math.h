@@ -8,12 +8,12 @@
 #define HAS_VECTOR_MATH 0
 #endif
 
-/* X(name for double, operands), with a v for each operand as in the names of the forms. FLOAT_ONLY lists one
- * whose form for double is not used: that of log10 is inexact at powers of ten. */
+/* X(name for double, operands), with a v for each operand as in the names of the forms. Those of log10
+ * are left out, since they are inexact at powers of ten. */
 // clang-format off
-#define VECTOR_FUNCTIONS(X, FLOAT_ONLY)                                                     \
+#define VECTOR_FUNCTIONS(X)                                                                 \
     X(sin, v) X(cos, v) X(tan, v) X(asin, v) X(acos, v) X(atan, v) X(atan2, vv)             \
     X(sinh, v) X(cosh, v) X(tanh, v) X(asinh, v) X(acosh, v) X(atanh, v)                    \
-    X(exp, v) X(exp2, v) X(expm1, v) X(log, v) X(log2, v) X(log1p, v) FLOAT_ONLY(log10, v)  \
+    X(exp, v) X(exp2, v) X(expm1, v) X(log, v) X(log2, v) X(log1p, v)                       \
     X(pow, vv) X(cbrt, v) X(hypot, vv) X(erf, v) X(erfc, v)
 // clang-format on

@@ -10,9 +10,11 @@
 #if HAS_VECTOR_MATH && defined(VECTORS)
 #define VECTORISED(name) __attribute__((simd("notinbranch"), const)) __typeof__(name) name;
 #define VECTORISED_IN_BOTH_TYPES(name, operands) VECTORISED(name) VECTORISED(name##f)
-#define VECTORISED_IN_FLOAT(name, operands) VECTORISED(name##f)
-VECTOR_FUNCTIONS(VECTORISED_IN_BOTH_TYPES, VECTORISED_IN_FLOAT)
+VECTOR_FUNCTIONS(VECTORISED_IN_BOTH_TYPES)
 #endif
+
+/* Through double's logarithm, which has vector forms and digits to spare. */
+#define log10f(x) ((float)(log((double)(x)) * 0.4342944819032518))
 
 #define USES_ALL 1
 #include "scalar/scalar.h"
