@@ -175,3 +175,13 @@ def test_one_point_is_interpolated_as_an_array_of_it_is(dtype):
     pending = xp.interp(0.5, tables[0], tables[1] * 2)
     assert xp.stats()["launches"] == before
     assert pending == 3.5
+
+
+@pytest.mark.parametrize("dtype", [np.int8, np.int32, np.float32, np.complex128])
+def test_cross_takes_vectors_of_two_as_numpy_did_before_2_5(dtype):
+    a, b = np.array([[1, 2, 0], [3, -4, 0]], dtype), np.array([[5, 6, 7], [-1, 0, 2]], dtype)
+    flat, full = xp.asarray(a[:, :2]), xp.asarray(b)
+    check(xp.cross(flat, full), np.cross(a, b))
+    check(xp.cross(full, flat[0]), np.cross(b, a[0]))
+    check(xp.cross(flat, full[:, :2]), np.cross(a, b)[:, 2])
+    check(xp.cross(flat[1], [1, 2]), np.cross(a[1], [1, 2, 0])[2])
