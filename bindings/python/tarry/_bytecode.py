@@ -14,7 +14,7 @@ _CONSTANTS = {"LOAD_CONST", "LOAD_SMALL_INT"}
 _BY_TEXT = {"getattr", "hasattr", "globals"}
 
 # These stand among the reads of code that uses the builtin `id`, or `is` on two variables. IS is followed by the
-# name of the right operand, if that is a global or an attribute.
+# name of the right operand if that is a global, and by a dot and its name if it is an attribute.
 ID, IS = "id()", "is "
 
 
@@ -61,8 +61,10 @@ def _reads(instructions: list[dis.Instruction]) -> list[str]:
 
 def _identities(instructions: list[dis.Instruction]) -> Iterator[str]:
     for before, now in itertools.pairwise(instructions):
-        if now.opname == "IS_OP" and before.opname not in _CONSTANTS:
-            yield IS + (before.argval if before.opname in _LOADS else "")
+        if now.opname == "IS_OP" and now.is_jump_target:
+            yield IS
+        elif now.opname == "IS_OP" and before.opname not in _CONSTANTS:
+            yield IS + {"LOAD_GLOBAL": "{}", "LOAD_ATTR": ".{}"}.get(before.opname, "").format(before.argval)
         elif now.opname == "LOAD_GLOBAL" and now.argval == "id":
             yield ID
 

@@ -36,10 +36,7 @@ def is_source(value: Any) -> bool:
         value = value.__self__
     if isinstance(value, io.IOBase):
         return not value.closed and value.readable()
-    # The search follows a `__next__` that is written in Python, to the state that it changes.
-    return isinstance(getattr(type(value), "__next__", None), types.WrapperDescriptorType) or hasattr(
-        type(value), "get_nowait"
-    )
+    return hasattr(type(value), "__next__") or hasattr(type(value), "get_nowait")
 
 
 def _comparable(state: Any) -> Any:

@@ -232,7 +232,7 @@ def _compares_arrays(found: Found) -> bool:
     compared = {read.removeprefix(_bytecode.IS) for read in found.reads if read.startswith(_bytecode.IS)}
     places = [place for place in found.places.values() if place.key in compared]
     others = {place.key for place in places} | {
-        name for name in compared if isinstance(getattr(_dtypes, name, None), DType)
+        name for name in compared if isinstance(getattr(_dtypes, name.lstrip("."), None), DType)
     }
     return compared != others or any(is_array(place.value) for place in places)
 

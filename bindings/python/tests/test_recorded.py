@@ -5,6 +5,7 @@ import collections
 import concurrent.futures
 import contextvars
 import copy
+import csv
 import dataclasses
 import gc
 import itertools
@@ -308,6 +309,15 @@ def test_what_cannot_be_recorded_runs_once_for_each_call():
     assert [f(xp.ones(1)).item() for _ in range(3)] == [2, 2, 6]
 
 
+def test_a_librarys_iterator_gives_a_new_item_to_each_call():
+    for items in np.ndindex(5), np.ndenumerate(np.ones(5)), csv.DictReader("k012"):
+        seen = []
+        f = xp.function(lambda x, items=items, seen=seen: seen.append(str(next(items))) or x)
+        for _ in range(3):
+            f(xp.ones(1))
+        assert len(set(seen)) == 3
+
+
 def test_other_generators_and_identities_leave_it_recorded():
     rng, other, x = xp.random.default_rng(), xp.random.RandomState(), xp.ones(2)
     f, runs = counted(lambda a, b: a + rng.random(2) if b.dtype is xp.float64 else b)
@@ -320,9 +330,12 @@ def test_other_generators_and_identities_leave_it_recorded():
 def test_it_tells_which_arrays_are_the_same_object():
     x, y, outside = xp.ones(1), xp.ones(1), xp.ones(1)
     rates = {id(x): 7}
+    model = type("Model", (), {"weight": property(lambda self: outside)})()
     for body in [
         lambda a, b: a * (2 if a is b else 3),
         lambda a, b: a * (2 if b is outside else 3),
+        lambda a, b: a * (2 if b is model.weight else 3),
+        lambda a, b: a * (2 if a is (b if b.ndim else None) else 3),
         lambda a, b: a * rates.get(id(b), 3),
         lambda a, b: a * (2 if xp.may_share_memory(a, b) else 3),
     ]:
