@@ -53,8 +53,8 @@ _IDENTITIES: dict[str, Any] = {
     "gcd": 0, "hypot": 0, "logaddexp": -math.inf, "logaddexp2": -math.inf,
 }  # fmt: skip
 
-# For a few slices of this length, a reduction for each costs no more than one scatter of them all. To measure it on a
-# CPU, time add.reduceat both ways on 10**6 floats.
+# For slices of this length, a reduction for each costs no more than one scatter of them all: for any number on the CPU,
+# and for a few on a GPU. To measure it on a CPU, time add.reduceat both ways on 10**6 floats.
 _FEW_SLICES, _LONG_SLICE = 256, 512
 
 _PREDICATES = ("equal", "not_equal", "less", "greater", "logical", "is")
@@ -70,6 +70,19 @@ def _cast_operand(x: Any, dtype: DType, casting: Casting, name: str) -> Any:
         return x
     _dtypes.check_cast(_dtypes.result_type(x), dtype, casting, name)
     return asarray(x).astype(dtype).item()
+
+
+def _widest(dtype: DType) -> DType:
+    """The float or complex dtype with the most digits, or else the dtype itself."""
+    return _dtypes.result_type(dtype, _dtypes.float64) if dtype.kind in "fc" else dtype
+
+
+def _are_out_of_range(products: Array, factors: Array) -> bool:
+    """Whether a product has overflowed or underflowed, and might not have if it had begun with its factor."""
+    if products.dtype.kind not in "fc":
+        return False
+    is_lost = (abs(products) < 2.0**-1000) & (abs(factors.astype(products.dtype)) > 2.0**53)
+    return bool((is_lost | ~_core.isfinite(products)).any())
 
 
 def _as_terms(rows: Array) -> Array:
@@ -255,7 +268,8 @@ class Ufunc(_core.UfuncBase):
         starts = as_array(indices, rows).tolist()
         if not all(0 <= start < len(rows) for start in starts):
             raise IndexError(f"{self.__name__}.reduceat: an index is outside an extent of {len(rows)}")
-        are_many = len(starts) > _FEW_SLICES or 1 < len(starts) > len(rows) / _LONG_SLICE
+        are_short = 1 < len(starts) > len(rows) / _LONG_SLICE
+        are_many = are_short or (len(starts) > _FEW_SLICES and rows.device != "cpu")
         if self.__name__ in _SCATTERS and are_many and all(map(operator.lt, starts, starts[1:])):
             return store(moveaxis(self._reduce_runs(rows, starts, dtype), 0, axis), out)
         ends = (max(end, start + 1) for start, end in itertools.pairwise([*starts, len(rows)]))
@@ -264,14 +278,17 @@ class Ufunc(_core.UfuncBase):
 
     def _reduce_runs(self, rows: Array, starts: list[int], dtype: DTypeLike) -> Array:
         """Slices that follow one another take one scatter, however many they are."""
-        rows = rows.astype(self.reduce(rows[:1], 0, dtype).dtype, copy=False)
+        own = self.reduce(rows[:1], 0, dtype).dtype
+        rows = rows.astype(own, copy=False)
+        if self.__name__ == "add":  # a scatter may add in order, which would lose a long slice's digits
+            rows = rows.astype(_widest(own), copy=False)
         firsts = as_array(starts, rows)
         totals = (
             zeros_like(rows[: len(starts)]) if self.__name__ == "add" else take(rows, firsts, 0, mode="clip")
         )
         runs = _core.searchsorted(firsts[1:], arange(starts[0], len(rows), device=rows.device), True)
         self.at(totals, runs, rows[starts[0] :])
-        return totals
+        return totals.astype(own, copy=False)
 
     def outer(self, a: Array, b: Array, /, **options: Any) -> Any:
         """The function of each element of a with each of b, in an array with the axes of both."""
@@ -316,11 +333,14 @@ class Ufunc(_core.UfuncBase):
         ranks = positions - _scans.cumulative_max(positions * concat([ends, borders]))  # within a run
         _core.eval(places, ranks, *values)
         if self.__name__ in _IDENTITIES:
-            # The values alone may overflow, where they would not with x's element.
-            own = _dtypes.result_type(own, _dtypes.float64) if own.kind in "fc" else own
-            totals, is_last = self._scan_runs(values[0].astype(own), ranks), concat([borders, ends])
-            self._apply_at(x, places[is_last], totals[is_last])
-            return
+            is_last = concat([borders, ends])
+            distinct, totals = (
+                places[is_last],
+                self._scan_runs(values[0].astype(_widest(own)), ranks)[is_last],
+            )
+            if self.__name__ != "multiply" or not _are_out_of_range(totals, take(x, distinct, mode="clip")):
+                self._apply_at(x, distinct, totals)
+                return
         # The order matters, so each round takes the values of one rank.
         order = ranks.argsort(stable=True)
         lists = [take(each, order, mode="clip") for each in (places, *values)]

@@ -173,11 +173,20 @@ def test_a_histogram_agrees_with_its_edges(bins):
     check(edges, np.histogram(a, bins, (0, 1))[1])
 
 
-def test_a_product_at_an_index_overflows_only_with_its_element():
-    expected, places, tens = np.array([0, 1e-30], "f4"), np.repeat([0, 1], 40), np.full(80, 10, "f4")
-    x = xp.asarray(expected, copy=True)
-    xp.multiply.at(x, places, tens)
-    np.multiply.at(expected, places, tens)
+@pytest.mark.parametrize(
+    ("dtype", "elements", "factor", "count"),
+    [
+        ("f4", [0, 1e-30], 10, 40),
+        ("f4", [0, 0], 1e10, 40),
+        ("f8", [0, 1e-300], 1e10, 40),
+        ("f8", [1e300, 1], 1e-200, 2),
+    ],
+)
+def test_a_product_at_an_index_leaves_the_range_only_with_its_element(dtype, elements, factor, count):
+    expected, places = np.array(elements, dtype), np.repeat([0, 1], count)
+    x, factors = xp.asarray(expected, copy=True), np.full(2 * count, factor, dtype)
+    xp.multiply.at(x, places, factors)
+    np.multiply.at(expected, places, factors)
     check(x, expected, rtol=1e-5)
 
 
@@ -229,3 +238,9 @@ def test_an_associative_function_takes_few_rounds_for_many_repeats():
 def test_long_and_short_slices_are_reduced(starts):
     a = random.integers(-9, 9, 3000, "i1")
     check(xp.add.reduceat(xp.asarray(a), list(starts)), np.add.reduceat(a, starts))
+
+
+@pytest.mark.parametrize("count", [300, 3000])
+def test_a_long_slice_among_many_keeps_its_digits(count):
+    a, starts = np.full(1 << 19, 0.1, "f4"), np.arange(count)
+    check(xp.add.reduceat(xp.asarray(a), starts), np.add.reduceat(a, starts), rtol=1e-6)
