@@ -25,11 +25,11 @@ def is_container(value: Any) -> bool:
 
 def call_numpy(name: str, *arguments: Any, keepdims: bool = False, where: Any = True, **options: Any) -> Any:
     """NumPy's function, with only the options that were given, since a container may refuse the others."""
-    if is_array(out := options.get("out")):  # which would send the call back here
-        return store(
-            asarray(call_numpy(name, *arguments, keepdims=keepdims, where=where, **options | {"out": None})),
-            out,
-        )
+    # Tarry's arrays, as `out` or `where`, would send the call back here.
+    if is_array(out := options.get("out")):
+        result = call_numpy(name, *arguments, keepdims=keepdims, where=where, **options | {"out": None})
+        return store(asarray(result), out, broadcasts=name == "clip")
+    where = sys.modules["numpy"].asarray(where) if is_array(where) else where
     options |= {"keepdims": keepdims or None, "where": None if where is True else where}
     given = {option: value for option, value in options.items() if value is not None}
     return getattr(sys.modules["numpy"], name)(*arguments, **given)

@@ -39,6 +39,9 @@ def test_a_container_is_converted_for_other_calls_and_refuses_options_for_itself
     check(xp.sqrt(s * s, out=xp.ones(2)), [1.0, 2])
     check(xp.mean(s, out=xp.ones(())), 1.5)
     check(xp.cumsum(s, out=xp.ones(2)), [1.0, 3])
+    check(xp.clip(s, 0, 1.5, out=xp.ones((3, 2))), [[1, 1.5]] * 3)
+    with pytest.raises(TypeError, match="where"):
+        xp.mean(s, where=xp.asarray([True, False]))
     check(xp.erf(s * 0), [0.0, 0])
     with pytest.raises(ValueError, match="keepdims"):
         xp.sum(s, keepdims=True)
