@@ -82,6 +82,13 @@ static Py_ssize_t array_length(PyObject *self) {
     return -1;
 }
 
+/* Without this, pandas takes every array for a scalar, since it converts to a number and is no sequence. */
+static PyObject *array_row(PyObject *self, Py_ssize_t place) {
+    PyObject *key = PyLong_FromSsize_t(place), *row = key ? array_get_item(self, key) : NULL;
+    Py_XDECREF(key);
+    return row;
+}
+
 static tarry_kind kind_of(PyObject *self) { return tarry_dtype_kind(array_dtype(self)); }
 
 /* The only element, as a Python number of that kind. */
@@ -219,7 +226,7 @@ static PyMethodDef methods[] = {
 };
 
 PyObject *array_type_create(void) {
-    enum { OWN_SLOTS = 12, MOST_SLOTS = 64 };
+    enum { OWN_SLOTS = 14, MOST_SLOTS = 64 };
     PyType_Slot slots[MOST_SLOTS] = {
         {Py_tp_dealloc, array_dealloc},    {Py_tp_getset, attributes},
         {Py_tp_methods, methods},          {Py_mp_length, array_length},
@@ -227,6 +234,7 @@ PyObject *array_type_create(void) {
         {Py_nb_bool, array_bool},          {Py_nb_int, array_int},
         {Py_nb_float, array_float},        {Py_nb_index, array_index},
         {Py_bf_getbuffer, refuse_buffer},  {Py_tp_hash, array_hash},
+        {Py_sq_length, array_length},      {Py_sq_item, array_row},
     };
     operator_slots(slots + OWN_SLOTS);
     return PyType_FromSpec(&(PyType_Spec){

@@ -47,6 +47,19 @@ def test_a_container_is_converted_for_other_calls_and_refuses_options_for_itself
         xp.sum(s, keepdims=True)
 
 
+@pytest.mark.parametrize(
+    "program",
+    split(
+        "s == x; s != x; x == s; s > x; s[s > x.mean()]; x.max() >= s; pd.isna(x); pd.Index(x); pd.cut(s, np.sort(x)[:2])"
+    ),
+)
+def test_pandas_does_not_take_an_array_for_a_scalar(program):
+    pd = pytest.importorskip("pandas")
+    names = {"pd": pd, "s": pd.Series([1.0, 2, 4])}
+    own, expected = (eval(program, names | {"np": each, "x": each.asarray([1.0, 3, 2])}) for each in (xp, np))
+    assert repr(own) == repr(expected)
+
+
 @pytest.mark.parametrize("other", [None, "auto", object(), {}], ids=lambda other: type(other).__name__)
 def test_what_is_no_number_differs_from_each_element(other):
     x, a = counting(2, 3)
