@@ -268,13 +268,23 @@ class Ufunc(_core.UfuncBase):
         starts = as_array(indices, rows).tolist()
         if not all(0 <= start < len(rows) for start in starts):
             raise IndexError(f"{self.__name__}.reduceat: an index is outside an extent of {len(rows)}")
-        are_short = 1 < len(starts) > len(rows) / _LONG_SLICE
-        are_many = are_short or (len(starts) > _FEW_SLICES and rows.device != "cpu")
-        if self.__name__ in _SCATTERS and are_many and all(map(operator.lt, starts, starts[1:])):
-            return store(moveaxis(self._reduce_runs(rows, starts, dtype), 0, axis), out)
+        return store(_core.copy(moveaxis(self._reduce_slices(rows, starts, dtype), 0, axis)), out)
+
+    def _reduce_slices(self, rows: Array, starts: list[int], dtype: DTypeLike) -> Array:
+        lengths = set(map(operator.sub, starts[1:], starts))
+        is_rising = min(lengths, default=0) > 0
+        if is_rising and len(lengths) == 1:
+            even = rows[starts[0] : starts[-1]].reshape(len(starts) - 1, *lengths, *rows.shape[1:])
+            return concat([self.reduce(even, 1, dtype), self.reduce(rows[starts[-1] :], 0, dtype)[None]])
+        are_many = len(starts) > len(rows) / _LONG_SLICE or (
+            len(starts) > _FEW_SLICES and rows.device != "cpu"
+        )
+        if is_rising and are_many and self.__name__ in _SCATTERS:
+            return self._reduce_runs(rows, starts, dtype)
         ends = (max(end, start + 1) for start, end in itertools.pairwise([*starts, len(rows)]))
-        parts = [self.reduce(rows[start:end], 0, dtype) for start, end in zip(starts, ends, strict=True)]
-        return store(_core.copy(moveaxis(stack(parts), 0, axis)), out)
+        return stack(
+            [self.reduce(rows[start:end], 0, dtype) for start, end in zip(starts, ends, strict=True)]
+        )
 
     def _reduce_runs(self, rows: Array, starts: list[int], dtype: DTypeLike) -> Array:
         """Slices that follow one another take one scatter, however many they are."""

@@ -234,7 +234,9 @@ def test_an_associative_function_takes_few_rounds_for_many_repeats():
     assert xp.stats()["launches"] - before < 100
 
 
-@pytest.mark.parametrize("starts", [[3, 1500], range(1, 3000, 7)])
+@pytest.mark.parametrize(
+    "starts", [[3, 1500], [3, 1500, 2000], range(1, 3000, 7), [0, *range(1, 3000, 7)], range(3000), [9, 6, 3]]
+)
 def test_long_and_short_slices_are_reduced(starts):
     a = random.integers(-9, 9, 3000, "i1")
     check(xp.add.reduceat(xp.asarray(a), list(starts)), np.add.reduceat(a, starts))
@@ -242,5 +244,13 @@ def test_long_and_short_slices_are_reduced(starts):
 
 @pytest.mark.parametrize("count", [300, 3000])
 def test_a_long_slice_among_many_keeps_its_digits(count):
-    a, starts = np.full(1 << 19, 0.1, "f4"), np.arange(count)
+    a, starts = np.full(1 << 19, 0.1, "f4"), np.r_[0, 2:count]
     check(xp.add.reduceat(xp.asarray(a), starts), np.add.reduceat(a, starts), rtol=1e-6)
+
+
+@pytest.mark.parametrize("name", ["add", "maximum", "subtract", "logical_or"])
+def test_evenly_spaced_slices_are_reduced_along_any_axis(name):
+    a, starts = random.integers(-9, 9, (4, 23, 2), "i2"), range(2, 20, 3)
+    check(
+        getattr(xp, name).reduceat(xp.asarray(a), list(starts), 1), getattr(np, name).reduceat(a, starts, 1)
+    )
