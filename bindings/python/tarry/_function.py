@@ -94,12 +94,18 @@ def _with_imports(argument: Any) -> Any:
     return _replace_leaves(argument, _import_argument) if has_foreign else argument
 
 
+def _are_alike(a: Any, b: Any) -> bool:
+    if a is not b and type(a) is type(b) is tuple:
+        return len(a) == len(b) and all(map(_are_alike, a, b))
+    return a is b or bool(_identify(a) == _identify(b))
+
+
 def _is_same(place: Place | None, earlier: Place | None) -> bool:
     if place is None or earlier is None:
         return False
     if place.key is CONTENTS:
         return bool(place.value == earlier.value)
-    return place.value is earlier.value or bool(_identify(place.value) == _identify(earlier.value))
+    return _are_alike(place.value, earlier.value)
 
 
 def _is_sequence(container: Any) -> bool:
@@ -117,6 +123,14 @@ def _changes_what_it_reads(before: Found, after: Found) -> bool:
             containers.add(id(place.value))
     return any(
         key not in before.places and (key[0], CONTENTS) in before.places and place.key in before.reads
+        for key, place in after.places.items()
+    )
+
+
+def _changes_what_it_sets(before: Found, after: Found) -> bool:
+    """Whether an assignment took effect, as of a flag that the caller then clears."""
+    return any(
+        place.key in before.sets and not _is_same(place, before.places.get(key))
         for key, place in after.places.items()
     )
 
@@ -239,7 +253,9 @@ def _compares_arrays(found: Found) -> bool:
 
 def _cannot_be_recorded(found: Found, arrays: list[Array]) -> bool:
     """Whether placeholders would give other results than these arguments, whatever the code goes on to do."""
-    if any(map(_draws.is_source, found.objects)) or (arrays and found.reads & _ADDRESSES):
+    if any(map(_draws.is_source, found.objects)) or _bytecode.EVAL in found.reads:
+        return True
+    if arrays and found.reads & _ADDRESSES:
         return True
     given = set(map(id, arrays))
     repeats = len(given) < len(arrays) or any(id(place.value) in given for place in found.places.values())
@@ -279,7 +295,10 @@ class _Watch:
         (read_contents, contents), (read_fixed, fixed) = self._contents, self._fixed
         return (
             (not contents or list(map(operator.call, read_contents)) == contents)
-            and all(map(operator.is_, map(operator.call, read_fixed), fixed))
+            and (
+                all(map(operator.is_, map(operator.call, read_fixed), fixed))
+                or all(map(_are_alike, map(operator.call, read_fixed), fixed))
+            )
             and (not self._snapshots or all(map(operator.call, self._snapshots)))
             and (
                 not self._arrays
@@ -334,6 +353,7 @@ class _Recording:
         self.is_spent = (
             _has_hidden_any(name, born, after)
             or self.has_moved_on
+            or _changes_what_it_sets(before, after)
             or generators.asked_the_system
             or has_emptied
             or _is_loading(before, after)

@@ -62,6 +62,7 @@ Places = dict[tuple[int, Any], Place]
 class Found(NamedTuple):
     places: Places  # a container comes before its items
     reads: set[str]  # the names whose values can show in the results
+    sets: set[str]  # the names that it assigns, but for counts
     objects: Iterable[Any]  # all that it reaches, but for arrays, numbers and text
     properties: set[tuple[int, str]]  # the places that a `functools.cached_property` fills
 
@@ -103,6 +104,7 @@ class _Search:
     def __init__(self, names: set[str]) -> None:
         self.names = names  # of the attributes to follow; it grows
         self.reads: set[str] = set()
+        self.sets: set[str] = set()
         self.places: Places = {}
         self.properties: set[tuple[int, str]] = set()
         self.seen: dict[int, Any] = {}
@@ -190,7 +192,8 @@ class _Search:
         else:
             uses = _bytecode.uses(function.__code__)
             self.names |= names
-            self.reads |= uses.reads
+            self.reads |= uses.reads - ({_bytecode.EVAL} if _is_tarrys(namespace.get("eval")) else set())
+            self.sets |= uses.sets
             for module in uses.modules:
                 self.visit_import(module, namespace.get("__package__"))
             for name in names & namespace.keys():
@@ -252,6 +255,9 @@ class _Search:
             self.waiting.append(attributes.get("__wrapped__"))
             if not self.names.isdisjoint(_ABSENCE):
                 self.add(attributes, CONTENTS, len, attributes)
+            # Tarry's own code is not searched for the names that it reads, as of a polynomial's coefficients.
+            if _is_tarrys(type(value)):
+                self.names.update(name for name, each in attributes.items() if is_array(each))
             # An attribute of the class may come to be hidden by one of the instance.
             for name in self.chosen({*attributes, *(name for base in bases for name in vars(base))}):
                 self.add(attributes, name, attributes.get, name, _MISSING)
@@ -270,5 +276,5 @@ def find(roots: Iterable[Any], *, every_attribute: bool = False) -> Found:
         search = _Search(set(names))
         search.run(roots)
         if search.names == names:
-            return Found(search.places, search.reads, search.seen.values(), search.properties)
+            return Found(search.places, search.reads, search.sets, search.seen.values(), search.properties)
         names = search.names

@@ -473,7 +473,7 @@ def test_counts_logs_and_what_is_set_once_leave_it_recorded():
         boxed[0] += 1
         by_name["f"] += 1
         state.calls += 1
-        state.last = x.shape
+        state.last = x.ndim, x.dtype
         log.append(x.shape)
         if state.gain is None:
             state.gain = 2
@@ -482,3 +482,48 @@ def test_counts_logs_and_what_is_set_once_leave_it_recorded():
     for size in [1, 1, 2] * 4:
         assert f(xp.ones(size)).tolist() == [2] * size
     assert calls == boxed[0] == by_name["f"] == state.calls == len(log) == 3
+
+
+@pytest.mark.parametrize("start", [{}, {"stale": True}, {"stale": False}])
+def test_a_flag_that_the_caller_clears_is_set_by_each_call(start):
+    state = types.SimpleNamespace(**start)
+
+    @xp.function
+    def step(x):
+        state.stale, state.shape = True, x.shape
+        return x + 1
+
+    for size in [1, 1, 2] * 3:
+        step(xp.ones(size))
+        assert state.stale and state.shape == (size,)
+        state.stale = False
+
+
+def test_a_flag_that_stays_set_leaves_it_recorded():
+    state = types.SimpleNamespace(training=False, calls=0)
+
+    @xp.function
+    def step(x):
+        state.training = True
+        state.calls += 1
+        return x + 1
+
+    for _ in range(5):
+        step(xp.ones(1))
+    assert state.calls == 2
+
+
+def test_text_that_it_runs_reads_its_names_afresh():
+    names = {}
+    f = xp.function(eval("lambda x: eval('x * k')", names))
+    for k in 1, 2, 3:
+        names["k"] = k
+        assert f(xp.ones(1)).item() == k
+
+
+def test_it_reads_a_polynomial_from_outside():
+    p = xp.poly1d([1.0, 2])
+    f = xp.function(lambda x: p(x))
+    assert f(xp.ones(1)).item() == 3
+    p.coeffs[1] = 5
+    assert f(xp.ones(1)).item() == 6
