@@ -208,7 +208,7 @@ COMPOSED = {
     "copyto": "x, y; x, 1; x, y[None, :1]; x, 1.5, 'unsafe'; x, host, where=[True, False, True]; x, 300; host, x; !x, y.T",
     "corrcoef": _COVARIANCE,
     "cov": f"{_COVARIANCE}; x, fweights=[1, 2, 3]; x, aweights=[0.5, 1, 2]; x, None, True, True, None, [2, 0, 1], [1, 2, 3]; !x, fweights=[0.5, 1, 1]",
-    "cross": "x, y; x, y[0]; x.T, y.T, axis=0; x.T, host, 0, 1, 0; x[0], [1, 2, 3]; !x[:, :1], y",
+    "cross": "x[[0, 1, 0]], y[[1, 1, 0]]; x, y; x, y[0]; x.T, y.T, axis=0; x.T, host, 0, 1, 0; x[0], [1, 2, 3]; !x[:, :1], y",
     "delete": """x, 1; x, -1, 1; x, [0, -1], 1; x, slice(1, None), 1; x, slice(None, None, -2); x, slice(2, 1), 1; x, []
         x, [True, False], 0; x, own(np.int8([1, 1])); x, (0, 1), 1; !x, 6; !x, [0.5]; !x, [True], 0""",
     "diag": "x; x[0]; x, 1; x.T, -1; x[0], 2; e, -1; none[:, 0], 1; !s; !x[None]",
