@@ -95,11 +95,19 @@ def _log1p(x):
     return np.where(abs(x) < 0.5, 2 * np.atanh(x / (2 + x)), np.log(join(x.real + 1, x.imag)))
 
 
+# For long doubles, glibc takes -inf to the power of -2**63 for inf.
+def _pow(a, b):
+    if a.dtype.kind == "c":
+        return np.pow(a, b)
+    return np.where(np.isinf(a), np.pow(a.astype(FLOAT64), b.astype(FLOAT64)), np.pow(a, b))
+
+
 _REFERENCES = {
     "erf": _erf,
     "expm1": _expm1,
     "floor_divide": lambda a, b: np.where(np.isinf(a) | np.isinf(b), a / b, a // b),
     "log1p": _log1p,
+    "pow": _pow,
     "rsqrt": lambda x: 1 / np.sqrt(x),
 }
 
