@@ -77,12 +77,15 @@ def _widest(dtype: DType) -> DType:
     return _dtypes.result_type(dtype, _dtypes.float64) if dtype.kind in "fc" else dtype
 
 
-def _are_out_of_range(products: Array, factors: Array) -> bool:
-    """Whether a product has overflowed or underflowed, and might not have if it had begun with its factor."""
-    if products.dtype.kind not in "fc":
-        return False
-    is_lost = (abs(products) < 2.0**-1000) & (abs(factors.astype(products.dtype)) > 2.0**53)
-    return bool((is_lost | ~_core.isfinite(products)).any())
+def _scaled(x: Array, exponents: Array) -> Array:
+    """x * 2**exponents, in three steps that cannot leave the range unless the result does."""
+    exponents = _core.clip(exponents, -3000, 3000)
+    third = _core.round(exponents / 3)
+    return x * _core.exp2(third) * _core.exp2(third) * _core.exp2(exponents - 2 * third)
+
+
+def _increments(totals: Array) -> Array:
+    return concat([totals[:1], totals[1:] - totals[:-1]])
 
 
 def _as_terms(rows: Array) -> Array:
@@ -343,20 +346,27 @@ class Ufunc(_core.UfuncBase):
         ranks = positions - _scans.cumulative_max(positions * concat([ends, borders]))  # within a run
         _core.eval(places, ranks, *values)
         if self.__name__ in _IDENTITIES:
-            is_last = concat([borders, ends])
-            distinct, totals = (
-                places[is_last],
-                self._scan_runs(values[0].astype(_widest(own)), ranks)[is_last],
-            )
-            if self.__name__ != "multiply" or not _are_out_of_range(totals, take(x, distinct, mode="clip")):
-                self._apply_at(x, distinct, totals)
-                return
+            is_last, wide = concat([borders, ends]), values[0].astype(_widest(own))
+            if self.__name__ == "multiply" and own.kind in "fc":
+                self._multiply_runs(x, places[is_last], wide, ranks, is_last)
+            else:
+                self._apply_at(x, places[is_last], self._scan_runs(wide, ranks)[is_last])
+            return
         # The order matters, so each round takes the values of one rank.
         order = ranks.argsort(stable=True)
         lists = [take(each, order, mode="clip") for each in (places, *values)]
         _core.eval(*lists)
         for start, end in itertools.pairwise([0, *bincount(ranks).cumsum().tolist()]):
             self._apply_at(x, *(each[start:end] for each in lists))
+
+    def _multiply_runs(self, x: Array, places: Array, values: Array, ranks: Array, is_last: Array) -> None:
+        """The values alone may overflow where they would not with x's element, so their powers of two go apart."""
+        logs = _core.log2(abs(values))
+        exponents = _core.round(_scans.cumulative_sum(_core.where(_core.isfinite(logs), logs, 0)))
+        _core.eval(exponents)
+        fractions = self._scan_runs(_scaled(values, -_increments(exponents)), ranks)[is_last]
+        products = _scaled(take(x, places, mode="clip") * fractions, _increments(exponents[is_last]))
+        put(x, places, products.astype(x.dtype), mode="clip")
 
     def _scan_runs(self, values: Array, ranks: Array) -> Array:
         """The running results within each run. Each step doubles how many values they cover."""

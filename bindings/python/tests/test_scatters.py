@@ -254,3 +254,14 @@ def test_evenly_spaced_slices_are_reduced_along_any_axis(name):
     check(
         getattr(xp, name).reduceat(xp.asarray(a), list(starts), 1), getattr(np, name).reduceat(a, starts, 1)
     )
+
+
+@pytest.mark.parametrize("dtype", ["f4", "f8", "c16"])
+def test_products_at_indices_keep_special_values_to_their_own_elements(dtype):
+    places, factors = random.integers(0, 6, 3000), random.uniform(0.5, 1.6, 3000).astype(dtype)
+    places[:3], factors[:3] = [0, 1, 2], [np.nan, 0, -1]
+    expected = np.arange(1, 8, dtype=dtype)
+    x = xp.asarray(expected, copy=True)
+    xp.multiply.at(x, places, factors)
+    np.multiply.at(expected, places, factors)
+    check(x, expected, rtol=1e-5 if dtype == "f4" else 1e-13)
