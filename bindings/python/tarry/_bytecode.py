@@ -1,4 +1,4 @@
-"""What a function's code names, reads, sets and imports, with the functions that are defined inside it."""
+"""What a function's code names, reads, changes and imports, with the functions that are defined inside it."""
 
 from __future__ import annotations
 
@@ -10,21 +10,21 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 _LOADS = {"LOAD_GLOBAL", "LOAD_NAME", "LOAD_DEREF", "LOAD_ATTR", "LOAD_METHOD", "IMPORT_NAME", "IMPORT_FROM"}
-_STORES = {"STORE_GLOBAL", "STORE_DEREF", "STORE_ATTR"}
+_CHANGES = {"STORE_GLOBAL", "STORE_DEREF", "STORE_ATTR", "DELETE_GLOBAL", "DELETE_DEREF", "DELETE_ATTR"}
 _CONSTANTS = {"LOAD_CONST", "LOAD_SMALL_INT"}
-_BY_TEXT = {"getattr", "hasattr", "globals"}
+_SETTING_BY_TEXT = {"setattr", "delattr"}
+_BY_TEXT = {"getattr", "hasattr", "globals", *_SETTING_BY_TEXT}
 
-# These stand among the reads of code that uses the builtin `id`, or `is` on two variables. IS is followed by the
-# name of the right operand if that is a global, and by a dot and its name if it is an attribute.
+# These stand among the reads of code that names one of these builtins, or uses `is` on two variables. IS is followed
+# by the name of the right operand if that is from outside the function, with a dot first if it is an attribute.
 ID, IS = "id()", "is "
-# This stands there if it runs text as code, which may read any name.
-EVAL = "eval()"
-_BUILTINS = {"id": ID, "eval": EVAL, "exec": EVAL}
+RUNNING_TEXT = {"eval": "eval()", "exec": "exec()"}
+_BUILTINS = {"id": ID, **RUNNING_TEXT}
 
 
 class Uses(NamedTuple):
     reads: frozenset[str]  # the names whose values can show in its results
-    sets: frozenset[str]  # the names that it assigns, but for counts
+    changes: frozenset[tuple[str, bool]]  # the names that it assigns or deletes, and whether as a count
     modules: frozenset[str]  # as it imports them, so with a dot for each level of a relative import
 
 
@@ -50,11 +50,12 @@ def _is_counting(before: dis.Instruction, now: dis.Instruction) -> bool:
     return now.opname == "BINARY_OP" and now.argrepr == "+=" and before.opname in _CONSTANTS
 
 
-def _sets(instructions: list[dis.Instruction]) -> Iterator[str]:
+def _changes(instructions: list[dis.Instruction]) -> Iterator[tuple[str, bool]]:
+    """Each name that is assigned or deleted, and whether that counts it up."""
     is_count = False
     for before, now in itertools.pairwise(instructions):
-        if now.opname in _STORES and not is_count:
-            yield now.argval
+        if now.opname in _CHANGES:
+            yield now.argval, is_count
         is_count = _is_counting(before, now) or (is_count and now.opname == "SWAP")
 
 
@@ -75,12 +76,18 @@ def _reads(instructions: list[dis.Instruction]) -> list[str]:
     return [name for name in loaded if name]
 
 
-def _marks(instructions: list[dis.Instruction]) -> Iterator[str]:
+def _outside_name(load: dis.Instruction, closure: tuple[str, ...]) -> str:
+    if load.opname == "LOAD_GLOBAL" or (load.opname == "LOAD_DEREF" and load.argval in closure):
+        return str(load.argval)
+    return f".{load.argval}" if load.opname == "LOAD_ATTR" else ""
+
+
+def _marks(instructions: list[dis.Instruction], closure: tuple[str, ...]) -> Iterator[str]:
     for before, now in itertools.pairwise(instructions):
         if now.opname == "IS_OP" and now.is_jump_target:
             yield IS
         elif now.opname == "IS_OP" and before.opname not in _CONSTANTS:
-            yield IS + {"LOAD_GLOBAL": "{}", "LOAD_ATTR": ".{}"}.get(before.opname, "").format(before.argval)
+            yield IS + _outside_name(before, closure)
         elif now.opname == "LOAD_GLOBAL" and now.argval in _BUILTINS:
             yield _BUILTINS[now.argval]
 
@@ -88,15 +95,17 @@ def _marks(instructions: list[dis.Instruction]) -> Iterator[str]:
 @functools.lru_cache(maxsize=1024)
 def uses(code: types.CodeType) -> Uses:
     reads: list[str] = []
-    sets: list[str] = []
+    changes: list[tuple[str, bool]] = []
     modules: list[str] = []
     for each in _codes(code):
         instructions = [step for step in dis.get_instructions(each) if step.opname != "EXTENDED_ARG"]
-        reads += *_reads(instructions), *_names_in_text(each), *_marks(instructions)
-        sets += _sets(instructions)
+        reads += *_reads(instructions), *_names_in_text(each), *_marks(instructions, code.co_freevars)
+        changes += _changes(instructions)
+        if not _SETTING_BY_TEXT.isdisjoint(each.co_names):
+            changes += ((name, False) for name in _names_in_text(each))
         modules += (
             "." * level.argval + step.argval
             for level, step in zip(instructions, instructions[2:], strict=False)
             if step.opname == "IMPORT_NAME"
         )
-    return Uses(frozenset(reads), frozenset(sets), frozenset(modules))
+    return Uses(frozenset(reads), frozenset(changes), frozenset(modules))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import collections
+import enum
 import functools
 import gc
 import itertools
@@ -30,7 +31,7 @@ MOST_RECORDINGS = 32
 _Parameters = ParamSpec("_Parameters")
 _Result = TypeVar("_Result")
 
-_BY_VALUE = {type(None), bool, int, str, bytes, range, frozenset, types.MethodType, DType, Device}
+_BY_VALUE = {type(None), bool, int, str, bytes, range, types.MethodType, DType, Device}
 _ENVIRONMENT = {"environ", "environb", "getenv"}
 _ABSENCE = {"getattr", "hasattr", "vars", "globals", "__dict__", "AttributeError"}
 _ADDRESSES = {_bytecode.ID, "may_share_memory"}
@@ -42,6 +43,8 @@ def _identify(value: Any) -> Any:
     """A key for an argument that is no array. Unlike ==, it tells 1 from 1.0, and 0.0 from -0.0."""
     if type(value) in _BY_VALUE:
         return type(value), value
+    if type(value) is frozenset:
+        return frozenset, frozenset((type(item), item) for item in value)
     numpy = sys.modules.get("numpy")
     if type(value) in (float, complex, slice):
         return type(value), repr(value)
@@ -130,8 +133,8 @@ def _changes_what_it_reads(before: Found, after: Found) -> bool:
 def _changes_what_it_sets(before: Found, after: Found) -> bool:
     """Whether an assignment took effect, as of a flag that the caller then clears."""
     return any(
-        place.key in before.sets and not _is_same(place, before.places.get(key))
-        for key, place in after.places.items()
+        key[1] in before.sets and not _is_same(after.places.get(key), before.places.get(key))
+        for key in before.places.keys() | after.places.keys()
     )
 
 
@@ -241,19 +244,26 @@ def _repeats(values: Iterable[Any]) -> list[int]:
     return [firsts.setdefault(id(value), place) for place, value in enumerate(values)]
 
 
+def _may_be_array(name: str, found: Found) -> bool:
+    """An attribute may be that of a named tuple or be computed, so only one that names a constant is ruled out."""
+    bare = name.lstrip(".")
+    values = [place.value for place in found.places.values() if place.key == bare and not place.is_empty()]
+    if not values:
+        return not isinstance(getattr(_dtypes, bare, None), DType)
+    if name == bare:
+        return any(map(is_array, values))
+    return not all(isinstance(value, (DType, enum.Enum, enum.property)) for value in values)
+
+
 def _compares_arrays(found: Found) -> bool:
     """Whether the code uses `is` on anything that may be an array."""
-    compared = {read.removeprefix(_bytecode.IS) for read in found.reads if read.startswith(_bytecode.IS)}
-    places = [place for place in found.places.values() if place.key in compared]
-    others = {place.key for place in places} | {
-        name for name in compared if isinstance(getattr(_dtypes, name.lstrip("."), None), DType)
-    }
-    return compared != others or any(is_array(place.value) for place in places)
+    marks = (read for read in found.reads if read.startswith(_bytecode.IS))
+    return any(_may_be_array(mark.removeprefix(_bytecode.IS), found) for mark in marks)
 
 
 def _cannot_be_recorded(found: Found, arrays: list[Array]) -> bool:
     """Whether placeholders would give other results than these arguments, whatever the code goes on to do."""
-    if any(map(_draws.is_source, found.objects)) or _bytecode.EVAL in found.reads:
+    if any(map(_draws.is_source, found.objects)) or found.reads & {*_bytecode.RUNNING_TEXT.values()}:
         return True
     if arrays and found.reads & _ADDRESSES:
         return True
@@ -295,16 +305,20 @@ class _Watch:
         (read_contents, contents), (read_fixed, fixed) = self._contents, self._fixed
         return (
             (not contents or list(map(operator.call, read_contents)) == contents)
-            and (
-                all(map(operator.is_, map(operator.call, read_fixed), fixed))
-                or all(map(_are_alike, map(operator.call, read_fixed), fixed))
-            )
+            and (all(map(operator.is_, map(operator.call, read_fixed), fixed)) or self._accept_equal_values())
             and (not self._snapshots or all(map(operator.call, self._snapshots)))
             and (
                 not self._arrays
                 or _core.flatten(list(map(operator.call, self._arrays)))[0] == self._structure
             )
         )
+
+    def _accept_equal_values(self) -> bool:
+        readers, earlier = self._fixed
+        values = list(map(operator.call, readers))
+        if are_equal := all(map(_are_alike, values, earlier)):
+            self._fixed = readers, values
+        return are_equal
 
     def inputs(self) -> Iterator[Array]:
         return map(operator.call, self._inputs)

@@ -62,7 +62,7 @@ Places = dict[tuple[int, Any], Place]
 class Found(NamedTuple):
     places: Places  # a container comes before its items
     reads: set[str]  # the names whose values can show in the results
-    sets: set[str]  # the names that it assigns, but for counts
+    sets: set[str]  # the names that it assigns or deletes, and never counts up
     objects: Iterable[Any]  # all that it reaches, but for arrays, numbers and text
     properties: set[tuple[int, str]]  # the places that a `functools.cached_property` fills
 
@@ -104,7 +104,7 @@ class _Search:
     def __init__(self, names: set[str]) -> None:
         self.names = names  # of the attributes to follow; it grows
         self.reads: set[str] = set()
-        self.sets: set[str] = set()
+        self.changes: set[tuple[str, bool]] = set()
         self.places: Places = {}
         self.properties: set[tuple[int, str]] = set()
         self.seen: dict[int, Any] = {}
@@ -192,8 +192,10 @@ class _Search:
         else:
             uses = _bytecode.uses(function.__code__)
             self.names |= names
-            self.reads |= uses.reads - ({_bytecode.EVAL} if _is_tarrys(namespace.get("eval")) else set())
-            self.sets |= uses.sets
+            self.reads |= uses.reads - {
+                mark for name, mark in _bytecode.RUNNING_TEXT.items() if name in namespace
+            }
+            self.changes |= uses.changes
             for module in uses.modules:
                 self.visit_import(module, namespace.get("__package__"))
             for name in names & namespace.keys():
@@ -276,5 +278,6 @@ def find(roots: Iterable[Any], *, every_attribute: bool = False) -> Found:
         search = _Search(set(names))
         search.run(roots)
         if search.names == names:
-            return Found(search.places, search.reads, search.sets, search.seen.values(), search.properties)
+            sets = {name for name, _ in search.changes if (name, True) not in search.changes}
+            return Found(search.places, search.reads, sets, search.seen.values(), search.properties)
         names = search.names

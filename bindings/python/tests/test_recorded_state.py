@@ -3,6 +3,7 @@
 import array
 import collections
 import contextvars
+import enum
 import functools
 import io
 import itertools
@@ -527,3 +528,64 @@ def test_it_reads_a_polynomial_from_outside():
     assert f(xp.ones(1)).item() == 3
     p.coeffs[1] = 5
     assert f(xp.ones(1)).item() == 6
+
+
+@pytest.mark.parametrize("start", [{}, {"stale": False}])
+def test_setattr_and_del_take_effect_at_each_call(start):
+    state = types.SimpleNamespace(**start)
+
+    @xp.function
+    def clear(x):
+        del state.cache
+        return x
+
+    mark = xp.function(lambda x: setattr(state, "stale", True) or x)
+    for _ in range(4):
+        state.cache = 1
+        clear(mark(xp.ones(1)))
+        assert vars(state) == {"stale": True}
+        state.stale = False
+
+
+def test_constants_counts_and_namesakes_leave_it_recorded():
+    modes, missing = enum.Enum("Mode", "FAST SLOW"), object()
+
+    class Model:
+        def __init__(self):
+            self.calls, self.mode, self.bias = 0, modes.FAST, missing
+
+        @xp.function
+        def step(self, a, b):
+            self.calls += 1
+            return (
+                a + b if isinstance(self, Model) and self.mode is modes.FAST and self.bias is missing else a
+            )
+
+    model, x = Model(), xp.ones(1)
+    assert [model.step(x, x).item() for _ in range(4)] == [2] * 4
+    assert model.calls == 1
+    names = {"runs": [], "eval": lambda x: x * 2}
+    f = xp.function(eval("lambda x: runs.append(1) or eval(x)", names))
+    assert [f(x).item() for _ in range(3)] == [2] * 3
+    assert names["runs"] == [1]
+
+
+def test_an_equal_value_of_another_type_is_a_change():
+    state = types.SimpleNamespace()
+    f = xp.function(lambda x: x * min(state.gains))
+    for gains in (1,), (1.0,), frozenset([1]), frozenset([1.0]):
+        state.gains = gains
+        assert f(xp.ones(1, "i4")).dtype == (xp.ones(1, "i4") * min(gains)).dtype
+
+
+def test_a_loader_written_in_python_gives_each_call_its_next_batch():
+    class Loader:
+        def __init__(self):
+            self.batches = [xp.full(1, value) for value in (3.0, 2.0, 1.0)]
+
+        def __next__(self):
+            return self.batches.pop()
+
+    loader = Loader()
+    f = xp.function(lambda x: x * next(loader))
+    assert [f(xp.ones(1)).item() for _ in range(3)] == [1, 2, 3]
