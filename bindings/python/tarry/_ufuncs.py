@@ -10,7 +10,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Self
 
 from tarry import _core, _dtypes, _reductions, _scans
-from tarry._arithmetic import clip_promoting
+from tarry._arithmetic import clip_promoting, diff
 from tarry._conversion import as_array, as_arrays, as_operands, asarray
 from tarry._creation import arange, full, zeros_like
 from tarry._dtypes import Casting, DType
@@ -82,10 +82,6 @@ def _scaled(x: Array, exponents: Array) -> Array:
     exponents = _core.clip(exponents, -3000, 3000)
     third = _core.round(exponents / 3)
     return x * _core.exp2(third) * _core.exp2(third) * _core.exp2(exponents - 2 * third)
-
-
-def _increments(totals: Array) -> Array:
-    return concat([totals[:1], totals[1:] - totals[:-1]])
 
 
 def _as_terms(rows: Array) -> Array:
@@ -364,8 +360,8 @@ class Ufunc(_core.UfuncBase):
         logs = _core.log2(abs(values))
         exponents = _core.round(_scans.cumulative_sum(_core.where(_core.isfinite(logs), logs, 0)))
         _core.eval(exponents)
-        fractions = self._scan_runs(_scaled(values, -_increments(exponents)), ranks)[is_last]
-        products = _scaled(take(x, places, mode="clip") * fractions, _increments(exponents[is_last]))
+        fractions = self._scan_runs(_scaled(values, -diff(exponents, prepend=0)), ranks)[is_last]
+        products = _scaled(take(x, places, mode="clip") * fractions, diff(exponents[is_last], prepend=0))
         put(x, places, products.astype(x.dtype), mode="clip")
 
     def _scan_runs(self, values: Array, ranks: Array) -> Array:
