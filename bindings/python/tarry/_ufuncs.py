@@ -53,8 +53,8 @@ _IDENTITIES: dict[str, Any] = {
     "gcd": 0, "hypot": 0, "logaddexp": -math.inf, "logaddexp2": -math.inf,
 }  # fmt: skip
 
-# For slices of this length, a reduction for each costs no more than one scatter of them all: for any number on the CPU,
-# and for a few on a GPU. To measure it on a CPU, time add.reduceat both ways on 10**6 floats.
+# For long slices, a reduction for each costs no more than one scatter of them all. On a GPU that holds only if they
+# are few. To measure the length on a CPU, time add.reduceat both ways on 10**6 floats.
 _FEW_SLICES, _LONG_SLICE = 256, 512
 
 _PREDICATES = ("equal", "not_equal", "less", "greater", "logical", "is")
@@ -77,8 +77,13 @@ def _widest(dtype: DType) -> DType:
     return _dtypes.result_type(dtype, _dtypes.float64) if dtype.kind in "fc" else dtype
 
 
+def _finite_log2(x: Array) -> Array:
+    logs = _core.log2(abs(x))
+    return _core.where(_core.isfinite(logs), logs, 0)
+
+
 def _scaled(x: Array, exponents: Array) -> Array:
-    """x * 2**exponents, in three steps that cannot leave the range unless the result does."""
+    """x * 2**exponents, for a complex x too. Each of three factors is in float64's range, and together they span it."""
     exponents = _core.clip(exponents, -3000, 3000)
     third = _core.round(exponents / 3)
     return x * _core.exp2(third) * _core.exp2(third) * _core.exp2(exponents - 2 * third)
@@ -356,12 +361,14 @@ class Ufunc(_core.UfuncBase):
             self._apply_at(x, *(each[start:end] for each in lists))
 
     def _multiply_runs(self, x: Array, places: Array, values: Array, ranks: Array, is_last: Array) -> None:
-        """The values alone may overflow where they would not with x's element, so their powers of two go apart."""
-        logs = _core.log2(abs(values))
-        exponents = _core.round(_scans.cumulative_sum(_core.where(_core.isfinite(logs), logs, 0)))
+        """The values alone may overflow where they would not with x's element. So each is scaled by a power of two
+        that keeps every running product near 1, and the whole power is applied at the end."""
+        exponents = _core.round(_scans.cumulative_sum(_finite_log2(values)))
         _core.eval(exponents)
         fractions = self._scan_runs(_scaled(values, -diff(exponents, prepend=0)), ranks)[is_last]
-        products = _scaled(take(x, places, mode="clip") * fractions, diff(exponents[is_last], prepend=0))
+        elements = take(x, places, mode="clip").astype(values.dtype)
+        own = _core.round(_finite_log2(elements))
+        products = _scaled(_scaled(elements, -own) * fractions, own + diff(exponents[is_last], prepend=0))
         put(x, places, products.astype(x.dtype), mode="clip")
 
     def _scan_runs(self, values: Array, ranks: Array) -> Array:

@@ -190,6 +190,16 @@ def test_a_product_at_an_index_leaves_the_range_only_with_its_element(dtype, ele
     check(x, expected, rtol=1e-5)
 
 
+def test_a_product_at_an_index_is_right_at_the_ends_of_the_range():
+    elements, factors = (
+        np.array([1.5e308, np.finfo(float).max, 1.5e-323, 0, np.inf]),
+        [0.7, 0.7, 1.4e100, 3, 3],
+    )
+    x = xp.asarray(elements, copy=True)
+    xp.multiply.at(x, np.arange(5), factors)
+    np.testing.assert_allclose(x.to_numpy(), elements * factors, rtol=1e-14)
+
+
 def test_functions_with_at_are_still_functions():
     assert pickle.loads(pickle.dumps(xp.add)) is xp.add
     assert xp.maximum.__name__ == "maximum"
