@@ -74,8 +74,8 @@ static tarry_status attempt(arena *a, void *context) {
 tarry_status execute_refuse_placeholder(void) {
     return fail(
         TARRY_ERROR_ARGUMENT,
-        "the array is a placeholder, or is computed from one, and has no value: a recorded function runs "
-        "once, for all its later calls. Return the array from the function, and read it there");
+        "this needs the values of an array that is a placeholder, or is computed from one, and has no value: "
+        "a recorded function runs once, for all its later calls. Return the array, and do this outside");
 }
 
 static bool stands_on_pending(const node *n) {

@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 _LOADS = {"LOAD_GLOBAL", "LOAD_NAME", "LOAD_DEREF", "LOAD_ATTR", "LOAD_METHOD", "IMPORT_NAME", "IMPORT_FROM"}
 _CHANGES = {"STORE_GLOBAL", "STORE_DEREF", "STORE_ATTR", "DELETE_GLOBAL", "DELETE_DEREF", "DELETE_ATTR"}
+_ITEM_CHANGES = {"STORE_SUBSCR", "DELETE_SUBSCR"}
 _CONSTANTS = {"LOAD_CONST", "LOAD_SMALL_INT"}
-_SETTING_BY_TEXT = {"setattr", "delattr"}
-_BY_TEXT = {"getattr", "hasattr", "globals", *_SETTING_BY_TEXT}
+_BY_TEXT = {"getattr", "hasattr", "globals"}
 
 # These stand among the reads of code that names one of these builtins, or uses `is` on two variables. IS is followed
 # by the name of the right operand if that is from outside the function, with a dot first if it is an attribute.
@@ -24,7 +24,7 @@ _BUILTINS = {"id": ID, **RUNNING_TEXT}
 
 class Uses(NamedTuple):
     reads: frozenset[str]  # the names whose values can show in its results
-    changes: frozenset[tuple[str, bool]]  # the names that it assigns or deletes, and whether as a count
+    changes: frozenset[str]  # the names and keys that it assigns or deletes, other than to count
     modules: frozenset[str]  # as it imports them, so with a dot for each level of a relative import
 
 
@@ -46,28 +46,35 @@ def names(code: types.CodeType) -> set[str]:
     return {name for each in _codes(code) for name in (*each.co_names, *_names_in_text(each))}
 
 
-def _is_counting(before: dis.Instruction, now: dis.Instruction) -> bool:
-    return now.opname == "BINARY_OP" and now.argrepr == "+=" and before.opname in _CONSTANTS
+def _counts(instructions: list[dis.Instruction]) -> set[int]:
+    """Where `+=` adds an integer constant to a variable or an item. An attribute is an object's state, not a count."""
+    return {
+        now.offset
+        for target, step, now in zip(instructions, instructions[1:], instructions[2:], strict=False)
+        if now.argrepr == "+=" and step.opname in _CONSTANTS and type(step.argval) is int
+        if target.opname != "LOAD_ATTR"
+    }
 
 
-def _changes(instructions: list[dis.Instruction]) -> Iterator[tuple[str, bool]]:
-    """Each name that is assigned or deleted, and whether that counts it up."""
-    is_count = False
+def _changes(instructions: list[dis.Instruction]) -> Iterator[str]:
+    counts = _counts(instructions)
     for before, now in itertools.pairwise(instructions):
-        if now.opname in _CHANGES:
-            yield now.argval, is_count
-        is_count = _is_counting(before, now) or (is_count and now.opname == "SWAP")
+        if now.opname in _CHANGES and before.offset not in counts:
+            yield now.argval
+        elif now.opname in _ITEM_CHANGES and before.opname in _CONSTANTS and type(before.argval) is str:
+            yield before.argval
 
 
 def _reads(instructions: list[dis.Instruction]) -> list[str]:
     """A name that is only counted up or appended to, as in `calls += 1` or `log.append(text)`, is not read."""
     loaded: list[str] = []  # "" for what is no name
+    counts = _counts(instructions)
     for before, now in itertools.pairwise(instructions):
         is_logging = now.opname in ("LOAD_ATTR", "LOAD_METHOD") and now.argval in ("append", "add")
         has_variable_key = (
             now.opname == "COPY" and now.arg == 2 and before.opname not in {*_CONSTANTS, "COPY"}
         )
-        if is_logging or _is_counting(before, now):
+        if is_logging or now.offset in counts:
             del loaded[-1:]
         elif now.opname in _LOADS:
             loaded.append(now.argval)
@@ -95,14 +102,12 @@ def _marks(instructions: list[dis.Instruction], closure: tuple[str, ...]) -> Ite
 @functools.lru_cache(maxsize=1024)
 def uses(code: types.CodeType) -> Uses:
     reads: list[str] = []
-    changes: list[tuple[str, bool]] = []
+    changes: list[str] = []
     modules: list[str] = []
     for each in _codes(code):
         instructions = [step for step in dis.get_instructions(each) if step.opname != "EXTENDED_ARG"]
         reads += *_reads(instructions), *_names_in_text(each), *_marks(instructions, code.co_freevars)
         changes += _changes(instructions)
-        if not _SETTING_BY_TEXT.isdisjoint(each.co_names):
-            changes += ((name, False) for name in _names_in_text(each))
         modules += (
             "." * level.argval + step.argval
             for level, step in zip(instructions, instructions[2:], strict=False)

@@ -33,7 +33,6 @@ _Result = TypeVar("_Result")
 
 _BY_VALUE = {type(None), bool, int, str, bytes, range, types.MethodType, DType, Device}
 _ENVIRONMENT = {"environ", "environb", "getenv"}
-_ABSENCE = {"getattr", "hasattr", "vars", "globals", "__dict__", "AttributeError"}
 _ADDRESSES = {_bytecode.ID, "may_share_memory"}
 _HOLE = object()
 _clock = itertools.count()
@@ -44,7 +43,7 @@ def _identify(value: Any) -> Any:
     if type(value) in _BY_VALUE:
         return type(value), value
     if type(value) is frozenset:
-        return frozenset, frozenset((type(item), item) for item in value)
+        return frozenset, frozenset((_identify(item), item) for item in value)
     numpy = sys.modules.get("numpy")
     if type(value) in (float, complex, slice):
         return type(value), repr(value)
@@ -103,7 +102,7 @@ def _are_alike(a: Any, b: Any) -> bool:
     return a is b or bool(_identify(a) == _identify(b))
 
 
-def _is_same(place: Place | None, earlier: Place | None) -> bool:
+def _is_unchanged(place: Place | None, earlier: Place | None) -> bool:
     if place is None or earlier is None:
         return False
     if place.key is CONTENTS:
@@ -121,7 +120,7 @@ def _changes_what_it_reads(before: Found, after: Found) -> bool:
     for key, place in before.places.items():
         is_item = place.key is CONTENTS or isinstance(place.container, dict) or _is_sequence(place.container)
         if place.key in before.reads or (is_item and key[0] in containers):
-            if not _is_same(after.places.get(key), place):
+            if not _is_unchanged(after.places.get(key), place):
                 return True
             containers.add(id(place.value))
     return any(
@@ -131,9 +130,10 @@ def _changes_what_it_reads(before: Found, after: Found) -> bool:
 
 
 def _changes_what_it_sets(before: Found, after: Found) -> bool:
-    """Whether an assignment took effect, as of a flag that the caller then clears."""
+    """Whether an assignment took effect, such as one to a flag that the caller then clears."""
+    sets = before.sets | after.sets
     return any(
-        key[1] in before.sets and not _is_same(after.places.get(key), before.places.get(key))
+        key[1] in sets and not _is_unchanged(after.places.get(key), before.places.get(key))
         for key in before.places.keys() | after.places.keys()
     )
 
@@ -147,7 +147,7 @@ def _is_loading(before: Found, after: Found) -> bool:
     """Whether a function imported a module or filled a cache. What it made for those is from outside next time."""
     filled = _filled_properties(before, after)
     return any(
-        not _is_same(place, before.places.get(key))
+        not _is_unchanged(place, before.places.get(key))
         for key, place in after.places.items()
         if place.container is sys.modules or isinstance(place.container, _places.CACHE) or key in filled
     )
@@ -191,7 +191,7 @@ def _empty_properties(before: Found, after: Found) -> bool:
 
 def _unchanged(name: str, before: Found, after: Found) -> list[Place]:
     """The places that a function left as they were. Fails if it put an array in another."""
-    changed = {key for key, place in after.places.items() if not _is_same(place, before.places.get(key))}
+    changed = {key for key, place in after.places.items() if not _is_unchanged(place, before.places.get(key))}
     is_loading = _is_loading(before, after)
     for key in changed:
         place = after.places[key]
@@ -228,7 +228,7 @@ def _snapshots(found: Found) -> Iterator[Callable[[], bool]]:
     ):
         variables = getattr(os.environ, "_data", os.environ)  # which need no decoding
         yield functools.partial(operator.eq, variables, dict(variables))
-    if found.reads & _ABSENCE:
+    if found.reads & _places.ABSENCE:
         namespaces = [each for value in found.objects for each in _namespaces(value, found.reads)]
         sizes = list(map(len, namespaces))
         yield lambda: list(map(len, namespaces)) == sizes
@@ -245,8 +245,10 @@ def _repeats(values: Iterable[Any]) -> list[int]:
 
 
 def _may_be_array(name: str, found: Found) -> bool:
-    """An attribute may be that of a named tuple or be computed, so only one that names a constant is ruled out."""
-    bare = name.lstrip(".")
+    """Of the right operand of an `is`, as `_bytecode.IS` names it. An attribute may be computed, or be that of a
+    named tuple, so it is ruled out only if it holds a dtype or an enumeration's member."""
+    if not (bare := name.lstrip(".")):
+        return True
     values = [place.value for place in found.places.values() if place.key == bare and not place.is_empty()]
     if not values:
         return not isinstance(getattr(_dtypes, bare, None), DType)
@@ -314,6 +316,7 @@ class _Watch:
         )
 
     def _accept_equal_values(self) -> bool:
+        """Watches the new objects from now on if they equal the old, so that identity serves the next check."""
         readers, earlier = self._fixed
         values = list(map(operator.call, readers))
         if are_equal := all(map(_are_alike, values, earlier)):
@@ -373,6 +376,7 @@ class _Recording:
             or _is_loading(before, after)
         )
         self.is_stateful = False
+        self.predecessors = self._misses = 0
         self._draws_afresh = bool(generators.fresh)
         self._given = [_hold(value, forget) for value in given if type(_identify(value)) is int]
         self.last_use = next(_clock)
@@ -409,6 +413,11 @@ class _Recording:
                 "recorded; return the new one, or write its arrays in place"
             )
         return results
+
+    def yields_to_plain_code(self) -> bool:
+        """For a call that it does not suit. Where outside state keeps changing, few such calls record again."""
+        self._misses += 1
+        return self.is_stateful or (self.predecessors >= MOST_RECORDINGS and self._misses < MOST_RECORDINGS)
 
     def call(self, arrays: list[Array], in_graphs: set[object]) -> tuple[Array, ...] | None:
         """Gives None, and has written nothing, if the plain code must run instead."""
@@ -456,7 +465,9 @@ def function(body: Callable[_Parameters, _Result], /) -> Callable[_Parameters, _
     def record(key: Any, arguments: tuple[tuple[Any, ...], dict[str, Any]], found: Found) -> _Recording:
         earlier = recordings.get(key)
         recording = recordings[key] = _Recording(body, arguments, found, lambda _: recordings.pop(key, None))
-        recording.is_stateful = recording.is_spent and earlier is not None and earlier.is_spent
+        if earlier:
+            recording.is_stateful = recording.is_spent and earlier.is_spent
+            recording.predecessors = earlier.predecessors + 1
         for old, _ in sorted(recordings.copy().items(), key=lambda item: item[1].last_use)[:-MOST_RECORDINGS]:
             recordings.pop(old, None)
         return recording
@@ -478,7 +489,7 @@ def function(body: Callable[_Parameters, _Result], /) -> Callable[_Parameters, _
         key = (structure, *map(_identify, others)) if others else structure
         recording = recordings.get(key)
         if recording is None or recording.is_spent or not recording.watch.holds():
-            if key in unrecordable or (is_futile(key) if recording is None else recording.is_stateful):
+            if key in unrecordable or (recording.yields_to_plain_code() if recording else is_futile(key)):
                 return body(*args, **kwargs)
             if _cannot_be_recorded(found := _places.find([body, *others]), arrays):
                 unrecordable.append(key)

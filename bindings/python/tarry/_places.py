@@ -26,8 +26,10 @@ from tarry._typing import is_array
 
 _LIBRARIES = sys.stdlib_module_names | {"tarry", "numpy"}
 _PLAIN = (type(None), int, float, complex, str, bytes, DType)
-_INTROSPECTION = {"getattr", "vars", "__dict__", "attrgetter", "astuple", "asdict"}
-_ABSENCE = {"hasattr", "AttributeError", *_INTROSPECTION}  # code that names one may see what an object lacks
+_SETTERS = {"setattr", "delattr"}
+_INTROSPECTION = {"getattr", "vars", "__dict__", "attrgetter", "astuple", "asdict", *_SETTERS}
+# Code that names one of these may see what an object lacks.
+ABSENCE = {"hasattr", "globals", "AttributeError", *_INTROSPECTION}
 _MISSING = object()
 
 # Python's own objects that only lead to others.
@@ -62,7 +64,7 @@ Places = dict[tuple[int, Any], Place]
 class Found(NamedTuple):
     places: Places  # a container comes before its items
     reads: set[str]  # the names whose values can show in the results
-    sets: set[str]  # the names that it assigns or deletes, and never counts up
+    sets: set[str]  # the names that it may assign or delete, other than to count
     objects: Iterable[Any]  # all that it reaches, but for arrays, numbers and text
     properties: set[tuple[int, str]]  # the places that a `functools.cached_property` fills
 
@@ -104,7 +106,7 @@ class _Search:
     def __init__(self, names: set[str]) -> None:
         self.names = names  # of the attributes to follow; it grows
         self.reads: set[str] = set()
-        self.changes: set[tuple[str, bool]] = set()
+        self.changes: set[str] = set()
         self.places: Places = {}
         self.properties: set[tuple[int, str]] = set()
         self.seen: dict[int, Any] = {}
@@ -255,9 +257,9 @@ class _Search:
         attributes = getattr(value, "__dict__", None)
         if isinstance(attributes, dict):
             self.waiting.append(attributes.get("__wrapped__"))
-            if not self.names.isdisjoint(_ABSENCE):
+            if not self.names.isdisjoint(ABSENCE):
                 self.add(attributes, CONTENTS, len, attributes)
-            # Tarry's own code is not searched for the names that it reads, as of a polynomial's coefficients.
+            # Tarry's own code is not searched, so follow every array, such as a polynomial's coefficients.
             if _is_tarrys(type(value)):
                 self.names.update(name for name, each in attributes.items() if is_array(each))
             # An attribute of the class may come to be hidden by one of the instance.
@@ -278,6 +280,7 @@ def find(roots: Iterable[Any], *, every_attribute: bool = False) -> Found:
         search = _Search(set(names))
         search.run(roots)
         if search.names == names:
-            sets = {name for name, _ in search.changes if (name, True) not in search.changes}
-            return Found(search.places, search.reads, sets, search.seen.values(), search.properties)
+            if search.reads & _SETTERS:
+                search.changes.update(name for _, name in search.places if type(name) is str)
+            return Found(search.places, search.reads, search.changes, search.seen.values(), search.properties)
         names = search.names

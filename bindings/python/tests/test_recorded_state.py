@@ -465,7 +465,7 @@ def test_an_installed_package_that_imports_from_tarry_is_watched():
 
 def test_counts_logs_and_what_is_set_once_leave_it_recorded():
     calls, boxed, by_name, log = 0, [0], collections.Counter(), []
-    state = types.SimpleNamespace(calls=0, gain=None)
+    state = types.SimpleNamespace(gain=None)
 
     @xp.function
     def f(x):
@@ -473,7 +473,6 @@ def test_counts_logs_and_what_is_set_once_leave_it_recorded():
         calls += 1
         boxed[0] += 1
         by_name["f"] += 1
-        state.calls += 1
         state.last = x.ndim, x.dtype
         log.append(x.shape)
         if state.gain is None:
@@ -482,7 +481,7 @@ def test_counts_logs_and_what_is_set_once_leave_it_recorded():
 
     for size in [1, 1, 2] * 4:
         assert f(xp.ones(size)).tolist() == [2] * size
-    assert calls == boxed[0] == by_name["f"] == state.calls == len(log) == 3
+    assert calls == boxed[0] == by_name["f"] == len(log) == 3
 
 
 @pytest.mark.parametrize("start", [{}, {"stale": True}, {"stale": False}])
@@ -501,17 +500,86 @@ def test_a_flag_that_the_caller_clears_is_set_by_each_call(start):
 
 
 def test_a_flag_that_stays_set_leaves_it_recorded():
-    state = types.SimpleNamespace(training=False, calls=0)
+    state, runs = types.SimpleNamespace(training=False), []
 
     @xp.function
     def step(x):
         state.training = True
-        state.calls += 1
+        runs.append(1)
         return x + 1
 
     for _ in range(5):
         step(xp.ones(1))
-    assert state.calls == 2
+    assert len(runs) == 2
+
+
+def test_a_clock_and_an_objects_count_of_steps_advance():
+    clock, state = {"time": 0.0}, types.SimpleNamespace(steps=0)
+
+    @xp.function
+    def tick(x):
+        clock["time"] += 0.25
+        return x + 1
+
+    @xp.function
+    def step(x):
+        state.steps += 1
+        return x + 1
+
+    for _ in range(8):
+        step(tick(xp.ones(1)))
+    assert (clock["time"], state.steps) == (2, 8)
+
+
+def test_a_count_that_it_may_reset_is_kept():
+    pending = 0
+
+    @xp.function
+    def step(x, applies):
+        nonlocal pending
+        if applies:
+            pending = 0
+        else:
+            pending += 1
+        return x + 1
+
+    for _ in range(4):
+        for expected in 1, 2, 3:
+            step(xp.ones(1), False)
+            assert pending == expected
+        step(xp.ones(1), True)
+        assert pending == 0
+
+
+def test_flags_that_it_reaches_by_no_name_are_set_by_each_call():
+    class Flags(dict):
+        @xp.function
+        def step(self, x):
+            self["stale"] = True
+            return x + 1
+
+    def update(target, **values):
+        for name, value in values.items():
+            setattr(target, name, value)
+
+    flags, state = Flags(), types.SimpleNamespace()
+    mark = xp.function(lambda x: update(state, stale=True) or x)
+    for _ in range(4):
+        mark(flags.step(xp.ones(1)))
+        assert flags == vars(state) == {"stale": True}
+        flags["stale"] = state.stale = False
+
+
+def test_outside_state_that_keeps_changing_is_seldom_recorded():
+    state, is_recorded = types.SimpleNamespace(), []
+    f = xp.function(lambda x: is_recorded.append(xp._core.is_recording()) or x * state.gain)
+    for gain in range(200):
+        state.gain = gain
+        assert f(xp.ones(1)).item() == gain
+    assert sum(is_recorded) < 40
+    for _ in range(100):
+        f(xp.ones(1))
+    assert len(is_recorded) <= 200 + 32
 
 
 def test_text_that_it_runs_reads_its_names_afresh():
@@ -547,23 +615,23 @@ def test_setattr_and_del_take_effect_at_each_call(start):
         state.stale = False
 
 
-def test_constants_counts_and_namesakes_leave_it_recorded():
+def test_constants_and_namesakes_leave_it_recorded():
     modes, missing = enum.Enum("Mode", "FAST SLOW"), object()
 
     class Model:
         def __init__(self):
-            self.calls, self.mode, self.bias = 0, modes.FAST, missing
+            self.runs, self.mode, self.bias = [], modes.FAST, missing
 
         @xp.function
         def step(self, a, b):
-            self.calls += 1
+            self.runs.append(1)
             return (
                 a + b if isinstance(self, Model) and self.mode is modes.FAST and self.bias is missing else a
             )
 
     model, x = Model(), xp.ones(1)
     assert [model.step(x, x).item() for _ in range(4)] == [2] * 4
-    assert model.calls == 1
+    assert model.runs == [1]
     names = {"runs": [], "eval": lambda x: x * 2}
     f = xp.function(eval("lambda x: runs.append(1) or eval(x)", names))
     assert [f(x).item() for _ in range(3)] == [2] * 3
