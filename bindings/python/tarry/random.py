@@ -131,6 +131,12 @@ def _key(seed: int | None) -> int:
     return operator.index(seed)
 
 
+def _holds_floats(value: Any) -> bool:
+    if isinstance(value, (list, tuple)):
+        return any(map(_holds_floats, value))
+    return isinstance(value, float) or getattr(getattr(value, "dtype", None), "kind", "") == "f"
+
+
 def _floats(
     name: str,
     shape: Any,
@@ -141,8 +147,7 @@ def _floats(
 ) -> Draw:
     """`named` has NumPy's parameters, of which the first may have come as `shape`."""
     given = {key: value for key, value in named.items() if value is not _ABSENT}
-    is_float = isinstance(shape, float) or getattr(getattr(shape, "dtype", None), "kind", "") == "f"
-    if not given and not is_float:
+    if not given and not _holds_floats(shape):
         with on(device):
             return _core.random_floats(name == "normal", _key(seed), shape, dtype)
     if _dtypes.as_dtype(dtype).kind != "f":
@@ -167,7 +172,7 @@ def uniform(
 ) -> Draw:
     """uniform(shape) is in [0, 1). A seed gives the same bits on every device.
 
-    With a float first, or any of NumPy's other arguments, it is NumPy's uniform(low, high, size).
+    With floats first, or any of NumPy's other arguments, it is NumPy's uniform(low, high, size).
     """
     return _floats("uniform", shape, {"low": low, "high": high, "size": size}, seed, dtype, device)
 
@@ -184,7 +189,7 @@ def normal(
 ) -> Draw:
     """normal(shape) has mean 0 and variance 1. Devices may differ in the last bits.
 
-    With a float first, or any of NumPy's other arguments, it is NumPy's normal(loc, scale, size).
+    With floats first, or any of NumPy's other arguments, it is NumPy's normal(loc, scale, size).
     """
     return _floats("normal", shape, {"loc": loc, "scale": scale, "size": size}, seed, dtype, device)
 

@@ -1,6 +1,7 @@
 """What the tests share. NumPy supplies the expected values."""
 
 import os
+import re
 import subprocess
 import sys
 import textwrap
@@ -11,6 +12,11 @@ import pytest
 import tarry as xp
 
 needs_gpu = pytest.mark.skipif(xp.current_device() == "cpu", reason="the device under test is the CPU")
+
+
+def split(cases):
+    """The cases in a text, which lie on separate lines or between semicolons."""
+    return re.split(r"; |\n *", cases.strip())
 
 
 def check(actual, expected, rtol=0.0):

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from checks import check, counting
+from checks import check, counting, split
 
 import tarry as xp
 
@@ -17,7 +17,7 @@ np.stack(np.unravel_index(x, (n(100), n(100)))); np.array(x, ndmin=n(1), like=x)
 """
 
 
-@pytest.mark.parametrize("expression", WITH_INTEGERS.strip().replace("\n", "; ").split("; "))
+@pytest.mark.parametrize("expression", split(WITH_INTEGERS))
 def test_an_integer_argument_means_the_same_in_any_type(expression):
     names = {"xp": xp, "np": np, "x": counting(2, 130)[0]}
     expected = np.asarray(eval(expression, names | {"n": int}))

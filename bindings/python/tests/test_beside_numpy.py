@@ -8,12 +8,12 @@ import collections
 import functools
 import inspect
 import itertools
-import re
 
 import ml_dtypes
 import numpy as np
 import numpy_cases
 import pytest
+from checks import split
 
 import tarry as xp
 from tarry._numpy import dispatch_table
@@ -200,10 +200,6 @@ class Trial:
 @pytest.fixture
 def trial():
     return Trial()
-
-
-def split(cases):
-    return re.split(r"; |\n *", cases)
 
 
 def call_case(function, case, side, **more):

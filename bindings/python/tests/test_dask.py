@@ -6,7 +6,7 @@ import sys
 
 import numpy as np
 import pytest
-from checks import check, counting
+from checks import check, counting, split
 
 import tarry as xp
 
@@ -25,7 +25,7 @@ da.linalg.svd(da.sin(x * x).T.rechunk((8, 6)))[1]; (x.__setitem__(np.s_[1:5, [0,
 """
 
 
-@pytest.mark.parametrize("expression", EXPRESSIONS.strip().replace("\n", "; ").split("; "))
+@pytest.mark.parametrize("expression", split(EXPRESSIONS))
 def test_chunks_stay_tarry_arrays_and_agree_with_numpys(expression):
     own, expected = (
         eval(expression, {"da": da, "np": np, "x": da.from_array(source, chunks=(3, 3))}).compute()

@@ -10,7 +10,7 @@ import pathlib
 import ml_dtypes
 import numpy as np
 import pytest
-from checks import check, counting
+from checks import check, counting, split
 
 import tarry as xp
 
@@ -46,7 +46,7 @@ x[None, [1], ..., [0, 2]]; x[:, 1, np.uint8([3, 0]), None]
 """
 
 
-@pytest.mark.parametrize("expression", EXPRESSIONS.strip().replace("\n", "; ").split("; "))
+@pytest.mark.parametrize("expression", split(EXPRESSIONS))
 def test_an_expression_means_what_it_does_in_numpy(expression):
     x, a = counting(2, 3, 4)
     check(eval(expression, {"xp": xp, "np": np, "x": x}), eval(expression, {"xp": np, "np": np, "x": a}))

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from checks import check, counting, needs_gpu
+from checks import check, counting, needs_gpu, split
 
 import tarry as xp
 
@@ -51,7 +51,7 @@ x.__setitem__(..., m); x[m.astype(int) % 3]; xp.diff(x, prepend=m); np.isclose(x
 """
 
 
-@pytest.mark.parametrize("expression", MASKED_USES.strip().replace("\n", "; ").split("; "))
+@pytest.mark.parametrize("expression", split(MASKED_USES))
 def test_what_lies_under_a_mask_is_never_used(expression):
     m = np.ma.array([1.0, 2, 999], mask=[0, 0, 1])
     with pytest.raises(TypeError, match=r"[Mm]ask"):
@@ -172,7 +172,7 @@ np.zeros_like(x, ">i2"); xp.arange(2, dtype=np.dtype(">i2"))
 """
 
 
-@pytest.mark.parametrize("expression", SWAPPED_USES.strip().replace("\n", "; ").split("; "))
+@pytest.mark.parametrize("expression", split(SWAPPED_USES))
 def test_no_array_can_be_made_in_the_other_byte_order(expression):
     with pytest.raises(TypeError, match="byte order"):
         eval(expression, {"xp": xp, "np": np, "x": counting(2)[0]})

@@ -7,7 +7,7 @@ import warnings
 
 import numpy as np
 import pytest
-from checks import check, counting, run_python
+from checks import check, counting, run_python, split
 
 import tarry as xp
 
@@ -38,7 +38,7 @@ def on_the_cpu():
         yield
 
 
-@pytest.mark.parametrize("program", PROGRAMS.strip().replace("\n", "; ").split("; "))
+@pytest.mark.parametrize("program", split(PROGRAMS))
 def test_a_program_changes_only_its_import(program):
     x, a = counting(2, 3)
     check(eval(program, {"np": xp, "x": x}), eval(program, {"np": np, "x": a}), rtol=1e-14)
@@ -46,15 +46,13 @@ def test_a_program_changes_only_its_import(program):
 
 @pytest.mark.parametrize(
     "statement",
-    """x.T.flat[::2] = [7, 8]; x.flat = 1; x[:, ::-1].partition(1); np.negative.at(x, ([1, 1, 1, 0, 0], 2))
+    split("""x.T.flat[::2] = [7, 8]; x.flat = 1; x[:, ::-1].partition(1); np.negative.at(x, ([1, 1, 1, 0, 0], 2))
     np.multiply.at(x, ([1, 1], [2, 2]), [3, 5]); np.subtract.at(x, [1, 1], 1); np.split(x, 3, 1)[1][:] = 9
     np.atleast_3d(x)[0] = 9; np.rot90(x)[0] = 9; np.hstack([x])[0] = 9; np.asfortranarray(x.T)[0] = 9
     np.ascontiguousarray(x.T)[0] = 9; np.add.accumulate(x[:1])[0] = 9; np.bitwise_or.accumulate(x[:1])[0] = 9
     np.subtract.reduce(x[:1])[0] = 9; np.round(x, 1)[0] = 9; np.nan_to_num(x)[0] = 9; np.kron(x, 1)[0] = 9
     np.meshgrid(x[0], sparse=True, copy=False)[0][0] = 9; np.meshgrid(x[0])[0][0] = 9; np.block(x)[0] = 9
-    x.flat[:2][0] = 9; np.resize(x, 2)[0] = 9; np.delete(x, [])[0] = 9; np.nan_to_num(x, False)[0] = 9""".replace(
-        "\n    ", "; "
-    ).split("; "),
+    x.flat[:2][0] = 9; np.resize(x, 2)[0] = 9; np.delete(x, [])[0] = 9; np.nan_to_num(x, False)[0] = 9"""),
 )
 def test_a_write_reaches_the_array_where_it_does_in_numpy(statement):
     x, a = counting(2, 3)

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from checks import check, counting
+from checks import check, counting, split
 
 import tarry as xp
 
@@ -18,7 +18,7 @@ np.isclose(x, 2 + 1e-7); np.isclose(np.where(x > 1, np.inf, np.nan), np.inf); np
 """
 
 
-@pytest.mark.parametrize("expression", EXPRESSIONS.strip().replace("\n", "; ").split("; "))
+@pytest.mark.parametrize("expression", split(EXPRESSIONS))
 def test_a_numpy_function_gives_a_tarry_array(expression):
     x, a = counting(2, 3, dtype=np.float64)
     check(eval(expression, {"np": np, "x": x}), eval(expression, {"np": np, "x": a}), rtol=1e-14)

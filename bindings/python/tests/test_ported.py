@@ -5,17 +5,13 @@ import itertools
 
 import numpy as np
 import pytest
-from checks import check, counting
+from checks import check, counting, split
 
 import tarry as xp
 
 on_the_cpu = pytest.mark.skipif(
     xp.current_device() != "cpu", reason="only the CPU's scalars hold their value"
 )
-
-
-def split(programs):
-    return programs.strip().replace("\n", "; ").split("; ")
 
 
 WITH_PANDAS = """

@@ -5,6 +5,7 @@ import pickle
 
 import numpy as np
 import pytest
+from checks import split
 
 import tarry as xp
 
@@ -39,7 +40,7 @@ def distance(a, b):
     return abs(a.searchsorted(both, "right") / a.size - b.searchsorted(both, "right") / b.size).max()
 
 
-@pytest.mark.parametrize("draw", DRAWS.strip().replace("\n", "; ").split("; "))
+@pytest.mark.parametrize("draw", split(DRAWS))
 def test_a_distribution_is_numpys(draw):
     own, expected = (
         eval(f"rng.{draw}", {"rng": each.random.default_rng(1), "size": COUNT, "np": np}) for each in (xp, np)
@@ -56,7 +57,7 @@ integers(-3, 4, dtype=int, endpoint=True)
 """
 
 
-@pytest.mark.parametrize("draw", SINGLE_DRAWS.strip().replace("\n", "; ").split("; "))
+@pytest.mark.parametrize("draw", split(SINGLE_DRAWS))
 def test_single_numbers_have_numpys_distribution(draw):
     own, expected = (
         eval(f"[rng.{draw} for _ in range(1000)]", {"rng": each.random.default_rng(1)}) for each in (xp, np)
@@ -65,13 +66,13 @@ def test_single_numbers_have_numpys_distribution(draw):
 
 
 def test_a_single_draw_is_one_of_pythons_numbers_where_numpys_is():
-    with_no_size = [draw for draw in DRAWS.strip().replace("\n", "; ").split("; ") if draw.count("size") == 1]
+    with_no_size = [draw for draw in split(DRAWS) if draw.count("size") == 1]
     draws = [f"rng.{draw}" for draw in with_no_size if "[" not in draw and "* size" not in draw]
-    draws += """rng.normal(np.array(1.0)); rng.poisson(np.array(2)); rng.gamma(np.float32(2)); rng.integers(2, dtype=bool)
+    draws += split("""rng.normal(np.array(1.0)); rng.poisson(np.array(2)); rng.gamma(np.float32(2)); rng.integers(2, dtype=bool)
         rng.choice(3, p=[0, 0, 1]); rng.choice([1, 2]); rng.lognormal(1e9); rng.weibull(0); rng.f(1e-9, 1e-9)
         rng.beta(1e-9, 1e-9); rng.geometric(1); rng.binomial(3, 1); rng.standard_gamma(2, dtype="f4")
         np.random.rand(); np.random.randn(); np.random.randint(3); np.random.randint(3, dtype="i4")
-        np.random.uniform(0, 1); np.random.normal(1.0)""".replace("\n        ", "; ").split("; ")
+        np.random.uniform(0, 1); np.random.normal(1.0)""")
     for draw in draws:
         own, expected = (
             eval(draw, {"rng": each.random.default_rng(1), "size": None, "np": each}) for each in (xp, np)
@@ -89,12 +90,10 @@ def test_a_few_choices_of_many_are_distinct_and_uniform():
 
 @pytest.mark.parametrize(
     "draw",
-    """random(); normal([0, 1], [[1], [2]]); integers(3); integers(2, size=3, dtype=bool); gamma(2); gamma(0, size=2)
+    split("""random(); normal([0, 1], [[1], [2]]); integers(3); integers(2, size=3, dtype=bool); gamma(2); gamma(0, size=2)
     poisson(0, 2); poisson(); binomial(3, [0, 1]); binomial(0, 0.5); beta(1e-9, 1e-9, (2, 0)); choice(3); choice(0, 0)
     choice(np.ones((2, 3)), 4, axis=1); choice(np.ones((2, 3))); permutation(np.ones((2, 3)), 1); multinomial(3, [1])
-    triangular(0, 0, 1); dirichlet([1, 1]); geometric(1, 2); uniform(size=())""".replace(
-        "\n    ", "; "
-    ).split("; "),
+    triangular(0, 0, 1); dirichlet([1, 1]); geometric(1, 2); uniform(size=())"""),
 )
 def test_a_draw_has_numpys_shape_and_dtype(draw):
     own, expected = (eval(f"rng.{draw}", {"rng": each.random.default_rng(1), "np": np}) for each in (xp, np))
@@ -103,10 +102,10 @@ def test_a_draw_has_numpys_shape_and_dtype(draw):
 
 @pytest.mark.parametrize(
     "draw",
-    """normal(0, -1); normal([0, 1], size=3); normal([[0], [1]], size=2); integers(3, 3); integers([0, 3], 3); gamma(-1)
+    split("""normal(0, -1); normal([0, 1], size=3); normal([[0], [1]], size=2); integers(3, 3); integers([0, 3], 3); gamma(-1)
     poisson(np.nan); binomial(3, 1.5); beta(0, 1); geometric(0); choice(0); choice(3, 4, replace=False)
     choice(2, p=[0.5, 0.6]); choice(3, p=[0.5, 0.5]); choice(2, 2, False, [1, 0]); triangular(0, 2, 1)
-    multinomial(3, [0.7, 0.7, 0]); multivariate_normal([0], [[1, 0]])""".replace("\n    ", "; ").split("; "),
+    multinomial(3, [0.7, 0.7, 0]); multivariate_normal([0], [[1, 0]])"""),
 )
 def test_parameters_that_numpy_refuses_are_refused(draw):
     for library in np, xp:
@@ -163,6 +162,7 @@ def test_uniform_and_normal_take_a_shape_or_numpys_arguments():
     assert (xp.random.normal(5, 0, 2).tolist(), xp.random.normal(loc=5, scale=0)) == ([5, 5], 5)
     assert xp.random.uniform(7, 7, (1, 2)).tolist() == [[7, 7]]
     assert [np.shape(xp.random.normal(first)) for first in (3, 3.0, (1, 2))] == [(3,), (), (1, 2)]
+    assert xp.round(xp.random.normal([100, 200.0]), -2).tolist() == [100, 200]
     assert xp.random.uniform(size=4, dtype="f4").dtype == xp.float32
 
 
