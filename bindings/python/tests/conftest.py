@@ -11,6 +11,11 @@ os.environ.setdefault("TARRY_GPU_MODE", "compile")
 os.environ.setdefault("NPY_DISABLE_CPU_FEATURES", "X86_V4 AVX512_ICL AVX512_SPR")
 
 
+def pytest_collection_modifyitems(items):
+    """Once used, JAX polls its streams every few seconds, which invalidates any global graph capture. So it goes last."""
+    items.sort(key=lambda item: "jax" in item.name)
+
+
 @pytest.fixture
 def torch():
     return pytest.importorskip("torch")
