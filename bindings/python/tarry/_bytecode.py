@@ -13,7 +13,8 @@ _LOADS = {"LOAD_GLOBAL", "LOAD_NAME", "LOAD_DEREF", "LOAD_ATTR", "LOAD_METHOD", 
 _CHANGES = {"STORE_GLOBAL", "STORE_DEREF", "STORE_ATTR", "DELETE_GLOBAL", "DELETE_DEREF", "DELETE_ATTR"}
 _ITEM_CHANGES = {"STORE_SUBSCR", "DELETE_SUBSCR"}
 _CONSTANTS = {"LOAD_CONST", "LOAD_SMALL_INT"}
-_BY_TEXT = {"getattr", "hasattr", "globals"}
+SETTERS = {"setattr", "delattr"}
+_BY_TEXT = {"getattr", "hasattr", "globals", *SETTERS}
 
 # These stand among the reads of code that names one of these builtins, or uses `is` on two variables. IS is followed
 # by the name of the right operand if that is from outside the function, with a dot first if it is an attribute.
@@ -47,7 +48,7 @@ def names(code: types.CodeType) -> set[str]:
 
 
 def _counts(instructions: list[dis.Instruction]) -> set[int]:
-    """Where `+=` adds an integer constant to a variable or an item. An attribute is an object's state, not a count."""
+    """The offsets at which `+=` adds an integer constant to a variable or an item. An attribute is no count."""
     return {
         now.offset
         for target, step, now in zip(instructions, instructions[1:], instructions[2:], strict=False)

@@ -245,8 +245,8 @@ def _repeats(values: Iterable[Any]) -> list[int]:
 
 
 def _may_be_array(name: str, found: Found) -> bool:
-    """Of the right operand of an `is`, as `_bytecode.IS` names it. An attribute may be computed, or be that of a
-    named tuple, so it is ruled out only if it holds a dtype or an enumeration's member."""
+    """Whether the right operand of an `is`, as `_bytecode.IS` names it, may be an array. An attribute may be computed,
+    or be that of a named tuple, so it is ruled out only if it holds a dtype or an enumeration's member."""
     if not (bare := name.lstrip(".")):
         return True
     values = [place.value for place in found.places.values() if place.key == bare and not place.is_empty()]
@@ -376,7 +376,8 @@ class _Recording:
             or _is_loading(before, after)
         )
         self.is_stateful = False
-        self.predecessors = self._misses = 0
+        self.predecessors = 0  # earlier recordings under the same key
+        self._misses = 0
         self._draws_afresh = bool(generators.fresh)
         self._given = [_hold(value, forget) for value in given if type(_identify(value)) is int]
         self.last_use = next(_clock)
@@ -415,7 +416,7 @@ class _Recording:
         return results
 
     def yields_to_plain_code(self) -> bool:
-        """For a call that it does not suit. Where outside state keeps changing, few such calls record again."""
+        """Counts a call that it does not suit, and says whether to run the plain code rather than record again."""
         self._misses += 1
         return self.is_stateful or (self.predecessors >= MOST_RECORDINGS and self._misses < MOST_RECORDINGS)
 

@@ -26,8 +26,7 @@ from tarry._typing import is_array
 
 _LIBRARIES = sys.stdlib_module_names | {"tarry", "numpy"}
 _PLAIN = (type(None), int, float, complex, str, bytes, DType)
-_SETTERS = {"setattr", "delattr"}
-_INTROSPECTION = {"getattr", "vars", "__dict__", "attrgetter", "astuple", "asdict", *_SETTERS}
+_INTROSPECTION = {"getattr", "vars", "__dict__", "attrgetter", "astuple", "asdict"}
 # Code that names one of these may see what an object lacks.
 ABSENCE = {"hasattr", "globals", "AttributeError", *_INTROSPECTION}
 _MISSING = object()
@@ -265,6 +264,11 @@ class _Search:
             # An attribute of the class may come to be hidden by one of the instance.
             for name in self.chosen({*attributes, *(name for base in bases for name in vars(base))}):
                 self.add(attributes, name, attributes.get, name, _MISSING)
+            # Any attribute may be assigned by a computed name. Those that are not read need not be followed.
+            if not self.names.isdisjoint(_bytecode.SETTERS):
+                for name, each in attributes.items():
+                    read = functools.partial(attributes.get, name, _MISSING)
+                    self.places[id(attributes), name] = Place(attributes, name, read, each)
         for base in bases:
             for name in self.chosen(vars(base)):
                 if isinstance(vars(base)[name], types.MemberDescriptorType):
@@ -280,7 +284,7 @@ def find(roots: Iterable[Any], *, every_attribute: bool = False) -> Found:
         search = _Search(set(names))
         search.run(roots)
         if search.names == names:
-            if search.reads & _SETTERS:
+            if search.reads & _bytecode.SETTERS:
                 search.changes.update(name for _, name in search.places if type(name) is str)
             return Found(search.places, search.reads, search.changes, search.seen.values(), search.properties)
         names = search.names

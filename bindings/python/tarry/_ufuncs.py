@@ -367,8 +367,11 @@ class Ufunc(_core.UfuncBase):
         _core.eval(exponents)
         fractions = self._scan_runs(_scaled(values, -diff(exponents, prepend=0)), ranks)[is_last]
         elements = take(x, places, mode="clip").astype(values.dtype)
-        own = _core.round(_finite_log2(elements))
-        products = _scaled(_scaled(elements, -own) * fractions, own + diff(exponents[is_last], prepend=0))
+        # Only an element near an end of the range is scaled, since a complex one could lose its smaller part.
+        logs = _core.round(_finite_log2(elements))
+        excess = logs - _core.clip(logs, -1000, 1000)
+        powers = excess + diff(exponents[is_last], prepend=0)
+        products = _scaled(_scaled(elements, -excess) * fractions, powers)
         put(x, places, products.astype(x.dtype), mode="clip")
 
     def _scan_runs(self, values: Array, ranks: Array) -> Array:

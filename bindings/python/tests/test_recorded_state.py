@@ -570,6 +570,16 @@ def test_flags_that_it_reaches_by_no_name_are_set_by_each_call():
         flags["stale"] = state.stale = False
 
 
+def test_setattr_does_not_make_it_follow_attributes_that_it_never_reads():
+    unread = memoryview(b"released")
+    unread.release()
+    state = types.SimpleNamespace(unread=unread, __gain__=0)
+    f = xp.function(lambda x: setattr(state, "on", True) or x * state.__gain__)
+    for gain in range(4):
+        state.__gain__ = gain
+        assert f(xp.ones(1)).item() == gain
+
+
 def test_outside_state_that_keeps_changing_is_seldom_recorded():
     state, is_recorded = types.SimpleNamespace(), []
     f = xp.function(lambda x: is_recorded.append(xp._core.is_recording()) or x * state.gain)

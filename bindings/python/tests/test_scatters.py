@@ -198,6 +198,9 @@ def test_a_product_at_an_index_is_right_at_the_ends_of_the_range():
     x = xp.asarray(elements, copy=True)
     xp.multiply.at(x, np.arange(5), factors)
     np.testing.assert_allclose(x.to_numpy(), elements * factors, rtol=1e-14)
+    z = xp.asarray([1e300 + 1e-300j])
+    xp.multiply.at(z, [0], [1.0])
+    assert z.item() == 1e300 + 1e-300j
 
 
 def test_functions_with_at_are_still_functions():
