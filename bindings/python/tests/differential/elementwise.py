@@ -136,6 +136,8 @@ def _run_alone(name, operands, bound):
     if actual.dtype in COMPLEX:
         # Where the standard leaves the sign of a zero or an infinity open, a NaN part's own may decide it.
         has_bare_sign = ((parts(actual) == 0) | np.isinf(parts(actual))).any(axis=0)
+        if name == "acosh":  # and the sign of the π/2 in acosh(0 + NaN i)
+            has_bare_sign |= operands[0].real == 0
         if (has_bare_sign & np.isnan(operands).any(axis=0)).any():
             raise Unspecified
     expected = precise(cast(exact, actual.dtype))
