@@ -57,8 +57,7 @@ def _counts(instructions: list[dis.Instruction]) -> set[int]:
     }
 
 
-def _changes(instructions: list[dis.Instruction]) -> Iterator[str]:
-    counts = _counts(instructions)
+def _changes(instructions: list[dis.Instruction], counts: set[int]) -> Iterator[str]:
     for before, now in itertools.pairwise(instructions):
         if now.opname in _CHANGES and before.offset not in counts:
             yield now.argval
@@ -66,10 +65,9 @@ def _changes(instructions: list[dis.Instruction]) -> Iterator[str]:
             yield before.argval
 
 
-def _reads(instructions: list[dis.Instruction]) -> list[str]:
+def _reads(instructions: list[dis.Instruction], counts: set[int]) -> list[str]:
     """A name that is only counted up or appended to, as in `calls += 1` or `log.append(text)`, is not read."""
     loaded: list[str] = []  # "" for what is no name
-    counts = _counts(instructions)
     for before, now in itertools.pairwise(instructions):
         is_logging = now.opname in ("LOAD_ATTR", "LOAD_METHOD") and now.argval in ("append", "add")
         has_variable_key = (
@@ -107,8 +105,9 @@ def uses(code: types.CodeType) -> Uses:
     modules: list[str] = []
     for each in _codes(code):
         instructions = [step for step in dis.get_instructions(each) if step.opname != "EXTENDED_ARG"]
-        reads += *_reads(instructions), *_names_in_text(each), *_marks(instructions, code.co_freevars)
-        changes += _changes(instructions)
+        counts = _counts(instructions)
+        reads += *_reads(instructions, counts), *_names_in_text(each), *_marks(instructions, code.co_freevars)
+        changes += _changes(instructions, counts)
         modules += (
             "." * level.argval + step.argval
             for level, step in zip(instructions, instructions[2:], strict=False)

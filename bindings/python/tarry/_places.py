@@ -119,9 +119,14 @@ class _Search:
                 self.seen[id(value)] = value
                 self.visit(value)
 
-    def add(self, container: Any, key: Any, reader: Callable[..., Any], *arguments: Any) -> None:
+    def note(self, container: Any, key: Any, reader: Callable[..., Any], *arguments: Any) -> Place:
         read = functools.partial(reader, *arguments)
         place = self.places[id(container), key] = Place(container, key, read, read())
+        return place
+
+    def add(self, container: Any, key: Any, reader: Callable[..., Any], *arguments: Any) -> None:
+        """Notes a place, and follows its value."""
+        place = self.note(container, key, reader, *arguments)
         if key is not CONTENTS:
             self.waiting.append(place.value)
         if isinstance(place.value, type):
@@ -266,9 +271,8 @@ class _Search:
                 self.add(attributes, name, attributes.get, name, _MISSING)
             # Any attribute may be assigned by a computed name. Those that are not read need not be followed.
             if not self.names.isdisjoint(_bytecode.SETTERS):
-                for name, each in attributes.items():
-                    read = functools.partial(attributes.get, name, _MISSING)
-                    self.places[id(attributes), name] = Place(attributes, name, read, each)
+                for name in attributes:
+                    self.note(attributes, name, attributes.get, name, _MISSING)
         for base in bases:
             for name in self.chosen(vars(base)):
                 if isinstance(vars(base)[name], types.MemberDescriptorType):
