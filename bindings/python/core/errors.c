@@ -69,6 +69,10 @@ void collect_garbage(tarry_device *Py_UNUSED(device), int64_t Py_UNUSED(bytes), 
     if (!Py_IsInitialized())
         return;
     PyGILState_STATE state = PyGILState_Ensure();
+    PyObject *done = PyObject_CallNoArgs(package.release_objects);
+    if (!done)
+        PyErr_WriteUnraisable(package.release_objects);
+    Py_XDECREF(done);
     int was_enabled = PyGC_Enable();
     PyGC_Collect();
     if (!was_enabled)

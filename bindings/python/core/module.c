@@ -5,9 +5,9 @@
 
 FUNCTION(connect) {
     package_objects p;
-    if (!PyArg_ParseTuple(arguments, "O!O!OOOO!OOO", &PyType_Type, &p.array_type, &PyTuple_Type, &p.dtypes,
+    if (!PyArg_ParseTuple(arguments, "O!O!OOOO!OOOO", &PyType_Type, &p.array_type, &PyTuple_Type, &p.dtypes,
                           &p.as_dtype, &p.operand, &p.astype, &PyDict_Type, &p.scalar_dtypes, &p.get_item,
-                          &p.set_item, &p.try_ufunc))
+                          &p.set_item, &p.try_ufunc, &p.release_objects))
         return NULL;
     /* The tuple is kept for good, since arrays may outlive the modules. */
     Py_INCREF(arguments);

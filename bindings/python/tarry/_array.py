@@ -19,6 +19,7 @@ from tarry import (
     _dtypes,
     _exchange,
     _files,
+    _function,
     _indexing,
     _layout,
     _manipulation,
@@ -380,4 +381,5 @@ _core.connect(
     _indexing.get_item,
     _indexing.set_item,
     _containers.try_ufunc,
+    _function.release_objects,
 )

@@ -36,6 +36,9 @@ _ENVIRONMENT = {"environ", "environb", "getenv"}
 _ADDRESSES = {_bytecode.ID, "may_share_memory"}
 _HOLE = object()
 _clock = itertools.count()
+_with_objects: weakref.WeakSet[_Recording] = (
+    weakref.WeakSet()
+)  # whose arguments include objects, such as `self`
 
 
 def _identify(value: Any) -> Any:
@@ -50,6 +53,10 @@ def _identify(value: Any) -> Any:
     if numpy and isinstance(value, numpy.generic):
         return value.dtype, value.tobytes()
     return id(value)
+
+
+def _is_known_by_identity(value: Any) -> bool:
+    return type(_identify(value)) is int
 
 
 def _hold(value: Any, forget: Callable[[Any], Any]) -> Any:
@@ -116,13 +123,10 @@ def _is_sequence(container: Any) -> bool:
 
 def _changes_what_it_reads(before: Found, after: Found) -> bool:
     """Whether a function keeps state in Python, such as a step's number, and not just a count or a log."""
-    containers = {id(place.value) for place in before.places.values() if place.key in before.reads}
     for key, place in before.places.items():
-        is_item = place.key is CONTENTS or isinstance(place.container, dict) or _is_sequence(place.container)
-        if place.key in before.reads or (is_item and key[0] in containers):
-            if not _is_unchanged(after.places.get(key), place):
-                return True
-            containers.add(id(place.value))
+        is_read = place.key in before.reads or (place.is_item() and key[0] in before.containers)
+        if is_read and not _is_unchanged(after.places.get(key), place):
+            return True
     return any(
         key not in before.places and (key[0], CONTENTS) in before.places and place.key in before.reads
         for key, place in after.places.items()
@@ -345,7 +349,7 @@ class _Recording:
         snapshots = list(_snapshots(before))
         generators = _draws.Generators(before.objects)
         with generators.watching():
-            used, born = self._record(name, body, arguments)
+            used, born = self._record(name, body, arguments, before.objects)
         after = _places.find([body, *given])
         has_emptied = _empty_properties(before, after)
         if has_emptied:
@@ -372,6 +376,7 @@ class _Recording:
             or self.has_moved_on
             or _changes_what_it_sets(before, after)
             or generators.asked_the_system
+            or self._returns_new_state
             or has_emptied
             or _is_loading(before, after)
         )
@@ -379,11 +384,18 @@ class _Recording:
         self.predecessors = 0  # earlier recordings under the same key
         self._misses = 0
         self._draws_afresh = bool(generators.fresh)
-        self._given = [_hold(value, forget) for value in given if type(_identify(value)) is int]
+        self._given = [_hold(value, forget) for value in given if _is_known_by_identity(value)]
+        self.forget = forget
+        if self._given:
+            _with_objects.add(self)
         self.last_use = next(_clock)
 
     def _record(
-        self, name: str, body: Callable[..., Any], arguments: tuple[tuple[Any, ...], dict[str, Any]]
+        self,
+        name: str,
+        body: Callable[..., Any],
+        arguments: tuple[tuple[Any, ...], dict[str, Any]],
+        outside: Iterable[Any],
     ) -> tuple[list[Array], list[weakref.ref[Array]]]:
         """Gives the arrays from outside that the code used, and those that it made."""
         _, arrays, given = _core.flatten(arguments)
@@ -395,10 +407,13 @@ class _Recording:
         finally:
             _core.function_cancel()
         known = set(map(id, given))
+        self._returns_new_state = False  # such as a NumPy array, which the callers must not share
         for other in (other for other in others if id(other) not in known and not isinstance(other, type)):
             inside = _places.find([other], every_attribute=True).places
             if any(is_array(place.value) for place in inside.values()):
                 raise TypeError(f"{name} returns arrays in a {type(other)}; use tuples, lists and dicts")
+            if inside and _is_known_by_identity(other) and not any(other is each for each in outside):
+                self._returns_new_state = True
         self._results = _replace_arrays(results, itertools.repeat(_HOLE))
         self._is_flat = type(results) is tuple and all(map(is_array, results))
         return used, born
@@ -437,6 +452,12 @@ class _Recording:
         if self._is_flat:
             return arrays
         return arrays[0] if self._results is _HOLE else _replace_arrays(self._results, iter(arrays))
+
+
+def release_objects() -> None:
+    """Called when memory runs out. A recording watches its objects' attributes, and so keeps any that is in a cycle."""
+    while _with_objects:
+        _with_objects.pop().forget(None)
 
 
 def function(body: Callable[_Parameters, _Result], /) -> Callable[_Parameters, _Result]:

@@ -17,7 +17,7 @@ import operator
 import sys
 import types
 import weakref
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from typing import Any, NamedTuple
 
 from tarry import _bytecode
@@ -35,6 +35,9 @@ _MISSING = object()
 _DICT_VIEWS: tuple[type, ...] = (types.MappingProxyType, type({}.keys()), type({}.values()), type({}.items()))
 _WRAPPERS = (collections.UserDict, collections.UserList, collections.ChainMap)
 
+# What can serve as a log, or hold counts. A class of the user's may give `append` or `add` any meaning.
+_LOGS = {list, set, dict, collections.deque, collections.Counter, collections.defaultdict}
+
 CACHE = type(functools.cache(len))
 
 # The key of the place that stands for a container's length, keys or bytes.
@@ -50,6 +53,10 @@ class Place(NamedTuple):
     def is_empty(self) -> bool:
         return self.value is _MISSING
 
+    def is_item(self) -> bool:
+        """Whether code that has the container can read it without naming it."""
+        return self.key is CONTENTS or isinstance(self.container, (dict, list, collections.deque, *_WRAPPERS))
+
     def __str__(self) -> str:
         if isinstance(self.container, CACHE):
             return f"the cache of {self.container.__wrapped__!r}"
@@ -61,11 +68,12 @@ Places = dict[tuple[int, Any], Place]
 
 
 class Found(NamedTuple):
-    places: Places  # a container comes before its items
+    places: Places
     reads: set[str]  # the names whose values can show in the results
     sets: set[str]  # the names that it may assign or delete, other than to count
     objects: Iterable[Any]  # all that it reaches, but for arrays, numbers and text
     properties: set[tuple[int, str]]  # the places that a `functools.cached_property` fills
+    containers: set[int]  # the objects whose items can show in the results, which leaves out logs
 
 
 def _is_library(module: Any) -> bool:
@@ -110,14 +118,36 @@ class _Search:
         self.properties: set[tuple[int, str]] = set()
         self.seen: dict[int, Any] = {}
         self.waiting: list[Any] = []
+        self.values: list[Any] = []  # those of places, which are waiting too
+        self.unnamed: set[int] = (
+            set()
+        )  # what is reached through no place, such as an argument or a tuple's item
 
     def run(self, roots: Iterable[Any]) -> None:
         self.waiting += roots
-        while self.waiting:
-            value = self.waiting.pop()
+        while self.waiting or self.values:
+            if self.waiting:
+                self.unnamed.add(id(self.waiting[-1]))
+            value = (self.waiting or self.values).pop()
             if not (isinstance(value, _PLAIN) or is_array(value) or id(value) in self.seen):
                 self.seen[id(value)] = value
                 self.visit(value)
+
+    def containers(self) -> set[int]:
+        """The objects that are found, but for the logs: those that only names that are not read lead to."""
+        found = set(self.unnamed)
+        inner = collections.defaultdict(list)
+        for place in self.places.values():
+            if place.key in self.reads or type(place.value) not in _LOGS:
+                found.add(id(place.value))
+            elif place.is_item():
+                inner[id(place.container)].append(id(place.value))
+        waiting = list(found)
+        while waiting:
+            items = inner.pop(waiting.pop(), [])
+            found.update(items)
+            waiting += items
+        return found
 
     def note(self, container: Any, key: Any, reader: Callable[..., Any], *arguments: Any) -> Place:
         read = functools.partial(reader, *arguments)
@@ -128,7 +158,7 @@ class _Search:
         """Notes a place, and follows its value."""
         place = self.note(container, key, reader, *arguments)
         if key is not CONTENTS:
-            self.waiting.append(place.value)
+            self.values.append(place.value)
         if isinstance(place.value, type):
             # The code may call a class that it names, but not one that it only has an instance of.
             self.waiting += (vars(base).get("__init__") for base in place.value.__mro__)
@@ -137,6 +167,16 @@ class _Search:
         if self.names.isdisjoint(_INTROSPECTION):
             return [name for name in names if name in self.names]
         return [name for name in names if not name.startswith("__")]
+
+    def add_members(
+        self, container: Any, names: Collection[str], reader: Callable[..., Any], *arguments: Any
+    ) -> None:
+        """Follows the attributes that the code names. `setattr` may assign any other, so those are only noted."""
+        if not self.names.isdisjoint(_bytecode.SETTERS):
+            for name in names:
+                self.note(container, name, reader, *arguments, name, _MISSING)
+        for name in self.chosen(names):
+            self.add(container, name, reader, *arguments, name, _MISSING)
 
     def visit(self, value: Any) -> None:
         numpy = sys.modules.get("numpy")
@@ -177,8 +217,7 @@ class _Search:
             members = (namespace[name] for name in self.names & namespace.keys())
             self.waiting += (member for member in members if type(member) is types.FunctionType)
         else:
-            for name in self.chosen(namespace):
-                self.add(namespace, name, namespace.get, name, _MISSING)
+            self.add_members(namespace, namespace, namespace.get)
 
     def visit_import(self, name: str, package: str | None) -> None:
         with contextlib.suppress(ImportError):  # a relative import, in no package
@@ -215,9 +254,8 @@ class _Search:
     def visit_class(self, kind: type) -> None:
         for base in kind.__mro__:
             members = {} if _is_library(base.__module__) else vars(base)
-            for name in self.chosen(members):
-                self.add(base, name, members.get, name, _MISSING)
-                self.add(kind, name, vars(kind).get, name, _MISSING)  # which may come to hide it
+            self.add_members(base, members, members.get)
+            self.add_members(kind, members, vars(kind).get)  # which may come to hide them
             # Operators are called with no name.
             self.waiting += (
                 member
@@ -258,27 +296,23 @@ class _Search:
     def visit_attributes(self, value: Any) -> None:
         bases = [base for base in type(value).__mro__ if not _is_library(base.__module__)]
         self.waiting += bases[:1]
+        members = [member for base in bases for member in vars(base).items()]
         attributes = getattr(value, "__dict__", None)
         if isinstance(attributes, dict):
             self.waiting.append(attributes.get("__wrapped__"))
             if not self.names.isdisjoint(ABSENCE):
                 self.add(attributes, CONTENTS, len, attributes)
+            if not self.names.isdisjoint(_INTROSPECTION):
+                self.unnamed.add(id(attributes))
             # Tarry's own code is not searched, so follow every array, such as a polynomial's coefficients.
             if _is_tarrys(type(value)):
                 self.names.update(name for name, each in attributes.items() if is_array(each))
             # An attribute of the class may come to be hidden by one of the instance.
-            for name in self.chosen({*attributes, *(name for base in bases for name in vars(base))}):
-                self.add(attributes, name, attributes.get, name, _MISSING)
-            # Any attribute may be assigned by a computed name. Those that are not read need not be followed.
-            if not self.names.isdisjoint(_bytecode.SETTERS):
-                for name in attributes:
-                    self.note(attributes, name, attributes.get, name, _MISSING)
-        for base in bases:
-            for name in self.chosen(vars(base)):
-                if isinstance(vars(base)[name], types.MemberDescriptorType):
-                    self.add(value, name, getattr, value, name, _MISSING)
-                elif isinstance(vars(base)[name], functools.cached_property):
-                    self.properties.add((id(attributes), name))
+            self.add_members(attributes, {*attributes, *dict(members)}, attributes.get)
+        slots = [name for name, member in members if isinstance(member, types.MemberDescriptorType)]
+        self.add_members(value, slots, getattr, value)
+        cached = (name for name, member in members if isinstance(member, functools.cached_property))
+        self.properties.update((id(attributes), name) for name in self.chosen(cached))
 
 
 def find(roots: Iterable[Any], *, every_attribute: bool = False) -> Found:
@@ -290,5 +324,12 @@ def find(roots: Iterable[Any], *, every_attribute: bool = False) -> Found:
         if search.names == names:
             if search.reads & _bytecode.SETTERS:
                 search.changes.update(name for _, name in search.places if type(name) is str)
-            return Found(search.places, search.reads, search.changes, search.seen.values(), search.properties)
+            return Found(
+                search.places,
+                search.reads,
+                search.changes,
+                search.seen.values(),
+                search.properties,
+                search.containers(),
+            )
         names = search.names

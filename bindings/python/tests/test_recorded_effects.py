@@ -1,8 +1,11 @@
 """What tarry.function changes outside itself: flags, clocks, counts and logs."""
 
 import collections
+import dataclasses
+import functools
 import types
 
+import numpy as np
 import pytest
 
 import tarry as xp
@@ -161,3 +164,126 @@ def test_setattr_and_del_take_effect_at_each_call(start):
         clear(mark(xp.ones(1)))
         assert vars(state) == {"stale": True}
         state.stale = False
+
+
+class Slotted:
+    __slots__ = ("stale",)
+
+
+@pytest.mark.parametrize(
+    "make", [Slotted, lambda: type("Settings", (), {}), lambda: types.ModuleType("settings")]
+)
+def test_setattr_takes_effect_on_slots_classes_and_modules(make):
+    state, name = make(), "stale"
+    mark = xp.function(lambda x: setattr(state, name, True) or x)
+    for _ in range(4):
+        mark(xp.ones(1))
+        assert state.stale
+        state.stale = False
+
+
+def advance(clock, x):
+    clock["time"] += 0.5
+    return x * clock["time"]
+
+
+def in_a_tuple(clock):
+    pairs = [("first", clock)]
+    return lambda x: advance(pairs[0][1], x)
+
+
+def in_a_default(clock):
+    return lambda x, clock=clock: advance(clock, x)
+
+
+def in_a_partial(clock):
+    return functools.partial(advance, clock)
+
+
+def in_a_wrapper(clock):
+    wrapper = collections.UserDict(clock)
+    return lambda x: advance(wrapper, x)
+
+
+def in_attributes(clock):
+    state = types.SimpleNamespace(**clock)
+    return lambda x: advance(vars(state), x)
+
+
+def under_a_computed_name(clock):
+    state, name = types.SimpleNamespace(kept=clock), "kept"
+    return lambda x: advance(getattr(state, name), x)
+
+
+def beside_a_name_that_is_only_set(clock, order):
+    pair = (types.SimpleNamespace(clocks=[clock]), types.SimpleNamespace(current=clock))[::order]
+
+    def step(x):
+        owner, other = pair[::order]
+        other.current = owner.clocks[0]
+        return advance(owner.clocks[0], x)
+
+    return step
+
+
+@pytest.mark.parametrize(
+    "hold",
+    [
+        in_a_tuple,
+        in_a_default,
+        in_a_partial,
+        in_a_wrapper,
+        in_attributes,
+        under_a_computed_name,
+        lambda clock: beside_a_name_that_is_only_set(clock, 1),
+        lambda clock: beside_a_name_that_is_only_set(clock, -1),
+    ],
+)
+def test_a_clock_advances_however_it_is_reached(hold):
+    step = xp.function(hold({"time": 0.0}))
+    assert [step(xp.ones(1)).item() for _ in range(5)] == [0.5, 1, 1.5, 2, 2.5]
+
+
+def test_it_takes_the_next_item_of_a_deque_that_it_is_given():
+    gains = collections.deque(range(5))
+    step = xp.function(lambda x, gains: x * gains.popleft())
+    assert [step(xp.ones(1), gains).item() for _ in range(5)] == [0, 1, 2, 3, 4]
+
+
+def test_a_users_own_add_is_no_log():
+    class Meter(collections.Counter):
+        def add(self, key, amount):
+            self[key] += amount
+
+    meter, meters = Meter(), {"inner": Meter()}
+    steps = [
+        xp.function(lambda x: meter.add("time", 0.5) or x),
+        xp.function(lambda x: meters["inner"].add("time", 0.5) or x),
+    ]
+    for step in steps * 6:
+        step(xp.ones(1))
+    assert meter == meters["inner"] == {"time": 3}
+
+
+def test_each_call_returns_objects_of_its_own():
+    @dataclasses.dataclass
+    class Report:
+        notes: list
+
+    with_array = xp.function(lambda x: (x + 1, np.zeros(1)))
+    with_report = xp.function(lambda x: (x + 1, Report([])))
+    for _ in range(4):
+        total, report = with_array(xp.ones(1))[1], with_report(xp.ones(1))[1]
+        total += 1
+        report.notes.append("seen")
+        assert (total.tolist(), report.notes) == ([1], ["seen"])
+
+
+def test_returning_constants_and_outside_objects_leaves_it_recorded():
+    settings, runs = types.SimpleNamespace(gain=2), []
+    f = xp.function(
+        lambda x: runs.append(1) or (x * settings.gain, settings, x.device, x.dtype, np.float32(1))
+    )
+    for _ in range(4):
+        assert f(xp.ones(1))[1] is settings
+    assert len(runs) == 1

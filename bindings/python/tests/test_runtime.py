@@ -77,6 +77,27 @@ def test_running_out_of_memory_runs_the_collector_and_retries():
 
 
 @pytest.mark.usefixtures("room_for_four_megabytes")
+def test_running_out_of_memory_frees_the_objects_that_only_recordings_keep():
+    class Simulation:
+        def __init__(self, start):
+            self.state = xp.asarray(np.full(1 << 20, start, np.uint8))
+            self.rule = self.add_one  # a cycle
+
+        def add_one(self):
+            return self.state + 1
+
+        @xp.function
+        def step(self):
+            self.state[...] = self.rule()
+
+    for start in range(20):
+        simulation = Simulation(start)
+        for _ in range(3):
+            simulation.step()
+        assert simulation.state[-1].item() == start + 3
+
+
+@pytest.mark.usefixtures("room_for_four_megabytes")
 def test_a_finalizer_cannot_write_to_the_array_whose_evaluation_ran_it():
     class Cycle:
         def __del__(self):
