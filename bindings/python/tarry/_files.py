@@ -164,11 +164,17 @@ def _is_archive(path: bytes) -> bool:
         return file.read(2) == b"PK"
 
 
-def load(file: File, *, allow_pickle: bool = False, device: DeviceLike | None = None) -> Any:
+def load(
+    file: File, mmap_mode: str | None = None, allow_pickle: bool = False, *, device: DeviceLike | None = None
+) -> Any:
     """The array in a .npy file, in either axis order and byte order; or from a .npz file, a mapping of arrays.
 
     `file` is a path or a binary file object. Nothing is ever unpickled, whatever `allow_pickle` allows.
     """
+    if mmap_mode is not None:
+        raise ValueError(
+            f"load: mmap_mode={mmap_mode!r} is not supported; map the file with numpy.load, and give asarray a part"
+        )
     with on(device):
         if hasattr(file, "read"):
             magic = _read_exactly(file, len(_MAGIC))  # type: ignore[arg-type]
@@ -186,6 +192,13 @@ def save(file: File, arr: Array, allow_pickle: bool = True) -> None:
         _core.save(as_array(arr), name)
 
 
+def _as_entry(name: str, x: Any) -> Array:
+    try:
+        return _check_storable(as_array(x))
+    except TypeError as error:
+        raise TypeError(f"savez: cannot store {name!r}: {error}") from None
+
+
 def _save_archive(file: Any, unnamed: tuple[Any, ...], named: dict[str, Any], compresses: bool) -> None:
     import zipfile
 
@@ -193,7 +206,7 @@ def _save_archive(file: Any, unnamed: tuple[Any, ...], named: dict[str, Any], co
     if twice := numbered.keys() & named.keys():
         raise ValueError(f"savez: {min(twice)} is also the name of an array that was given none")
     # A mistake must show before an old file is overwritten.
-    arrays = {name: _check_storable(as_array(x)) for name, x in (named | numbered).items()}
+    arrays = {name: _as_entry(name, x) for name, x in (named | numbered).items()}
     _core.eval(*arrays.values())
     if not hasattr(file, "write"):
         file = os.fsdecode(file).removesuffix(".npz") + ".npz"

@@ -87,10 +87,19 @@ def test_an_archive_passes_between_the_libraries(tmp_path, saving):
 
 def test_a_refused_archive_leaves_the_old_one(tmp_path):
     xp.savez(path := tmp_path / "a.npz", x=[1])
-    with pytest.raises(TypeError, match="bfloat16"):
+    with pytest.raises(TypeError, match=r"savez: .*'y'.*bfloat16"):
         xp.savez(path, x=[2], y=xp.ones(1, xp.bfloat16))
+    with pytest.raises(TypeError, match=r"savez: .*'title'.*str"):
+        xp.savez(path, x=[2], title="first run")
     with xp.load(path) as archive:
         check(archive["x"], [1])
+
+
+def test_load_takes_numpys_mmap_mode_but_maps_nothing(tmp_path):
+    xp.save(path := tmp_path / "a.npy", [1, 2])
+    check(xp.load(path, None, False), [1, 2])
+    with pytest.raises(ValueError, match="mmap_mode='r' is not supported"):
+        xp.load(path, mmap_mode="r")
 
 
 @pytest.mark.parametrize(
