@@ -48,11 +48,11 @@ def names(code: types.CodeType) -> set[str]:
 
 
 def _counts(instructions: list[dis.Instruction]) -> set[int]:
-    """The offsets at which `+=` adds an integer constant to a variable or an item. An attribute is no count."""
+    """The offsets at which `+=` adds 1 to a variable or an item. An attribute is no count."""
     return {
         now.offset
         for target, step, now in zip(instructions, instructions[1:], instructions[2:], strict=False)
-        if now.argrepr == "+=" and step.opname in _CONSTANTS and type(step.argval) is int
+        if now.argrepr == "+=" and step.opname in _CONSTANTS and repr(step.argval) == "1"
         if target.opname != "LOAD_ATTR"
     }
 

@@ -119,9 +119,7 @@ class _Search:
         self.seen: dict[int, Any] = {}
         self.waiting: list[Any] = []
         self.values: list[Any] = []  # those of places, which are waiting too
-        self.unnamed: set[int] = (
-            set()
-        )  # what is reached through no place, such as an argument or a tuple's item
+        self.unnamed: set[int] = set()  # reached through no place, as an argument or a tuple's item is
 
     def run(self, roots: Iterable[Any]) -> None:
         self.waiting += roots
@@ -134,7 +132,7 @@ class _Search:
                 self.visit(value)
 
     def containers(self) -> set[int]:
-        """The objects that are found, but for the logs: those that only names that are not read lead to."""
+        """The objects that were found, without the logs. A log is reached only through names that are not read."""
         found = set(self.unnamed)
         inner = collections.defaultdict(list)
         for place in self.places.values():

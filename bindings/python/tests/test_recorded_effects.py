@@ -100,6 +100,34 @@ def test_a_clock_and_an_objects_count_of_steps_advance():
     assert (clock["time"], state.steps) == (2, 8)
 
 
+def test_a_variable_that_grows_by_more_than_one_is_no_count():
+    seconds = 0
+
+    @xp.function
+    def step(x):
+        nonlocal seconds
+        seconds += 60
+        return x + 1
+
+    for _ in range(6):
+        step(xp.ones(1))
+    assert seconds == 360
+
+
+def test_it_may_drop_an_array_that_it_has_used():
+    parameter = types.SimpleNamespace(value=xp.zeros(1), gradient=None)
+
+    @xp.function
+    def descend(rate):
+        parameter.value -= rate * parameter.gradient
+        parameter.gradient = None
+
+    for gradient in range(6):
+        parameter.gradient = xp.full(1, gradient)
+        descend(0.5)
+    assert (parameter.value.item(), parameter.gradient) == (-7.5, None)
+
+
 def test_a_count_that_it_may_reset_is_kept():
     pending = 0
 
