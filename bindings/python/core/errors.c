@@ -65,18 +65,34 @@ PyObject *raise_last_error(void) {
     return NULL;
 }
 
-void collect_garbage(tarry_device *Py_UNUSED(device), int64_t Py_UNUSED(bytes), void *Py_UNUSED(context)) {
-    if (!Py_IsInitialized())
-        return;
-    PyGILState_STATE state = PyGILState_Ensure();
-    PyObject *done = PyObject_CallNoArgs(package.release_objects);
-    if (!done)
-        PyErr_WriteUnraisable(package.release_objects);
-    Py_XDECREF(done);
+static void run_collector(void) {
     int was_enabled = PyGC_Enable();
     PyGC_Collect();
     if (!was_enabled)
         PyGC_Disable();
+}
+
+static void release_objects(void) {
+    PyObject *done = PyObject_CallNoArgs(package.release_objects);
+    bool is_interrupted = !done && PyErr_ExceptionMatches(PyExc_KeyboardInterrupt);
+    if (is_interrupted)
+        PyErr_Clear();
+    else if (!done)
+        PyErr_WriteUnraisable(package.release_objects);
+    Py_XDECREF(done);
+    run_collector();
+    if (is_interrupted)
+        PyErr_SetInterrupt();
+}
+
+void collect_garbage(tarry_device *Py_UNUSED(device), int64_t Py_UNUSED(bytes), void *Py_UNUSED(context)) {
+    if (!Py_IsInitialized())
+        return;
+    PyGILState_STATE state = PyGILState_Ensure();
+    int64_t in_use = tarry_stats(TARRY_STAT_BYTES_IN_USE);
+    run_collector();
+    if (tarry_stats(TARRY_STAT_BYTES_IN_USE) >= in_use)
+        release_objects();
     PyGILState_Release(state);
 }
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import collections
+import contextlib
 import enum
 import functools
 import itertools
@@ -16,6 +17,7 @@ from tarry._conversion import asarray
 from tarry._dtypes import DType
 from tarry._places import Found
 from tarry._typing import is_array
+from tarry._ufuncs import Ufunc
 from tarry._watch import identify
 from tarry.linalg import LinAlgError
 
@@ -174,7 +176,7 @@ class _Recording:
         self._draws_afresh = bool(generators.fresh)
         self._given = [_hold(value, forget) for value in given if _is_known_by_identity(value)]
         self.forget = forget
-        if self._given:
+        if self._given and not self.is_spent:
             _with_objects.add(self)
         self.last_use = next(_clock)
 
@@ -200,7 +202,8 @@ class _Recording:
             inside = _places.find([other], every_attribute=True).places
             if any(is_array(place.value) for place in inside.values()):
                 raise TypeError(f"{name} returns arrays in a {type(other)}; use tuples, lists and dicts")
-            if inside and _is_known_by_identity(other) and not any(other is each for each in outside):
+            is_constant = isinstance(other, (enum.Enum, Ufunc)) or not _is_known_by_identity(other)
+            if inside and not is_constant and not any(other is each for each in outside):
                 self._returns_new_state = True
         self._results = _replace_arrays(results, itertools.repeat(_HOLE))
         self._is_flat = type(results) is tuple and all(map(is_array, results))
@@ -225,9 +228,12 @@ class _Recording:
 
     def call(self, arrays: list[Array], in_graphs: set[object]) -> tuple[Array, ...] | None:
         """Gives None, and has written nothing, if the plain code must run instead."""
-        if self.obstacle or (self._repeats and self._repeats != _repeats([*arrays, *self.watch.arrays()])):
+        watch = self.watch
+        if self.is_spent:
+            self.watch = _watch.Watch([], [], [])  # so that it keeps no object alive
+        if self.obstacle or (self._repeats and self._repeats != _repeats([*arrays, *watch.arrays()])):
             return None
-        arrays += self.watch.inputs()
+        arrays += watch.inputs()
         try:
             return _core.function_call(self.function, arrays, in_graphs)
         except (IndexError, LinAlgError):
@@ -244,8 +250,9 @@ class _Recording:
 
 def release_objects() -> None:
     """Called when memory runs out. A recording watches its objects' attributes, and so keeps any that is in a cycle."""
-    while _with_objects:
-        _with_objects.pop().forget(None)
+    with contextlib.suppress(KeyError):
+        while True:
+            _with_objects.pop().forget(None)
 
 
 def function(body: Callable[_Parameters, _Result], /) -> Callable[_Parameters, _Result]:

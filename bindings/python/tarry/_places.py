@@ -175,6 +175,8 @@ class _Search:
                 self.note(container, name, reader, *arguments, name, _MISSING)
         for name in self.chosen(names):
             self.add(container, name, reader, *arguments, name, _MISSING)
+            if name not in self.names and not name.startswith("_"):
+                self.reads.add(name)  # perhaps, by a computed name
 
     def visit(self, value: Any) -> None:
         numpy = sys.modules.get("numpy")
@@ -300,17 +302,15 @@ class _Search:
             self.waiting.append(attributes.get("__wrapped__"))
             if not self.names.isdisjoint(ABSENCE):
                 self.add(attributes, CONTENTS, len, attributes)
-            if not self.names.isdisjoint(_INTROSPECTION):
-                self.unnamed.add(id(attributes))
             # Tarry's own code is not searched, so follow every array, such as a polynomial's coefficients.
             if _is_tarrys(type(value)):
                 self.names.update(name for name, each in attributes.items() if is_array(each))
             # An attribute of the class may come to be hidden by one of the instance.
             self.add_members(attributes, {*attributes, *dict(members)}, attributes.get)
+            cached = (name for name, member in members if isinstance(member, functools.cached_property))
+            self.properties.update((id(attributes), name) for name in self.chosen(cached))
         slots = [name for name, member in members if isinstance(member, types.MemberDescriptorType)]
         self.add_members(value, slots, getattr, value)
-        cached = (name for name, member in members if isinstance(member, functools.cached_property))
-        self.properties.update((id(attributes), name) for name in self.chosen(cached))
 
 
 def find(roots: Iterable[Any], *, every_attribute: bool = False) -> Found:

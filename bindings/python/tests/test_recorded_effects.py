@@ -2,7 +2,9 @@
 
 import collections
 import dataclasses
+import enum
 import functools
+import logging
 import types
 
 import numpy as np
@@ -308,10 +310,32 @@ def test_each_call_returns_objects_of_its_own():
 
 
 def test_returning_constants_and_outside_objects_leaves_it_recorded():
-    settings, runs = types.SimpleNamespace(gain=2), []
+    settings, runs, kinds = types.SimpleNamespace(gain=2), [], enum.Enum("Kind", "FIRST")
     f = xp.function(
-        lambda x: runs.append(1) or (x * settings.gain, settings, x.device, x.dtype, np.float32(1))
+        lambda x: (
+            runs.append(1)
+            or (x * settings.gain, settings, x.device, x.dtype, np.float32(1), kinds(1), xp.tanh)
+        )
     )
     for _ in range(4):
         assert f(xp.ones(1))[1] is settings
     assert len(runs) == 1
+
+
+def test_getattr_does_not_make_state_of_a_log_or_a_logger():
+    state = types.SimpleNamespace(log=[])
+    logger = logging.Logger("steps", logging.INFO)  # noqa: LOG001, since pytest's handlers hold readable files
+
+    @xp.function
+    def add(a, b):
+        logger.debug("step")
+        state.log.append(1)
+        a += b * getattr(state, "gain", 1)
+
+    rows = xp.ones((2, 1))
+    add(rows[0], rows[1])
+    assert rows.tolist() == [[2], [1]]
+    state.log.clear()
+    for _ in range(4):
+        add(xp.ones(2), xp.ones(2))
+    assert state.log == [1]

@@ -77,11 +77,13 @@ def test_running_out_of_memory_runs_the_collector_and_retries():
 
 
 @pytest.mark.usefixtures("room_for_four_megabytes")
-def test_running_out_of_memory_frees_the_objects_that_only_recordings_keep():
+@pytest.mark.parametrize("keeps_time", [False, True])
+def test_running_out_of_memory_frees_the_objects_that_only_recordings_keep(keeps_time):
     class Simulation:
         def __init__(self, start):
             self.state = xp.asarray(np.full(1 << 20, start, np.uint8))
             self.rule = self.add_one  # a cycle
+            self.time = 0.0
 
         def add_one(self):
             return self.state + 1
@@ -89,12 +91,42 @@ def test_running_out_of_memory_frees_the_objects_that_only_recordings_keep():
         @xp.function
         def step(self):
             self.state[...] = self.rule()
+            if keeps_time:
+                self.time += 0.5
 
     for start in range(20):
         simulation = Simulation(start)
         for _ in range(3):
             simulation.step()
         assert simulation.state[-1].item() == start + 3
+
+
+@pytest.mark.usefixtures("room_for_four_megabytes")
+def test_a_recording_stays_if_the_collector_finds_enough():
+    runs, owner = [], object()
+    step = xp.function(lambda owner, x: runs.append(1) or x + 1)
+    for _ in range(20):
+        cycle = [xp.asarray(np.zeros(1 << 20, np.uint8))]
+        cycle.append(cycle)
+        step(owner, xp.ones(1))
+    assert len(runs) == 1
+
+
+@pytest.mark.usefixtures("room_for_four_megabytes")
+def test_a_function_with_state_stays_plain_code_after_running_out_of_memory():
+    class Clock:
+        steps = 0
+
+        @xp.function
+        def step(self, x):
+            self.steps += 1
+            return float(x) if self.steps > 2 else 0
+
+    clock = Clock()
+    assert [clock.step(xp.ones(())) for _ in range(3)] == [0, 0, 1]
+    with pytest.raises(MemoryError):
+        xp.asarray(np.zeros(5 << 20, np.uint8))
+    assert clock.step(xp.ones(())) == 1
 
 
 @pytest.mark.usefixtures("room_for_four_megabytes")
