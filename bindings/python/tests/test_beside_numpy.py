@@ -485,6 +485,8 @@ def test_a_ufuncs_methods_agree_with_numpy(trial, ufunc):
     if ufunc not in HAVE_OWN_REDUCTIONS:
         trial.lighten()
     for name, cases in numpy_cases.UFUNC_METHODS.items():
+        if (ufunc, name) == (np.arctan2, "reduce"):
+            continue  # NumPy 2.5 can skip elements under AVX-512, so the next test has another reference
         method = settled(name, getattr(ufunc, name))
         for case in split(cases):
             trial.compare_for_each(
@@ -494,6 +496,14 @@ def test_a_ufuncs_methods_agree_with_numpy(trial, ufunc):
             trial.compare_for_each(name, NARROW, functools.partial(call_case, method, "x"))
             try_options(trial, method, inspect.signature(reduction), "x")
     trial.conclude()
+
+
+@pytest.mark.parametrize("dtype", FEW_DTYPES)
+@pytest.mark.parametrize("axis", [0, 1])
+def test_arctan2_reduces_from_the_left(dtype, axis):
+    x = abs(named_values(dtype)["x"].real)
+    expected = functools.reduce(np.arctan2, np.moveaxis(x, axis, 0))
+    assert not disagreement(np.arctan2.reduce(xp.asarray(x), axis), expected, floor=8)
 
 
 def test_a_ufunc_is_not_taken_for_numpys_by_its_name():
