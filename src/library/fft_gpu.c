@@ -107,6 +107,8 @@ static tarry_status make_plan(planning *job) {
         if (gpu_call(g, pool_trim, g->device.pool, 0) || try_to_plan(job))
             return error_status();
     }
+    /* cuFFT is still filling the tables on the default stream, which other streams do not wait for. */
+    gpu_drain(g);
     return check(job->result, "plan", l);
 }
 

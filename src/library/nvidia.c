@@ -9,6 +9,7 @@
 
 #include "base/library.h"
 #include "base/lock.h"
+#include "gpu/wait.h"
 
 enum { OLDEST_CUDA = 12 };
 
@@ -73,10 +74,12 @@ static nvidia_handle *new_handle(nvidia_library *library, const gpu *g) {
     if (!h)
         return NULL;
     *h = (nvidia_handle){.library = library, .gpu = g};
-    if (!create(h))
-        return h;
-    free(h);
-    return NULL;
+    if (create(h)) {
+        free(h);
+        return NULL;
+    }
+    gpu_drain(g); /* for any work that sets the handle up, since it had no stream yet */
+    return h;
 }
 
 nvidia_handle *nvidia_borrow(nvidia_library *library, const gpu *g, native_stream stream) {

@@ -1,8 +1,22 @@
-/* Fourier transforms in a CUDA graph. */
+/* Fourier transforms on other streams than the default one, and in a CUDA graph. */
 #include "support/guest.h"
 
 static tarry_array *row(int count, const int32_t *values) {
     return tarry_from_host(values, TARRY_INT32, TARRY_DIMS(count));
+}
+
+/* cuFFT fills a plan's tables on the default stream. */
+ScopedTest(fft, a_new_plan_is_complete_before_another_stream_runs_it) {
+    tarry_stream *usual = current_stream(), *stream = enter_new_stream();
+    tarry_array *pulse = row(INTS(3));
+    for (int64_t length = 8; length <= 64; length += 8) {
+        delay(usual);
+        tarry_array *spectrum = tarry_rfft(pulse, 1, NULL, &length, TARRY_FFT_BACKWARD);
+        tarry_array *flat = tarry_equal(tarry_round(tarry_abs(spectrum)), tarry_int(3));
+        check_array(tarry_all(flat, TARRY_ALL_AXES, false), TARRY_BOOL, 0, NULL, VALUES(1));
+    }
+    check_ok(tarry_set_stream(usual));
+    tarry_stream_release(stream);
 }
 
 /* The graph runs the plan's kernels, which read its tables. */

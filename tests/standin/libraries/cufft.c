@@ -1,6 +1,6 @@
 /* cuFFT's plans, and its transforms, which are summed term by term in double precision. A plan takes some
- * device memory and asks for a workspace. What cuFFT may overwrite is spoiled, and a spectrum that no real
- * numbers have is a fault. */
+ * device memory, fills it on the default stream, and asks for a workspace. What cuFFT may overwrite is
+ * spoiled, and a spectrum that no real numbers have is a fault. */
 #include <complex.h>
 #include <cufft.h>
 #include <math.h>
@@ -27,6 +27,7 @@ typedef struct transform {
     void *work, *tables;
     size_t work_bytes;
     atomic_int *queued;
+    const atomic_bool *has_tables;
 } transform;
 
 typedef struct plan {
@@ -36,7 +37,7 @@ typedef struct plan {
     cudaStream_t stream;
     cufftType type;
     atomic_int queued;
-    atomic_bool is_taken;
+    atomic_bool is_taken, has_tables;
     bool allocates;
     transform transform;
 } plan;
@@ -97,6 +98,8 @@ static side side_of(const transform *t, int rank, const long long *embed, long l
     return s;
 }
 
+static void fill_tables(void *details) { (*(plan **)details)->has_tables = true; }
+
 cufftResult cufftMakePlanMany64(cufftHandle handle, int rank, long long *n, long long *inembed,
                                 long long istride, long long idist, long long *onembed, long long ostride,
                                 long long odist, cufftType type, long long batch, size_t *workSize) {
@@ -109,7 +112,12 @@ cufftResult cufftMakePlanMany64(cufftHandle handle, int rank, long long *n, long
         return CUFFT_INVALID_VALUE;
     if (p->allocates)
         fault("only cuFFT plans that are given their workspace are modelled");
-    transform t = {{1, 1, 1}, 1, batch, .part_bytes = is_double ? 8 : 4, .queued = &p->queued};
+    transform t = {{1, 1, 1},
+                   1,
+                   batch,
+                   .part_bytes = is_double ? 8 : 4,
+                   .queued = &p->queued,
+                   .has_tables = &p->has_tables};
     for (int i = 0; i < rank; i++)
         t.points *= t.lengths[MOST_RANK - rank + i] = n[i];
     t.from = side_of(&t, rank, inembed, istride, idist, from_real ? 1 : 2, to_real);
@@ -118,9 +126,13 @@ cufftResult cufftMakePlanMany64(cufftHandle handle, int rank, long long *n, long
     p->type = type;
     p->stream = NULL;
     p->transform = t;
-    return t.points < 1                          ? CUFFT_INVALID_SIZE
-           : cuMemAlloc(&p->tables, TABLE_BYTES) ? CUFFT_ALLOC_FAILED
-                                                 : CUFFT_SUCCESS;
+    p->has_tables = false;
+    if (t.points < 1)
+        return CUFFT_INVALID_SIZE;
+    if (cuMemAlloc(&p->tables, TABLE_BYTES))
+        return CUFFT_ALLOC_FAILED;
+    return queue_work(p->context, NULL, fill_tables, &p, sizeof(plan *)) ? CUFFT_SUCCESS
+                                                                         : CUFFT_INTERNAL_ERROR;
 }
 
 cufftResult cufftSetStream(cufftHandle handle, cudaStream_t stream) {
@@ -197,6 +209,8 @@ static void check_side(const transform *t, const side *s) {
 
 static void perform(void *details) {
     const transform *t = details;
+    if (!*t->has_tables)
+        fault("a cuFFT plan runs before its tables are filled");
     check_side(t, &t->from);
     check_side(t, &t->to);
     queue_check_memory(t->tables, TABLE_BYTES);
