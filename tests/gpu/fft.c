@@ -1,14 +1,10 @@
 /* Fourier transforms on other streams than the default one, and in a CUDA graph. */
 #include "support/guest.h"
 
-static tarry_array *row(int count, const int32_t *values) {
-    return tarry_from_host(values, TARRY_INT32, TARRY_DIMS(count));
-}
-
 /* cuFFT fills a plan's tables on the default stream. */
 ScopedTest(fft, a_new_plan_is_complete_before_another_stream_runs_it) {
     tarry_stream *usual = current_stream(), *stream = enter_new_stream();
-    tarry_array *pulse = row(INTS(3));
+    tarry_array *pulse = ints(INTS(3));
     for (int64_t length = 8; length <= 64; length += 8) {
         delay(usual);
         tarry_array *spectrum = tarry_rfft(pulse, 1, NULL, &length, TARRY_FFT_BACKWARD);
@@ -23,7 +19,7 @@ ScopedTest(fft, a_new_plan_is_complete_before_another_stream_runs_it) {
 ScopedTest(fft, a_captured_transform_keeps_its_plan_through_a_trim) {
     enum { RELAXED_MODE = 2 };
     void *native = foreign_stream(NON_BLOCKING), *graph, *executable;
-    tarry_array *x = row(INTS(1, 0, 0, 0, 0, 0, 0, 0)), *sizes;
+    tarry_array *x = ints(INTS(1, 0, 0, 0, 0, 0, 0, 0)), *sizes;
     check_ok(tarry_function_begin());
     const tarry_array *spectrum = tarry_rfft(tarry_placeholder(x), 1, NULL, NULL, TARRY_FFT_BACKWARD);
     tarry_function *f = tarry_function_end(1, (const tarry_array *[]){tarry_round(tarry_abs(spectrum))});
@@ -37,7 +33,7 @@ ScopedTest(fft, a_captured_transform_keeps_its_plan_through_a_trim) {
     driver_call(cuStreamEndCapture, native, &graph);
     driver_call(cuGraphInstantiateWithFlags, &executable, graph, 0ULL);
     check_ok(tarry_trim(tarry_current_device()));
-    check_ok(tarry_copy_into(x, row(INTS(3, 1, 3, 1, 3, 1, 3, 1))));
+    check_ok(tarry_copy_into(x, ints(INTS(3, 1, 3, 1, 3, 1, 3, 1))));
     driver_call(cuGraphLaunch, executable, native);
     check_ok(tarry_set_stream(tarry_default_stream(tarry_current_device())));
     check_array(sizes, TARRY_FLOAT64, TARRY_DIMS(5), VALUES(16, 0, 0, 0, 8));

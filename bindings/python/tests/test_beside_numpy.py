@@ -485,8 +485,6 @@ def test_a_ufuncs_methods_agree_with_numpy(trial, ufunc):
     if ufunc not in HAVE_OWN_REDUCTIONS:
         trial.lighten()
     for name, cases in numpy_cases.UFUNC_METHODS.items():
-        if (ufunc, name) == (np.arctan2, "reduce"):
-            continue  # NumPy 2.5 can skip elements under AVX-512, so the next test has another reference
         method = settled(name, getattr(ufunc, name))
         for case in split(cases):
             trial.compare_for_each(
