@@ -64,7 +64,7 @@ typedef struct package_objects {
     PyObject *scalar_dtypes;       /* a dict from NumPy's scalar types, once met, to dtypes' numbers */
     PyObject *get_item, *set_item; /* indexing, for keys that are not basic */
     PyObject *try_ufunc; /* (ufunc, arguments, keywords or None) -> a container's result or NotImplemented */
-    PyObject *release_objects; /* () -> None; drops the recordings that may keep garbage alive */
+    PyObject *release_objects; /* () -> whether it dropped any recording that may keep garbage alive */
 } package_objects;
 extern package_objects package;
 

@@ -73,14 +73,15 @@ static void run_collector(void) {
 }
 
 static void release_objects(void) {
-    PyObject *done = PyObject_CallNoArgs(package.release_objects);
-    bool is_interrupted = !done && PyErr_ExceptionMatches(PyExc_KeyboardInterrupt);
+    PyObject *dropped = PyObject_CallNoArgs(package.release_objects);
+    bool is_interrupted = !dropped && PyErr_ExceptionMatches(PyExc_KeyboardInterrupt);
     if (is_interrupted)
         PyErr_Clear();
-    else if (!done)
+    else if (!dropped)
         PyErr_WriteUnraisable(package.release_objects);
-    Py_XDECREF(done);
-    run_collector();
+    if (dropped != Py_False)
+        run_collector();
+    Py_XDECREF(dropped);
     if (is_interrupted)
         PyErr_SetInterrupt();
 }

@@ -145,11 +145,15 @@ class _Recording:
             or _watch.changes_what_it_reads(before, after)
             or not all(map(operator.call, snapshots))
         )
+        self.watch = _watch.Watch(
+            _watch.unchanged(name, before, after), used, [*snapshots, *generators.fresh]
+        )
         # One that has moved on serves one call, so it may use an array that it then drops, such as a gradient.
-        kept = _watch.unchanged(name, before, after)
-        if not self.has_moved_on:
-            _watch.check_watched(name, used, kept)
-        self.watch = _watch.Watch(kept, used, [*snapshots, *generators.fresh])
+        if self.watch.unwatched and not self.has_moved_on:
+            raise RuntimeError(
+                f"{name} uses an array of shape {self.watch.unwatched[0].shape} from a place that cannot be "
+                "watched for changes; pass it as an argument"
+            )
         # Why the plain code must run in its place, if it must.
         self.obstacle = ""
         if has_emptied:
@@ -248,11 +252,13 @@ class _Recording:
         return arrays[0] if self._results is _HOLE else _replace_arrays(self._results, iter(arrays))
 
 
-def release_objects() -> None:
-    """Called when memory runs out. A recording watches its objects' attributes, and so keeps any that is in a cycle."""
+def release_objects() -> bool:
+    """Drops the recordings that take objects, since they keep any that is in a cycle. Says whether there were any."""
+    had_any = bool(_with_objects)
     with contextlib.suppress(KeyError):
         while True:
             _with_objects.pop().forget(None)
+    return had_any
 
 
 def function(body: Callable[_Parameters, _Result], /) -> Callable[_Parameters, _Result]:

@@ -180,31 +180,21 @@ def take_snapshots(found: Found) -> Iterator[Callable[[], bool]]:
                 yield functools.partial(value.equals, value.copy())
 
 
-def _holders(owner: Array, places: list[Place]) -> list[Place]:
-    return [place for place in places if is_array(place.value) and _core.have_one_base(place.value, owner)]
-
-
-def check_watched(name: str, used: list[Array], kept: list[Place]) -> None:
-    for owner in used:
-        if not _holders(owner, kept):
-            raise RuntimeError(
-                f"{name} uses an array of shape {owner.shape} from a place that cannot be watched for "
-                "changes; pass it as an argument"
-            )
-
-
 class Watch:
     """What a recording took from outside its arguments, but for the places that the function itself changes."""
 
     def __init__(self, kept: list[Place], used: list[Array], snapshots: list[Callable[[], bool]]) -> None:
         self._snapshots = snapshots
+        self.unwatched: list[Array] = []  # those that are used, and that no place holds
         arrays = [place for place in kept if is_array(place.value)]
 
         # A name that alone holds an array is simply read again. Other arrays that are used must stay.
         self._inputs: list[Callable[[], Array]] = []
         fixed = [place for place in kept if place.key is not CONTENTS and not is_array(place.value)]
         for owner in used:
-            holders = _holders(owner, arrays)
+            holders = [place for place in arrays if _core.have_one_base(place.value, owner)]
+            if not holders:
+                self.unwatched.append(owner)
             is_alone = len(holders) == 1 and holders[0].value is owner
             self._inputs.append(holders[0].read if is_alone else itertools.repeat(owner).__next__)
             fixed += [] if is_alone else holders
