@@ -10,13 +10,35 @@ static uint64_t add_to_checksum(uint64_t sum, const node *n) {
     return (sum * 31 + (trace_operation(n) << 16) + (uint64_t)n->user_count) * 1021;
 }
 
-/* Whether the window begins with the rhythm's operations, and each is used as often. */
+/* Of a node that comes after `i` operations. */
+static bool rhythm_stores(const rhythm *r, const node *n, int i) {
+    return n->kind != NODE_VIEW && r->stored[i / 64] >> i % 64 & 1;
+}
+
+/* A loop's state may take the place of an earlier one that nothing holds. */
+static bool has_room_for(const window *w, const node *state) {
+    if (!state->device || node_bytes(state) <= cost_affordable_bytes(state->device))
+        return true;
+    for (const node *n = w->nodes; n != state->next; n = n->next) {
+        for (int k = 0; k < n->operand_count; k++) {
+            const node *x = node_operand(n, k);
+            if (x->kind == NODE_STORED && !x->holds && node_bytes(x) >= node_bytes(state))
+                return true;
+        }
+    }
+    return false;
+}
+
+/* Whether the window begins with the rhythm's operations, each is used as often, and there is still room for
+ * those that it stores. */
 static bool is_in_rhythm(const window *w) {
     uint64_t sum = 0;
-    int left = w->rhythm.count;
-    for (const node *n = w->nodes; n && left; n = n->next) {
+    int i = 0;
+    for (const node *n = w->nodes; n && i < w->rhythm.count; n = n->next) {
+        if (rhythm_stores(&w->rhythm, n, i) && !has_room_for(w, n))
+            return false;
         sum = n->kind == NODE_VIEW ? sum : add_to_checksum(sum, n);
-        left -= n->kind != NODE_VIEW;
+        i += n->kind != NODE_VIEW;
     }
     return w->rhythm.count && sum == w->rhythm.checksum;
 }
@@ -27,11 +49,6 @@ static void take(arena *a, node *n, bool is_stored, root_list *roots) {
     if (is_stored || (n->holds && n->kind != NODE_PIECEWISE))
         *LIST_PUSH(a, *roots) = (root){n, is_stored ? STORE_CUT : STORE_NOT};
     window_remove(n);
-}
-
-/* Of a node that comes after `i` operations. */
-static bool rhythm_stores(const rhythm *r, const node *n, int i) {
-    return n->kind != NODE_VIEW && r->stored[i / 64] >> i % 64 & 1;
 }
 
 /* A loop's next segment is the same as its last, and needs no search. */

@@ -98,6 +98,36 @@ ScopedTest(cuts, a_few_elements_of_a_long_chain_need_no_memory_for_the_rest) {
     tarry_release(x);
 }
 
+static double last_after_steps(const tarry_array *start, int steps) {
+    tarry_array *x = tarry_retain(start);
+    for (int step = 0; step < steps; step++)
+        advance(&x, tarry_bitwise_xor(plus(x, 2), tarry_int(1)));
+    check_ok(tarry_last_status());
+    double last = element(x, TARRY_DIMS(-1));
+    tarry_release(x);
+    return last;
+}
+
+ScopedTest(cuts, a_loop_that_runs_again_with_less_room_skips_its_cuts) {
+    enum { COUNT = 50000 };
+    tarry_array *start = counting(TARRY_DIMS(COUNT));
+    cr_assert_eq(last_after_steps(start, 2 * STEPS), COUNT - 1 + 4 * STEPS);
+    cr_assert_geq(tarry_stats(TARRY_STAT_PEAK_BYTES), 2 * bytes_in_use(), "the first run was not cut");
+    check_ok(tarry_set_memory_limit(tarry_current_device(), 3 * bytes_in_use() / 2));
+    cr_assert_eq(last_after_steps(start, 2 * STEPS), COUNT - 1 + 4 * STEPS);
+}
+
+ScopedTest(cuts, a_loop_with_room_for_one_state_is_cut_in_place) {
+    enum { COUNT = 50000 };
+    check_ok(tarry_set_memory_limit(tarry_current_device(), 6L * COUNT));
+    tarry_array *x = tarry_keep(tarry_zeros(TARRY_DIMS(COUNT), TARRY_INT32));
+    for (int step = 0; step < 8 * STEPS; step++)
+        advance(&x, tarry_bitwise_xor(plus(x, 2), tarry_int(1)));
+    check_ok(tarry_eval(x));
+    cr_assert_eq(element(x, TARRY_DIMS(-1)), 16 * STEPS);
+    tarry_release(x);
+}
+
 ScopedTest(cuts, an_explanation_says_what_every_kernel_is_for) {
     enum { LARGE = 1 << 20 };
     tarry_array *x = counting(TARRY_DIMS(LARGE)), *changed = tarry_retain(x);
