@@ -68,6 +68,7 @@ static struct measure {
 enum { MEASURES = sizeof measures / sizeof *measures };
 
 static void report(int number, time_t start) {
+    world_settle(&worlds[0]);
     tarry_synchronize();
     tarry_trim(tarry_current_device());
     tarry_trim(tarry_device_get("cpu"));

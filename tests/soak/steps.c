@@ -180,15 +180,12 @@ static void fail_to_broadcast(void) {
     tarry_clear_error();
 }
 
-/* One of 64, which with the usual ones are more than stay loaded. NVIDIA's driver never frees the 280 bytes
- * that it takes for each thread that loads a kernel, so thousands of passing threads must not each do so. */
-static void run_rare_kernel(void) {
-    if (!own->lasting)
-        return;
-    const slot *a = stored_slot();
+/* There are more of these than stay loaded. */
+enum { RARE_STEPS = 6, RARE_KERNELS = 1 << RARE_STEPS };
+
+static void run_kernel(const slot *a, uint32_t choice) {
     slot result = *a;
-    uint32_t choice = draw();
-    for (int step = 0; step < 6; step++, choice /= 2) {
+    for (int step = 0; step < RARE_STEPS; step++, choice /= 2) {
         result.array = made((choice % 2 ? tarry_multiply : tarry_add)(result.array, a->array));
         for (int i = 0; i < SIDE; i++)
             for (int j = 0; j < SIDE; j++)
@@ -196,6 +193,15 @@ static void run_rare_kernel(void) {
                                                  : result.values[i][j] + a->values[i][j];
     }
     check_slot(&result);
+}
+
+/* NVIDIA's driver never frees the 280 bytes that it takes for each thread that loads a kernel, so thousands
+ * of passing threads must not each do so. */
+static void run_rare_kernel(void) {
+    if (!own->lasting)
+        return;
+    const slot *a = stored_slot();
+    run_kernel(a, draw());
 }
 
 /* Each of these finds a slot's values again, by a long way round. */
@@ -239,13 +245,15 @@ static void transform_and_invert(void) {
     check_corner(a, made(tarry_irfft(half, 1, NULL, &length, TARRY_FFT_BACKWARD)));
 }
 
-/* The larger size goes to the vendors' libraries. */
-static void multiply_and_solve(void) {
+enum { LIBRARY_SIDE = 104 }; /* matrices of this size go to the vendors' libraries */
+
+static void multiply_and_solve_at(int64_t side) {
     const slot *a = stored_slot();
-    int64_t side = draw() % 4 ? SIDE : 104;
     tarry_array *reversal = made(tarry_flip(made(tarry_eye(side, side, 0, TARRY_FLOAT64)), TARRY_DIMS(0)));
     check_corner(a, made(tarry_solve(reversal, made(tarry_matmul(reversal, as_corner_of(a, side))), 0)));
 }
+
+static void multiply_and_solve(void) { multiply_and_solve_at(draw() % 4 ? SIDE : LIBRARY_SIDE); }
 
 /* Long enough to be cut as it is recorded. */
 static void loop_with_no_eval(void) {
@@ -282,7 +290,8 @@ static void make_large_round_trip(void) {
         expect(host[i] == -i);
 }
 
-/* The round trip comes first so that even a short run has its buffers from the start. */
+/* Takes from the start what a run would otherwise take at some random time: the round trip's buffers, and a
+ * second handle of each library, which is made when both threads are first in it at once. */
 static void begin(void) {
     own->large = malloc(LARGE * sizeof *own->large);
     expect(own->large);
@@ -290,6 +299,8 @@ static void begin(void) {
     make_large_round_trip();
     for (slot *s = own->slots; s < own->slots + SLOTS; s++)
         upload_into(s);
+    for (int i = 0; i < 200; i++)
+        multiply_and_solve_at(LIBRARY_SIDE);
     tarry_scope_close(scope);
 }
 
@@ -333,6 +344,21 @@ void world_advance(world *w, int64_t end) {
         steps[chosen].take();
         expect(tarry_scope_close(scope) == TARRY_OK);
     }
+}
+
+void world_settle(world *w) {
+    own = w;
+    tarry_gpu_mode mode = tarry_current_gpu_mode();
+    tarry_scope scope = tarry_scope_open();
+    const slot *a = stored_slot();
+    done(tarry_await_compiles());
+    done(tarry_set_gpu_mode(TARRY_GPU_COMPILE));
+    for (uint32_t choice = 0; choice < RARE_KERNELS; choice++)
+        run_kernel(a, choice);
+    done(tarry_set_gpu_mode(TARRY_GPU_INTERPRET));
+    run_kernel(a, 0); /* the interpreter's binary stays in memory from when it is found until it is loaded */
+    done(tarry_set_gpu_mode(mode));
+    expect(tarry_scope_close(scope) == TARRY_OK);
 }
 
 void world_clear(world *w) {

@@ -24,4 +24,9 @@ typedef struct world {
 /* Takes steps on the calling thread until the count of operations reaches `end`. A failed call or a wrong
  * value ends the process. */
 void world_advance(world *w, int64_t end);
+
+/* Leaves the same kernels loaded each time, since one may take megabytes more than another. No other thread
+ * may be at work. */
+void world_settle(world *w);
+
 void world_clear(world *w);
