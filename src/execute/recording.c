@@ -15,27 +15,29 @@ static bool rhythm_stores(const rhythm *r, const node *n, int i) {
     return n->kind != NODE_VIEW && r->stored[i / 64] >> i % 64 & 1;
 }
 
-/* A loop's state may take the place of an earlier one that nothing holds. */
+/* A loop's state may take the place of an earlier one that nothing holds, which may lie beneath a pending
+ * pad. */
 static bool has_room_for(const window *w, const node *state) {
     if (!state->device || node_bytes(state) <= cost_affordable_bytes(state->device))
         return true;
     for (const node *n = w->nodes; n != state->next; n = n->next) {
         for (int k = 0; k < n->operand_count; k++) {
             const node *x = node_operand(n, k);
-            if (x->kind == NODE_STORED && !x->holds && node_bytes(x) >= node_bytes(state))
+            bool is_earlier = x->kind == NODE_STORED || (x->operand_count && x->window != w);
+            if (is_earlier && !x->holds && node_bytes(x) >= node_bytes(state))
                 return true;
         }
     }
     return false;
 }
 
-/* Whether the window begins with the rhythm's operations, each is used as often, and there is still room for
- * those that it stores. */
+/* Whether the window begins with the rhythm's operations, and each is used as often. A loop that runs again
+ * must also still have room for what the rhythm stores. */
 static bool is_in_rhythm(const window *w) {
     uint64_t sum = 0;
     int i = 0;
     for (const node *n = w->nodes; n && i < w->rhythm.count; n = n->next) {
-        if (rhythm_stores(&w->rhythm, n, i) && !has_room_for(w, n))
+        if (!w->is_looping && rhythm_stores(&w->rhythm, n, i) && !has_room_for(w, n))
             return false;
         sum = n->kind == NODE_VIEW ? sum : add_to_checksum(sum, n);
         i += n->kind != NODE_VIEW;

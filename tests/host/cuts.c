@@ -117,16 +117,28 @@ ScopedTest(cuts, a_loop_that_runs_again_with_less_room_skips_its_cuts) {
     cr_assert_eq(last_after_steps(start, 2 * STEPS), COUNT - 1 + 4 * STEPS);
 }
 
-ScopedTest(cuts, a_loop_with_room_for_one_state_is_cut_in_place) {
-    enum { COUNT = 50000 };
-    check_ok(tarry_set_memory_limit(tarry_current_device(), 6L * COUNT));
-    tarry_array *x = tarry_keep(tarry_zeros(TARRY_DIMS(COUNT), TARRY_INT32));
-    for (int step = 0; step < 8 * STEPS; step++)
-        advance(&x, tarry_bitwise_xor(plus(x, 2), tarry_int(1)));
-    check_ok(tarry_eval(x));
-    cr_assert_eq(element(x, TARRY_DIMS(-1)), 16 * STEPS);
+static tarry_array *scramble(const tarry_array *x, int step, bool pads) {
+    const tarry_array *inner = pads ? tarry_slice(x, TARRY_DIMS(1, -1, 1)) : x;
+    tarry_array *next = tarry_remainder(plus(tarry_multiply(inner, tarry_int(3)), step), tarry_int(1009));
+    return pads ? tarry_pad(next, TARRY_DIMS(1, 1), tarry_int(0)) : next;
+}
+
+static void loop_with_room_for_one_state(bool pads) {
+    enum { COUNT = 20000 };
+    check_ok(tarry_set_memory_limit(tarry_current_device(), 12L * COUNT));
+    tarry_array *x = tarry_keep(tarry_zeros(TARRY_DIMS(COUNT), TARRY_INT64));
+    int64_t each = 0;
+    for (int step = 0; step < 8 * STEPS; step++) {
+        advance(&x, scramble(x, step, pads));
+        each = (3 * each + step) % 1009;
+    }
+    cr_assert_eq(element(tarry_sum(x, TARRY_ALL_AXES, false), 0, NULL), each * (COUNT - 2 * pads));
     tarry_release(x);
 }
+
+ScopedTest(cuts, a_loop_with_room_for_one_state_is_cut_in_place) { loop_with_room_for_one_state(false); }
+
+ScopedTest(cuts, a_padded_state_is_cut_in_place_too) { loop_with_room_for_one_state(true); }
 
 ScopedTest(cuts, an_explanation_says_what_every_kernel_is_for) {
     enum { LARGE = 1 << 20 };
