@@ -123,22 +123,26 @@ static tarry_array *scramble(const tarry_array *x, int step, bool pads) {
     return pads ? tarry_pad(next, TARRY_DIMS(1, 1), tarry_int(0)) : next;
 }
 
-static void loop_with_room_for_one_state(bool pads) {
+static void loop_with_room_for_one_state(bool pads, int runs) {
     enum { COUNT = 20000 };
     check_ok(tarry_set_memory_limit(tarry_current_device(), 12L * COUNT));
     tarry_array *x = tarry_keep(tarry_zeros(TARRY_DIMS(COUNT), TARRY_INT64));
     int64_t each = 0;
-    for (int step = 0; step < 8 * STEPS; step++) {
-        advance(&x, scramble(x, step, pads));
-        each = (3 * each + step) % 1009;
+    while (runs--) {
+        for (int step = 0; step < 8 * STEPS; step++) {
+            advance(&x, scramble(x, step, pads));
+            each = (3 * each + step) % 1009;
+        }
+        cr_assert_eq(element(tarry_sum(x, TARRY_ALL_AXES, false), 0, NULL), each * (COUNT - 2 * pads));
     }
-    cr_assert_eq(element(tarry_sum(x, TARRY_ALL_AXES, false), 0, NULL), each * (COUNT - 2 * pads));
     tarry_release(x);
 }
 
-ScopedTest(cuts, a_loop_with_room_for_one_state_is_cut_in_place) { loop_with_room_for_one_state(false); }
+ScopedTest(cuts, a_loop_with_room_for_one_state_is_cut_in_place) { loop_with_room_for_one_state(false, 1); }
 
-ScopedTest(cuts, a_padded_state_is_cut_in_place_too) { loop_with_room_for_one_state(true); }
+ScopedTest(cuts, a_padded_state_is_cut_in_place_too) { loop_with_room_for_one_state(true, 1); }
+
+ScopedTest(cuts, a_padded_state_is_cut_in_place_after_a_read) { loop_with_room_for_one_state(true, 2); }
 
 ScopedTest(cuts, an_explanation_says_what_every_kernel_is_for) {
     enum { LARGE = 1 << 20 };
