@@ -4,13 +4,14 @@
 #pragma once
 
 typedef enum lock_id {
-    LOCK_GRAPH,   /* handles, nodes, and which of them read each storage */
-    LOCK_DEVICES, /* opening a device */
-    LOCK_ORDER,   /* streams, the ones each storage was used on, deleters and raw allocations */
-    LOCK_KERNELS, /* the loaded kernels, idle plans and handles, and raising a kernel's shared memory */
-    LOCK_STAGING, /* the pinned buffers that transfers borrow */
-    LOCK_WORKERS, /* the thread pool */
-    LOCK_RECYCLE, /* the host blocks kept for reuse */
+    LOCK_GRAPH,    /* handles, nodes, and which of them read each storage */
+    LOCK_DEVICES,  /* opening a device */
+    LOCK_ORDER,    /* streams, the ones each storage was used on, deleters and raw allocations */
+    LOCK_KERNELS,  /* the loaded kernels, idle plans and handles, and raising a kernel's shared memory */
+    LOCK_STAGING,  /* the pinned buffers that transfers borrow */
+    LOCK_WORKERS,  /* the thread pool */
+    LOCK_DEPUTIES, /* the calls handed to deputies */
+    LOCK_RECYCLE,  /* the host blocks kept for reuse */
     LOCK_COUNT
 } lock_id;
 

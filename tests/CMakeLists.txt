@@ -172,9 +172,10 @@ if(NOT TARRY_SANITIZE)
   endforeach()
 endif()
 
-# The real compilers build a packed kernel, and NVRTC meets an exit. A sanitizer would only slow them.
+# The real compilers build a packed kernel, and NVRTC meets an exit and passing threads.
+# A sanitizer would only slow them.
 if(standin_back_end AND NOT TARRY_SANITIZE)
-  add_test(NAME internal.nvrtc COMMAND test_internal a_pack_compiles any_thread_may_exit)
+  add_test(NAME internal.nvrtc COMMAND test_internal a_pack_compiles any_thread_may_exit passing_threads)
   configure_run(internal.nvrtc standin TARRY_NVRTC=$<TARGET_FILE:CUDA::nvrtc> TARRY_STANDIN_REAL_CUBINS=1)
 endif()
 if(hip_back_end AND NOT TARRY_SANITIZE)

@@ -13,9 +13,9 @@
 #include <cuda.h>
 #endif
 
+#include "base/deputy.h"
 #include "base/error.h"
 #include "base/lock.h"
-#include "base/stack.h"
 #include "base/stats.h"
 #include "jit/compile/rtc.h"
 
@@ -218,23 +218,21 @@ static tarry_status compile_alone(const rtc *c, const unit *u, binary *out) {
     return status;
 }
 
-static tarry_status compile_in_turn(const rtc *c, const unit *u, binary *out) {
-    return c->serial ? compile_alone(c, u, out) : compile(c, u, out);
-}
-
-static tarry_status compile_and_discard(void *context) {
+static tarry_status compile_in_turn(void *context) {
     const unit *u = context;
-    binary code = {0};
-    tarry_status status = compile_in_turn(compiler_for(u->architecture), u, &code);
-    free(code.data);
-    return status;
+    const rtc *c = compiler_for(u->architecture);
+    return c->serial ? compile_alone(c, u, u->out) : compile(c, u, u->out);
 }
 
 /* NVRTC 13.0 makes its last static object for the first source that has a kernel. */
 tarry_status compiler_start(const char *architecture) {
-    unit empty = {.source = "extern \"C\" __global__ void tarry_kernel() {}", .architecture = architecture};
-    return has_compiled[compiler_for(architecture) == &hiprtc] ? TARRY_OK
-                                                               : stack_run(compile_and_discard, &empty);
+    if (has_compiled[compiler_for(architecture) == &hiprtc])
+        return TARRY_OK;
+    binary code = {0};
+    unit empty = {"extern \"C\" __global__ void tarry_kernel() {}", architecture, .out = &code};
+    tarry_status status = deputy_run(compile_in_turn, &empty);
+    free(code.data);
+    return status;
 }
 
 /* The contents of a module's own files are not in its key. */
@@ -260,29 +258,26 @@ static _Thread_local int compiles;
 
 int compiler_count(void) { return compiles; }
 
-static tarry_status build(void *context) {
-    const unit *u = context;
-    binary *out = u->out;
-    const rtc *c = compiler_for(u->architecture);
+static tarry_status build(unit *u) {
     digest key = key_of(u->source, u->architecture);
     if (u->is_module)
         key = with_text(key, "module");
     for (int i = 0; i < u->option_count; i++)
         key = with_text(key, u->options[i]);
     bool cached = !reads_files(u);
-    if (cached && load(key, out))
+    if (cached && load(key, u->out))
         return TARRY_OK;
-    if (compile_in_turn(c, u, out))
+    if (deputy_run(compile_in_turn, u))
         return error_status();
     stats_count(TARRY_STAT_COMPILES);
     compiles++;
     if (cached)
-        disk_cache_store(key, out);
+        disk_cache_store(key, u->out);
     return TARRY_OK;
 }
 
 tarry_status compiler_build(const char *source, const char *architecture, binary *out) {
-    return stack_run(build, &(unit){.source = source, .architecture = architecture, .out = out});
+    return build(&(unit){.source = source, .architecture = architecture, .out = out});
 }
 
 bool compiler_find(const char *source, const char *architecture, binary *out) {
@@ -309,6 +304,5 @@ tarry_status compiler_build_module(const char *source, const char *architecture,
         if (strstr(options[i], "-offload-arch") || strstr(options[i], "-gpu-architecture"))
             return fail(TARRY_ERROR_ARGUMENT, "%.100s cannot be given; the module is compiled for %s",
                         options[i], architecture);
-    return stack_run(build,
-                     &(unit){compiler_skip_mark(source), architecture, true, option_count, options, out});
+    return build(&(unit){compiler_skip_mark(source), architecture, true, option_count, options, out});
 }

@@ -11,7 +11,6 @@ static driver cuda = {.name = "cuda", .title = "CUDA"};
 #include <stdlib.h>
 
 #include "base/error.h"
-#include "base/stack.h"
 #include "jit/compile/compiler.h"
 
 _Static_assert(DRIVER_OK == (int)CUDA_SUCCESS && DRIVER_OUT_OF_MEMORY == (int)CUDA_ERROR_OUT_OF_MEMORY &&
@@ -46,7 +45,7 @@ enum { OLDEST_MAJOR = 12 };
     X(cuDevicePrimaryCtxRetain) X(cuDevicePrimaryCtxRelease_v2)                                      \
     X(cuMemPoolCreate) X(cuMemPoolDestroy) X(cuMemPoolGetAttribute) X(cuMemPoolSetAttribute)         \
     X(cuMemPoolSetAccess) X(cuMemcpyPeerAsync) X(cuPointerGetAttributes) X(cuLaunchKernelEx)        \
-    X(cuModuleLoadDataEx) X(cuGraphAddKernelNode_v2) X(cuGraphExecKernelNodeSetParams_v2)
+    X(cuGraphAddKernelNode_v2) X(cuGraphExecKernelNodeSetParams_v2)
 // clang-format on
 
 static struct {
@@ -194,34 +193,6 @@ static int graph_update(native_executable executable, native_node node, const dr
     return calls.cuGraphExecKernelNodeSetParams_v2((CUgraphExec)executable, (CUgraphNode)node, &kernel);
 }
 
-typedef struct loading {
-    native_module *module;
-    const void *image;
-    unsigned option_count;
-    int *options;
-    void **values;
-    CUresult result;
-} loading;
-
-static tarry_status load_image(void *context) {
-    loading *l = context;
-    l->result = calls.cuModuleLoadDataEx((CUmodule *)l->module, l->image, l->option_count,
-                                         (CUjit_option *)l->options, l->values);
-    return TARRY_OK;
-}
-
-/* The driver compiles an image that is PTX as it loads it. */
-static int module_load_with(native_module *module, const void *image, unsigned count, int *options,
-                            void **values) {
-    loading l = {module, image, count, options, values, CUDA_ERROR_OUT_OF_MEMORY};
-    stack_run(load_image, &l);
-    return l.result;
-}
-
-static int module_load(native_module *module, const void *image) {
-    return module_load_with(module, image, 0, NULL, NULL);
-}
-
 #define FIND(pointer, symbol) found = found && (*(void **)&(pointer) = dlsym(library, symbol));
 #define FIND_CALL(symbol) FIND(calls.symbol, #symbol)
 #define FIND_MEMBER(member, symbol, parameters) FIND(cuda.member, #symbol)
@@ -266,8 +237,6 @@ static tarry_status fill_table(void *library) {
     if (found)
         *(void **)&cuda.function_parameter = dlsym(library, "cuFuncGetParamInfo"); /* since 12.4 */
     cuda.open = open_device;
-    cuda.module_load = module_load;
-    cuda.module_load_with = module_load_with;
     cuda.locate = locate;
     cuda.pool_cached = pool_cached;
     cuda.pool_share = pool_share;

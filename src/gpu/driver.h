@@ -108,8 +108,7 @@ typedef struct driver_launch {
     X(event_query, cuEventQuery, (native_event))                                                           \
     X(event_synchronize, cuEventSynchronize, (native_event))                                               \
     X(event_elapsed, cuEventElapsedTime, (float *milliseconds, native_event start, native_event end))      \
-    X(module_load, cuModuleLoadData, (native_module * module, const void *image))                          \
-    X(module_load_with, cuModuleLoadDataEx,                                                                \
+    X(module_load, cuModuleLoadDataEx,                                                                     \
       (native_module * module, const void *image, unsigned count, int *options, void **values))            \
     X(module_variable, cuModuleGetGlobal_v2,                                                               \
       (void **address, size_t *bytes, native_module, const char *name))                                    \

@@ -66,7 +66,6 @@ _Static_assert(DRIVER_CAPTURING == (int)hipErrorStreamCaptureUnsupported &&
     X(event_query, hipEventQuery)                                \
     X(event_synchronize, hipEventSynchronize)                    \
     X(event_elapsed, hipEventElapsedTime)                        \
-    X(module_load, hipModuleLoadData)                            \
     X(module_variable, hipModuleGetGlobal)                       \
     X(module_unload, hipModuleUnload)                            \
     X(module_function, hipModuleGetFunction)                     \
@@ -74,7 +73,7 @@ _Static_assert(DRIVER_CAPTURING == (int)hipErrorStreamCaptureUnsupported &&
 // clang-format off
 #define ADAPTED_CALLS(X)                                                                      \
     X(error_text) X(context_current) X(context_push) X(context_pop) X(copy) X(stream_context) \
-    X(stream_capturing) X(module_load_with) X(function_set)
+    X(stream_capturing) X(module_load) X(function_set)
 // clang-format on
 
 #define COUNT(...) +1
@@ -88,7 +87,7 @@ _Static_assert(DRIVER_CALLS(COUNT) == DIRECT_CALLS(COUNT) ADAPTED_CALLS(COUNT),
     X(hipSetDevice) X(hipGetDeviceProperties) X(hipDeviceCanAccessPeer) X(hipGetStreamDeviceId)          \
     X(hipMemPoolCreate) X(hipMemPoolDestroy) X(hipMemPoolGetAttribute) X(hipMemPoolSetAttribute)         \
     X(hipMemPoolSetAccess) X(hipMemcpyAsync) X(hipMemcpyPeerAsync) X(hipPointerGetAttributes)            \
-    X(hipMemGetAddressRange) X(hipStreamIsCapturing)
+    X(hipMemGetAddressRange) X(hipStreamIsCapturing) X(hipModuleLoadData)
 // clang-format on
 
 static struct {
@@ -154,10 +153,10 @@ static int copy_peer(void *to, const driver_device *to_device, const void *from,
 }
 
 /* Loading compiles nothing, so it has no log. */
-static int module_load_with(native_module *module, const void *image, unsigned count, int *options,
-                            void **values) {
+static int module_load(native_module *module, const void *image, unsigned count, int *options,
+                       void **values) {
     (void)count, (void)options, (void)values;
-    return hip.module_load(module, image);
+    return calls.hipModuleLoadData((hipModule_t *)module, image);
 }
 
 /* A kernel may use all the shared memory without asking, so there is no more to be had. */

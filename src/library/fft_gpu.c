@@ -66,16 +66,12 @@ typedef struct planning {
     int result; /* cuFFT's */
 } planning;
 
-/* cuFFT does not tell what its tables take, so the device's free memory is read before and after. */
-static tarry_status try_to_plan(planning *job) {
+static int create(void *context) {
+    planning *job = context;
     gpu_plan *p = job->plan;
     const fft_layout *l = job->layout;
-    const gpu *g = p->plan.gpu;
     long long lengths[FFT_MOST_AXES] = {l->lengths[0], l->lengths[1], l->lengths[2]};
     long long *extents = l->inner > 1 ? lengths : NULL; /* with NULL, both arrays are dense */
-    size_t before = 0, after = 0, total;
-    if (gpu_call(g, memory_info, &before, &total) || enter(g))
-        return error_status();
     if (!(job->result = p->cufftCreate(&p->handle))) {
         job->result = p->cufftSetAutoAllocation(p->handle, false);
         if (!job->result)
@@ -85,7 +81,17 @@ static tarry_status try_to_plan(planning *job) {
         if (job->result)
             p->cufftDestroy(p->handle);
     }
-    gpu_leave(g, DRIVER_OK);
+    return DRIVER_OK;
+}
+
+/* cuFFT does not tell what its tables take, so the device's free memory is read before and after. */
+static tarry_status try_to_plan(planning *job) {
+    gpu_plan *p = job->plan;
+    const gpu *g = p->plan.gpu;
+    size_t before = 0, after = 0, total;
+    if (gpu_call(g, memory_info, &before, &total) ||
+        driver_check(g->driver, gpu_try_loading(g, create, job), "planning a transform"))
+        return error_status();
     if (gpu_try(g, memory_info, &after, &total) == DRIVER_OK && after < before)
         p->plan.bytes = (int64_t)(before - after);
     return TARRY_OK;

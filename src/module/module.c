@@ -18,9 +18,7 @@ static tarry_status check_device(const tarry_device *device) {
 
 static tarry_status load_native(const gpu *g, const void *image, native_module *native) {
     char log[1536] = "";
-    int options[] = {DRIVER_LOAD_ERROR_LOG, DRIVER_LOAD_ERROR_LOG_BYTES};
-    void *values[] = {log, (void *)sizeof log}; // NOLINT(performance-no-int-to-ptr): as the driver takes it
-    int result = gpu_try(g, module_load_with, native, image, 2, options, values);
+    int result = gpu_try_load(g, native, image, log, sizeof log);
     if (result == DRIVER_OK || result == DRIVER_OUT_OF_MEMORY)
         return driver_check(g->driver, result, "loading a module");
     const char *text = NULL;

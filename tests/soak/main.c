@@ -12,7 +12,7 @@
 
 enum { WORLDS = 2, REPORTS = 20, OPERATIONS_PER_THREAD = 2500 };
 
-static world worlds[WORLDS] = {{.random = 1, .lasting = true}, {.random = 2}};
+static world worlds[WORLDS] = {{.random = 1}, {.random = 2}};
 static int64_t shift_end;
 
 static void *work_shift(void *w) {

@@ -195,11 +195,7 @@ static void run_kernel(const slot *a, uint32_t choice) {
     check_slot(&result);
 }
 
-/* NVIDIA's driver never frees the 280 bytes that it takes for each thread that loads a kernel, so thousands
- * of passing threads must not each do so. */
 static void run_rare_kernel(void) {
-    if (!own->lasting)
-        return;
     const slot *a = stored_slot();
     run_kernel(a, draw());
 }
@@ -237,10 +233,10 @@ static void scan_and_subtract(void) {
                                       made(tarry_slice(totals, TARRY_DIMS(0, SIDE, 1))))));
 }
 
-/* The lengths are more than the plans that are kept. Only the lasting thread meets their kernels. */
+/* The lengths are more than the plans that are kept. */
 static void transform_and_invert(void) {
     const slot *a = stored_slot();
-    int64_t length = SIDE + 2 * (own->lasting ? draw() % 40 : 0);
+    int64_t length = SIDE + 2 * (draw() % 40);
     tarry_array *half = made(tarry_rfft(as_corner_of(a, SIDE), 1, NULL, &length, TARRY_FFT_BACKWARD));
     check_corner(a, made(tarry_irfft(half, 1, NULL, &length, TARRY_FFT_BACKWARD)));
 }

@@ -14,7 +14,6 @@ typedef struct slot {
 /* What one thread works on, and hands to the next. */
 typedef struct world {
     uint64_t random;
-    bool lasting;       /* one thread does all its work */
     int64_t operations; /* calls that make, write, read or order something; releases do not count */
     tarry_stream *stream;
     slot slots[SLOTS];
