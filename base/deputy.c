@@ -1,4 +1,4 @@
-/* The deputies, which start as they are needed, and handing a call to one. */
+/* The deputies, which are as many as have been needed at once, and handing a call to one. */
 #include "base/deputy.h"
 
 #include <stdatomic.h>
@@ -54,7 +54,7 @@ static void *serve(void *unused) {
 static bool has_deputy(void) {
     if (deputies.forks != lock_fork_count())
         deputies = (struct deputies){.forks = lock_fork_count()};
-    if (deputies.unfinished >= deputies.started && deputies.started < DEPUTY_MOST_THREADS)
+    if (deputies.unfinished >= deputies.started)
         deputies.started += workers_start_thread(serve, "tarry-deputy");
     return deputies.started;
 }
@@ -75,15 +75,15 @@ static bool hand_over(errand *e) {
     return e->done;
 }
 
-static bool is_spared(void) {
-    static atomic_llong threads;
-    static _Thread_local long long number;
-    if (!number)
-        number = ++threads;
-    return number <= DEPUTY_SPARED_THREADS;
+static bool is_among_first(duty which) {
+    static atomic_llong threads[DUTY_COUNT];
+    static _Thread_local long long places[DUTY_COUNT];
+    if (!places[which])
+        places[which] = ++threads[which];
+    return places[which] <= DEPUTY_FIRST_THREADS;
 }
 
-tarry_status deputy_run(tarry_status (*function)(void *context), void *context) {
+tarry_status deputy_run(duty which, tarry_status (*function)(void *context), void *context) {
     errand e = {.function = function, .context = context};
-    return !is_spared() && hand_over(&e) ? e.status : stack_run(function, context);
+    return !is_among_first(which) && hand_over(&e) ? e.status : stack_run(function, context);
 }

@@ -5,8 +5,13 @@
 
 #include <tarry/status.h>
 
-enum { DEPUTY_SPARED_THREADS = 32, DEPUTY_MOST_THREADS = 16 };
+/* Each duty counts its own first threads. Its first call may open a library, which a deputy could not do for
+ * a caller that is itself within dlopen. */
+typedef enum duty { DUTY_COMPILE, DUTY_LOAD, DUTY_PLAN, DUTY_COUNT } duty;
 
-/* As stack_run. The function may call `fail`, but not error_fail_for_now, and must use no other state of
- * its thread. */
-tarry_status deputy_run(tarry_status (*function)(void *context), void *context);
+/* Enough for a usual pool of threads, which then never waits for a deputy. */
+enum { DEPUTY_FIRST_THREADS = 32 };
+
+/* As stack_run. The function may call `fail`, but not error_fail_for_now, and must not rely on its caller's
+ * thread-local state. */
+tarry_status deputy_run(duty which, tarry_status (*function)(void *context), void *context);

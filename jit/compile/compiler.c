@@ -230,7 +230,7 @@ tarry_status compiler_start(const char *architecture) {
         return TARRY_OK;
     binary code = {0};
     unit empty = {"extern \"C\" __global__ void tarry_kernel() {}", architecture, .out = &code};
-    tarry_status status = deputy_run(compile_in_turn, &empty);
+    tarry_status status = deputy_run(DUTY_COMPILE, compile_in_turn, &empty);
     free(code.data);
     return status;
 }
@@ -267,7 +267,7 @@ static tarry_status build(unit *u) {
     bool cached = !reads_files(u);
     if (cached && load(key, u->out))
         return TARRY_OK;
-    if (deputy_run(compile_in_turn, u))
+    if (deputy_run(DUTY_COMPILE, compile_in_turn, u))
         return error_status();
     stats_count(TARRY_STAT_COMPILES);
     compiles++;

@@ -53,7 +53,7 @@ int compiler_count(void);
 int compiler_tally(const char *name, const char *architecture, int least);
 
 /* A compiler's first compile borrows the process's signal handlers, and makes objects that exit destroys.
- * This gets that over on the calling thread, with an empty kernel, unless one has been compiled already. A
+ * This gets that over at once, with an empty kernel, unless one has been compiled already. A
  * handler that is given to atexit afterwards runs while the compiler is whole. */
 tarry_status compiler_start(const char *architecture);
 

@@ -26,10 +26,3 @@ int gpu_leave(const gpu *g, int result);
  * yields a status. In a forked child both fail without reaching the driver. */
 #define gpu_try(g, member, ...) gpu_leave(g, gpu_enter(g) ? DRIVER_OK : (g)->driver->member(__VA_ARGS__))
 #define gpu_call(g, member, ...) driver_check((g)->driver, gpu_try(g, member, __VA_ARGS__), #member)
-
-/* gpu_try, for a function that loads code onto the device and returns a driver result. A deputy may run it.
- */
-int gpu_try_loading(const gpu *g, int (*function)(void *context), void *context);
-
-/* Loads a module in that way. `log`, which may be NULL, gets the errors of compiling an image that is PTX. */
-int gpu_try_load(const gpu *g, native_module *module, const void *image, char *log, size_t log_bytes);

@@ -10,6 +10,7 @@
 #include "base/lock.h"
 #include "base/setting.h"
 #include "base/stats.h"
+#include "gpu/load.h"
 #include "gpu/wait.h"
 #include "jit/compile/queue.h"
 
@@ -109,7 +110,7 @@ static tarry_status build(gpu *g, const kernel_key *key, kernel_writer *write, c
     binary code = {0};
     tarry_status status = get_binary(g, key, write, context, &code);
     if (!status)
-        status = driver_check(g->driver, gpu_try_load(g, &k->module, code.data, NULL, 0), "module_load");
+        status = driver_check(g->driver, gpu_load_module(g, &k->module, code.data, NULL, 0), "module_load");
     if (!status && (status = gpu_call(g, module_function, &k->kernel.function, k->module, "tarry_kernel")))
         gpu_try(g, module_unload, k->module);
     free(code.data);

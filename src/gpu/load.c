@@ -1,6 +1,5 @@
-/* Loading code onto a device, which base/deputy.h keeps off most threads. */
-#include "base/deputy.h"
-#include "gpu/gpu.h"
+/* Carrying a call, and the device's context, to a deputy. */
+#include "gpu/load.h"
 
 typedef struct loading {
     const gpu *gpu;
@@ -15,9 +14,9 @@ static tarry_status load_in_context(void *context) {
     return TARRY_OK;
 }
 
-int gpu_try_loading(const gpu *g, int (*function)(void *context), void *context) {
+int gpu_delegate(const gpu *g, duty which, int (*function)(void *context), void *context) {
     loading l = {g, function, context, DRIVER_OUT_OF_MEMORY}; /* if there is none for a stack */
-    deputy_run(load_in_context, &l);
+    deputy_run(which, load_in_context, &l);
     return l.result;
 }
 
@@ -37,6 +36,7 @@ static int load_module(void *context) {
     return r->driver->module_load(r->module, r->image, r->log ? 2 : 0, options, values);
 }
 
-int gpu_try_load(const gpu *g, native_module *module, const void *image, char *log, size_t log_bytes) {
-    return gpu_try_loading(g, load_module, &(module_request){g->driver, module, image, log, log_bytes});
+int gpu_load_module(const gpu *g, native_module *module, const void *image, char *log, size_t log_bytes) {
+    return gpu_delegate(g, DUTY_LOAD, load_module,
+                        &(module_request){g->driver, module, image, log, log_bytes});
 }

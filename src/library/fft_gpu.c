@@ -1,6 +1,7 @@
 /* Fourier transforms by cuFFT. A plan owns only its tables: each run gives it a stream and a workspace. */
 #include <stdlib.h>
 
+#include "gpu/load.h"
 #include "gpu/wait.h"
 #include "library/fft.h"
 #include "library/nvidia.h"
@@ -90,7 +91,7 @@ static tarry_status try_to_plan(planning *job) {
     const gpu *g = p->plan.gpu;
     size_t before = 0, after = 0, total;
     if (gpu_call(g, memory_info, &before, &total) ||
-        driver_check(g->driver, gpu_try_loading(g, create, job), "planning a transform"))
+        driver_check(g->driver, gpu_delegate(g, DUTY_PLAN, create, job), "planning a transform"))
         return error_status();
     if (gpu_try(g, memory_info, &after, &total) == DRIVER_OK && after < before)
         p->plan.bytes = (int64_t)(before - after);

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "base/lock.h"
+#include "gpu/load.h"
 #include "gpu/wait.h"
 #include "jit/compile/compiler.h"
 #include "memory/allocate.h"
@@ -18,7 +19,7 @@ static tarry_status check_device(const tarry_device *device) {
 
 static tarry_status load_native(const gpu *g, const void *image, native_module *native) {
     char log[1536] = "";
-    int result = gpu_try_load(g, native, image, log, sizeof log);
+    int result = gpu_load_module(g, native, image, log, sizeof log);
     if (result == DRIVER_OK || result == DRIVER_OUT_OF_MEMORY)
         return driver_check(g->driver, result, "loading a module");
     const char *text = NULL;

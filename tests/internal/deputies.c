@@ -10,8 +10,10 @@
 #include "base/error.h"
 #include "support/plain.h"
 
+enum { CROWD = 20 };
+
 static void run_threads(int count, void *(*body)(void *)) {
-    pthread_t threads[4 * DEPUTY_MOST_THREADS];
+    pthread_t threads[CROWD];
     for (int i = 0; i < count; i++)
         require(pthread_create(&threads[i], NULL, body, NULL) == 0);
     for (int i = 0; i < count; i++)
@@ -30,50 +32,58 @@ static tarry_status count_thread(void *runs) {
 
 static void *be_counted(void *unused) {
     int runs = 0;
-    require_ok(deputy_run(count_thread, &runs));
+    require_ok(deputy_run(DUTY_COMPILE, count_thread, &runs));
     require(runs == 1);
     return unused;
 }
 
-static void use_up_the_spared(void) {
-    for (int i = 0; i < DEPUTY_SPARED_THREADS; i++)
+static void pass_the_first_threads(void) {
+    for (int i = 0; i < DEPUTY_FIRST_THREADS; i++)
         run_threads(1, be_counted);
 }
 
 PlainTest(few_threads_ever_run_what_deputies_are_given) {
-    use_up_the_spared();
+    pass_the_first_threads();
     for (int i = 0; i < 50; i++)
         run_threads(1, be_counted);
-    require(threads_seen == DEPUTY_SPARED_THREADS + 1);
+    require(threads_seen == DEPUTY_FIRST_THREADS + 1);
     for (int i = 0; i < 10; i++)
-        run_threads(4 * DEPUTY_MOST_THREADS, be_counted);
-    require(threads_seen <= DEPUTY_SPARED_THREADS + DEPUTY_MOST_THREADS);
+        run_threads(CROWD, be_counted);
+    require(threads_seen <= DEPUTY_FIRST_THREADS + CROWD);
+}
+
+PlainTest(each_duty_has_its_own_first_threads) {
+    int runs = 0;
+    pass_the_first_threads();
+    count_thread(&runs);
+    require_ok(deputy_run(DUTY_PLAN, count_thread, &runs));
+    require(runs == 2 && threads_seen == DEPUTY_FIRST_THREADS + 1);
 }
 
 static tarry_status meet_the_others(void *unused) {
     (void)unused;
     arrivals++;
-    for (int waits = 0; arrivals < DEPUTY_MOST_THREADS; waits++, usleep(1000))
+    for (int waits = 0; arrivals < CROWD; waits++, usleep(1000))
         require(waits < 60000);
     return TARRY_OK;
 }
 
 static void *send_to_meet(void *unused) {
-    require_ok(deputy_run(meet_the_others, NULL));
+    require_ok(deputy_run(DUTY_COMPILE, meet_the_others, NULL));
     return unused;
 }
 
 PlainTest(deputies_work_side_by_side) {
-    use_up_the_spared();
-    run_threads(DEPUTY_MOST_THREADS, send_to_meet);
+    pass_the_first_threads();
+    run_threads(CROWD, send_to_meet);
 }
 
 static tarry_status refuse(void *reason) { return fail(TARRY_ERROR_COMPILE, "%s", (const char *)reason); }
 
 PlainTest(a_deputys_failure_is_its_callers_and_stays_after_a_success) {
-    use_up_the_spared();
+    pass_the_first_threads();
     error_enter("caller");
-    require(deputy_run(refuse, "no") == TARRY_ERROR_COMPILE);
+    require(deputy_run(DUTY_COMPILE, refuse, "no") == TARRY_ERROR_COMPILE);
     be_counted(NULL);
     require(tarry_last_status() == TARRY_ERROR_COMPILE && strcmp(tarry_last_error(), "caller: no") == 0);
     require(!error_is_suspended());
@@ -82,7 +92,7 @@ PlainTest(a_deputys_failure_is_its_callers_and_stays_after_a_success) {
 static void call_a_deputy(void) { be_counted(NULL); }
 
 PlainTest(a_forked_child_has_deputies_of_its_own) {
-    use_up_the_spared();
+    pass_the_first_threads();
     call_a_deputy();
     require(plain_child_succeeds(call_a_deputy));
 }
@@ -106,7 +116,6 @@ PlainTest(passing_threads_that_compile_leave_little_behind) {
     enum { THREADS = 20 };
     setenv("TARRY_CACHE_BYTES", "0", 1);
     plain_need_gpu();
-    use_up_the_spared();
-    int64_t before = heap_after(THREADS);
+    int64_t before = heap_after(DEPUTY_FIRST_THREADS + THREADS);
     require(heap_after(THREADS) - before < 1024 * (int64_t)THREADS);
 }
