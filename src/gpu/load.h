@@ -1,4 +1,4 @@
-/* Loading code onto a device, which most threads leave to a deputy. These yield the driver's result. */
+/* Loading code onto a device, on a large stack since the driver may compile it. These yield its result. */
 #pragma once
 
 #include "base/deputy.h"
